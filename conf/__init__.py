@@ -1,0 +1,1 @@
+"""Hydra configs: one file per environment, policy and experiment."""

@@ -1,0 +1,10 @@
+description: "UCB on a window per arm, which ADWIN shrinks"
+target: .compose:Composed
+parts:
+  detector: .split_tests:adwin
+  memory: .restarts:shrinking
+  rule: .ucb:ucb
+alpha: 1.4142135623730951
+clock: round
+delta: 0.05
+restart: per_arm

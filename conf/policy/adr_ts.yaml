@@ -1,0 +1,9 @@
+description: "Thompson sampling that ADWIN resets"
+target: .compose:Composed
+parts:
+  detector: .split_tests:adwin
+  memory: .restarts:restarted
+  rule: .thompson:beta_sampler
+prior: 1.0
+delta: 0.001
+restart: global

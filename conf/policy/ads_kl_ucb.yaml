@@ -1,0 +1,10 @@
+description: "KL-UCB on a window that ADWIN shrinks for all arms"
+target: .compose:Composed
+parts:
+  detector: .split_tests:adwin
+  memory: .restarts:shrinking
+  rule: .kl_ucb:kl_ucb
+c: 0.0
+clock: memory
+delta: 0.001
+restart: global

@@ -1,0 +1,9 @@
+description: "Thompson sampling on a window that ADWIN shrinks for all arms"
+target: .compose:Composed
+parts:
+  detector: .split_tests:adwin
+  memory: .restarts:shrinking
+  rule: .thompson:beta_sampler
+prior: 1.0
+delta: 0.001
+restart: global

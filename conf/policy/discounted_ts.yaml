@@ -1,0 +1,8 @@
+description: "Beta Thompson sampling on discounted counts"
+target: .compose:Composed
+parts:
+  memory: .memories:discounted
+  rule: .thompson:beta_sampler
+prior: 1.0
+gamma: auto
+changes: 4

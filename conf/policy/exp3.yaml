@@ -1,0 +1,4 @@
+description: "Exponential weights for adversarial rewards"
+target: .exponential:exp3
+explore: auto
+rate: auto

@@ -1,0 +1,13 @@
+description: "Discounted and sliding-window Thompson sampling at once"
+target: .dual_view:dual_view
+parts:
+  long: .memories:discounted
+  recent: .memories:sliding_window
+  rule: .thompson:beta_sampler
+aggregate: min
+prior: 1.0
+gamma: auto
+window: sqrt  # a number, sqrt or linear
+window_scale: 1.0
+per_arm: true
+changes: 4

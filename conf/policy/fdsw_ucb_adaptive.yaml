@@ -1,0 +1,14 @@
+description: "FDSW-UCB with its views weighted by recent prediction error"
+target: .dual_view:weighted_views
+parts:
+  long: .memories:discounted
+  recent: .memories:sliding_window
+  rule: .ucb:ucb
+alpha: 1.0
+clock: memory
+gamma: 0.999995
+window: sqrt  # a number, sqrt or linear
+window_scale: 1.0
+per_arm: true
+changes: 4
+error_rate: 0.01

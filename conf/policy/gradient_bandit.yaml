@@ -1,0 +1,3 @@
+description: "Gradient ascent on softmax preferences"
+target: .exponential:gradient_bandit
+step: 0.1

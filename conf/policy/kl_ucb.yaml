@@ -1,0 +1,7 @@
+description: "The highest mean that the Bernoulli KL divergence allows"
+target: .compose:Composed
+parts:
+  memory: .memories:all_history
+  rule: .kl_ucb:kl_ucb
+c: 0.0
+clock: round

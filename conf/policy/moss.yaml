@@ -1,0 +1,5 @@
+description: "UCB whose bonus ends after T / K pulls"
+target: .compose:Composed
+parts:
+  memory: .memories:all_history
+  rule: .ucb:moss

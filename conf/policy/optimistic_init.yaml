@@ -1,0 +1,7 @@
+description: "Greedy, from optimistic initial values"
+target: .compose:Composed
+parts:
+  memory: .memories:all_history
+  rule: .greedy:optimistic
+initial: 1.0
+initial_pulls: 10.0

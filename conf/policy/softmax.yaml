@@ -1,0 +1,6 @@
+description: "Boltzmann exploration on the means"
+target: .compose:Composed
+parts:
+  memory: .memories:all_history
+  rule: .exponential:boltzmann
+temperature: 0.1

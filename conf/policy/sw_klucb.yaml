@@ -1,0 +1,11 @@
+description: "KL-UCB on a sliding window"
+target: .compose:Composed
+parts:
+  memory: .memories:sliding_window
+  rule: .kl_ucb:kl_ucb
+c: 0.0
+clock: memory
+window: sqrt  # a number, sqrt or linear
+window_scale: 1.0
+per_arm: false
+changes: 4

@@ -1,0 +1,11 @@
+description: "UCB on a sliding window"
+target: .compose:Composed
+parts:
+  memory: .memories:sliding_window
+  rule: .ucb:ucb
+alpha: 1.4142135623730951
+clock: memory
+window: sqrt  # a number, sqrt or linear
+window_scale: 1.0
+per_arm: false
+changes: 4

@@ -1,0 +1,6 @@
+description: "Thompson sampling with Beta posteriors"
+target: .compose:Composed
+parts:
+  memory: .memories:all_history
+  rule: .thompson:beta_sampler
+prior: 1.0

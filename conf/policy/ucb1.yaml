@@ -1,0 +1,7 @@
+description: "The mean plus sqrt(2 ln t / n)"
+target: .compose:Composed
+parts:
+  memory: .memories:all_history
+  rule: .ucb:ucb
+alpha: 1.4142135623730951
+clock: round

@@ -1,0 +1,19 @@
+description: "A window estimator mixed with a diffusion forecaster (UEP paper)"
+target: .uep.policy:uep
+parts:
+  forecaster: .uep.policy:built_in_predictor
+predictor: ddpm  # or ddpm_recency, smoothing, or my_file.py:MyPredictor
+window: adaptive  # or a number of rounds
+weight: adaptive  # or a fixed lambda
+delta: 0.05
+train_every: 1
+device: cpu
+smoothing_rate: 0.5
+# Fitted by scripts/tune_uep.py.
+c_w: 7.0
+sigma: 0.07
+c_e: 0.8
+error_rate: 0.25
+variance_share: 0.1
+learning_rate: 0.015
+replay_age: 4.0

@@ -1,0 +1,3 @@
+description: "UEP with exponential smoothing in place of the network"
+defaults: [uep, _self_]
+predictor: smoothing

@@ -1,0 +1,2 @@
+description: "Every arm with the same probability"
+target: .references:Uniform

@@ -1,0 +1,243 @@
+"""References to code that can be hashed, and sent to a worker that lacks the user's files."""
+
+import ast
+import functools
+import hashlib
+import importlib
+import importlib.abc
+import importlib.machinery
+import importlib.util
+import pickle
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from nsbench._errors import UsageError, describe, unknown
+
+_PACKAGE_ROOT = Path(__file__).parent.parent
+_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+
+
+class Source(NamedTuple):
+    path: Path
+    text: bytes
+
+
+@dataclass(frozen=True)
+class Code:
+    """A class or function, with a digest of all the project's or the user's source that it imports."""
+
+    module: str
+    name: str
+    digest: str
+    shipped: dict[str, Source] = field(default_factory=dict)
+    pickled: bytes = b""
+
+    @property
+    def built_in(self) -> bool:
+        return self.module.startswith("nsbench.")
+
+    def load(self) -> Callable[..., Any]:
+        if self.pickled:
+            return _unpickle(self.pickled)
+        if self.shipped:
+            _Importer.serve(self)
+        return functools.reduce(getattr, self.name.split("."), importlib.import_module(self.module))  # type: ignore[arg-type, return-value]
+
+
+def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
+    """The code for `.module:name` in `package`, `file.py:Name`, `package.module:Name`, or an object.
+
+    A file is looked for in the current directory, then in the folder `beside`.
+    """
+    if callable(target):
+        return _from_object(target)
+    where, _, name = str(target).rpartition(":")
+    if not where or not name:
+        raise UsageError(f"cannot load '{target}'. Write it as my_file.py:MyClass or package.module:MyClass.")
+    if where.endswith(".py"):
+        code = _from_file(Path(where).expanduser(), name, beside)
+    elif where.startswith(".") and "/" not in where:
+        code = Code(package + where, name, package_digest(package + where))
+    else:
+        code = _from_module(where, name, beside)
+    _check_loads(code, where)
+    return code
+
+
+@functools.cache
+def package_digest(module: str) -> str:
+    """The digest of one of nsbench's own modules and those that it imports."""
+    return _digest(_closure(module, _locate(module, _PACKAGE_ROOT), _PACKAGE_ROOT, within="nsbench"))
+
+
+def is_library(path: str | Path) -> bool:
+    return str(path).startswith(_LIBRARY_FOLDERS) or "site-packages" in Path(path).parts
+
+
+def _check_loads(code: Code, where: str) -> None:
+    try:
+        loaded = code.load()
+    except (Exception, SystemExit) as error:
+        module = sys.modules.get(code.module)
+        if isinstance(error, AttributeError) and module:
+            names = [key for key, value in vars(module).items() if callable(value)]
+            raise UsageError(f"{where}: {unknown('class', code.name, names)}") from None
+        raise UsageError(f"cannot load {where}: {describe(error)}") from None
+    if not callable(loaded):
+        raise UsageError(f"{where}: {code.name} is not a class or a function.")
+
+
+def _from_file(path: Path, name: str, beside: Path | None) -> Code:
+    places = [path, *([beside / path, beside.parent / path] if beside else [])]
+    found = next((place.absolute() for place in places if place.is_file()), None)
+    if found is None:
+        raise UsageError(f"no such file: {path}. Give its path from the current directory.")
+    sources = _closure("", found, found.parent)
+    digest = _digest(sources)
+    # A name of its own, so that a file called random.py shadows nothing and an edit is a new module.
+    module = f"_nsbench_user_{digest[:16]}"
+    sources[module] = sources.pop("")
+    return Code(module, name, digest, shipped=sources)
+
+
+def _from_module(module: str, name: str, beside: Path | None) -> Code:
+    roots = [Path.cwd(), *([beside] if beside else []), *map(Path, sys.path), *_installed_root(module)]
+    for root in roots:
+        if path := _locate(module, root):
+            if is_library(path) or module.startswith("nsbench."):
+                return Code(module, name, _digest(_closure(module, path, root, module.split(".")[0])))
+            sources = _closure(module, path.absolute(), root.absolute())
+            return Code(module, name, _digest(sources), shipped=sources)
+    raise UsageError(f"no module named '{module}'. Install it, or give a path such as my_file.py:{name}.")
+
+
+def _installed_root(module: str) -> list[Path]:
+    """Where an editable install keeps its package, which is not on `sys.path`."""
+    top = module.split(".")[0]
+    spec = importlib.util.find_spec(top) if top.isidentifier() and top != "__main__" else None
+    return [Path(folder).parent for folder in (spec and spec.submodule_search_locations) or []]
+
+
+def _from_object(target: Any) -> Code:
+    """Pickles the class as it is in memory: its file, if it has one, may have changed since."""
+    import cloudpickle
+
+    name = getattr(target, "__name__", type(target).__name__)
+    own = sys.modules.get(getattr(target, "__module__", ""))
+    path = Path(getattr(own, "__file__", None) or "")
+    sources: dict[str, Source] = {}
+    if own and path.suffix == ".py" and path.is_file():
+        depth = own.__name__.count(".") + (path.name == "__init__.py")
+        within = own.__name__.split(".")[0] if is_library(path) else ""
+        sources = _closure(own.__name__, path, path.absolute().parents[depth], within)
+    by_value = [sys.modules[key] for key, source in sources.items() if _is_users(key, source)]
+    for module in by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        pickled = cloudpickle.dumps(target)
+    except Exception as error:
+        raise UsageError(f"cannot send {name} to a worker ({describe(error)}). Put it in a file.") from None
+    finally:
+        for module in by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+    return Code("", name, hashlib.sha256(pickled + _digest(sources).encode()).hexdigest(), pickled=pickled)
+
+
+def _is_users(module: str, source: Source) -> bool:
+    return module in sys.modules and module != "__main__" and not is_library(source.path)
+
+
+@functools.lru_cache(maxsize=64)
+def _unpickle(pickled: bytes) -> Callable[..., Any]:
+    return pickle.loads(pickled)
+
+
+def _locate(module: str, root: Path) -> Path | None:
+    base = root.joinpath(*module.split("."))
+    return next((path for path in (base / "__init__.py", Path(f"{base}.py")) if path.is_file()), None)
+
+
+def _closure(module: str, path: Path | None, root: Path, within: str = "") -> dict[str, Source]:
+    """A module's source, and that of every module under `root` that it imports, however indirectly."""
+    sources: dict[str, Source] = {}
+    pending = [(module, path)] if path else []
+    while pending:
+        module, path = pending.pop()
+        if module in sources:
+            continue
+        source = sources[module] = Source(path, path.read_bytes())
+        package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+        for name in (package, *_imports(source.text, package)):
+            top = name.split(".")[0]
+            wanted = top == within if within else top not in ("", "nsbench", *sys.stdlib_module_names)
+            # nsbench's own __init__ only names the public API, and would pull in everything.
+            if wanted and name != "nsbench" and name not in sources and (found := _locate(name, root)):
+                pending.append((name, found))
+    return sources
+
+
+@functools.lru_cache(maxsize=512)
+def _imports(text: bytes, package: str) -> tuple[str, ...]:
+    try:
+        tree = ast.parse(text)
+    except (SyntaxError, ValueError):
+        return ()  # Loading the module reports it, with the line.
+    return tuple(name for node in ast.walk(tree) for name in _imported_by(node, package))
+
+
+def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+        base = ".".join(filter(None, [*parents, node.module]))
+        yield base
+        yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def _digest(sources: dict[str, Source]) -> str:
+    listing = [(name, hashlib.sha256(source.text).hexdigest()) for name, source in sorted(sources.items())]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+
+class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Imports the user's modules from the very text that was hashed, never from disk or a stale .pyc."""
+
+    def __init__(self, code: Code) -> None:
+        self.key = (code.module, code.digest)
+        self.sources = code.shipped
+        self.loaded: dict[str, ModuleType] = {}
+
+    @classmethod
+    def serve(cls, code: Code) -> None:
+        importer = _IMPORTERS.setdefault((code.module, code.digest), cls(code))
+        if sys.meta_path[0] is importer:
+            return
+        sys.meta_path[:] = [importer, *(finder for finder in sys.meta_path if not isinstance(finder, cls))]
+        for name in importer.sources:
+            sys.modules.pop(name, None)
+        sys.modules.update(importer.loaded)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name in self.sources:
+            file = self.sources[name].path
+            folders = [str(file.parent)] if file.name == "__init__.py" else None
+            return importlib.util.spec_from_file_location(
+                name, file, loader=self, submodule_search_locations=folders
+            )
+        if any(shipped.startswith(f"{name}.") for shipped in self.sources):  # A folder with no __init__.py.
+            return importlib.machinery.ModuleSpec(name, None, is_package=True)
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        source = self.sources[module.__name__]
+        exec(compile(source.text, source.path, "exec"), vars(module))
+        self.loaded[module.__name__] = module
+
+
+_IMPORTERS: dict[tuple[str, str], _Importer] = {}

@@ -1,0 +1,1 @@
+"""From KEY=VALUE overrides to a checked grid of cells."""

@@ -1,0 +1,173 @@
+"""Builds a grid, and finds everything that is wrong with it, before any work starts."""
+
+import copy
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from nsbench._code import package_digest
+from nsbench._config.catalog import GROUPS, Catalog
+from nsbench._config.composing import compose_options
+from nsbench._config.entries import MAX_CELLS, Variant, entries, variants
+from nsbench._config.options import Options, Runs, resolve_options
+from nsbench._config.overrides import Sweep
+from nsbench._engine.job import Job, build_env
+from nsbench._engine.oracle import Oracle
+from nsbench._envs.base import Environment
+from nsbench._errors import UsageError, describe
+from nsbench._params import checked
+from nsbench._recipe import Recipe, digest_of
+
+MAX_RUNS = 10_000_000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Cell:
+    env_label: str
+    policy_label: str
+    job: Job
+    seeds: Sequence[int]
+    env: Environment
+    told: str  # What the policy knows that others do not.
+    trains_together: bool
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Covers everything that a run's result depends on, except the seed."""
+        job = self.job
+        code = [job.env.code_digest, job.policy.code_digest, package_digest("nsbench._engine.simulate")]
+        stored = [job.curve_points, job.trace, job.compiled]
+        return digest_of([job.env.settings, job.policy.settings, code, stored, _library_versions()])[:24]
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: list[Cell]
+    options: Options
+    experiment: str | None = None
+    note: str = ""  # The experiment's word on where its settings come from.
+
+    def with_options(self, **changes: Any) -> "Grid":
+        return dataclasses.replace(self, options=dataclasses.replace(self.options, **changes))
+
+
+def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
+    """`overrides` maps each key to a value or a Sweep."""
+    name, saved = _experiment(overrides.get("experiment"), catalog)
+    note = str(saved.pop("note", ""))
+    given_params, given_options = _split(overrides)
+    saved_params, saved_options = _split(saved)
+    options = resolve_options(given_options, saved_options)
+
+    chosen = {group: entries(group, overrides.get(group), saved.get(group)) for group in ("env", "policy")}
+    configs = compose_options(catalog, [(group, entry.name) for group in chosen for entry in chosen[group]])
+    envs, policies = (
+        variants(group, items, saved_params[group] | given_params[group], configs, catalog)
+        for group, items in chosen.items()
+    )
+    if len(envs) * len(policies) > MAX_CELLS:
+        raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
+
+    cells: dict[tuple[str, str], Cell] = {}
+    for env_variant in envs:
+        recipe = env_variant.template.recipe(env_variant.settings)
+        env = _try(f"env={env_variant.label}", functools.partial(build_env, recipe))
+        default_runs = checked("runs", env_variant.template.config.get("runs", 25), Runs)
+        seeds = options.seed or range(options.runs or default_runs)
+        for policy in policies:
+            if policy.only is None or {env_variant.label, recipe.name} & set(policy.only):
+                cell = _cell(env_variant.label, recipe, env, policy, seeds, options)
+                if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
+                    raise UsageError(
+                        f"two different cells are both {cell.policy_label} on {cell.env_label}. Give one a label."
+                    )
+    if not cells:
+        raise UsageError("the experiment's policies are only for other environments. Leave env= out.")
+    if sum(len(cell.seeds) for cell in cells.values()) > MAX_RUNS:
+        raise UsageError(f"the grid has more than {MAX_RUNS:,} runs, the limit. Split it.")
+    return Grid(list(cells.values()), options, name, note)
+
+
+def _experiment(chosen: Any, catalog: Catalog) -> tuple[str | None, dict[str, Any]]:
+    names = chosen.values if isinstance(chosen, Sweep) else [chosen]
+    if len(names) > 1:
+        raise UsageError(
+            "experiment takes one name. Run each, then give all their folders to 'nsbench report'."
+        )
+    if names[0] is None:
+        return None, {}
+    option = ("experiment", str(names[0]))
+    saved = compose_options(catalog, [option])[option]
+    saved.pop("description", None)
+    return option[1], saved
+
+
+def _split(values: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
+    """Into each group's parameters, and the options."""
+    params: dict[str, dict[str, Any]] = {"env": {}, "policy": {}}
+    options = {}
+    for key, value in values.items():
+        group, _, name = key.partition(".")
+        if name and group in params:
+            params[group][name] = value
+        elif key not in GROUPS:
+            options[key] = value
+    return params, options
+
+
+def _cell(
+    env_label: str,
+    env_recipe: Recipe,
+    env: Environment,
+    variant: Variant,
+    seeds: Sequence[int],
+    options: Options,
+) -> Cell:
+    settings, told = dict(variant.settings), variant.template.config.get("told", "")
+    if settings.get("changes", variant.template.defaults.get("changes")) == "env":
+        settings["changes"] = env.n_changes
+    recipe = variant.template.recipe(settings)
+    if "changes" in settings:
+        told = " and ".join(filter(None, [told, "the number of changes"]))
+    is_oracle = recipe.asks_for("oracle")
+    if is_oracle and not variant.template.config.get("told"):
+        told = "the means and change points"
+
+    context: dict[str, Any] = {"n_arms": env.n_arms, "horizon": env.horizon}
+    if is_oracle:  # A trial needs no more than the first rounds.
+        context["oracle"] = Oracle(_first_block_of(env), 0)
+    policy = _try(f"policy={variant.label}", lambda: recipe.builder()(**context))
+    if not (hasattr(policy, "select") and hasattr(policy, "update")):
+        raise UsageError(
+            f"policy={variant.label} needs the methods select(t, rng) and update(t, arm, reward)."
+        )
+    job = Job(
+        env_recipe, recipe, options.curve_points, options.trace and hasattr(policy, "trace"), options.compiled
+    )
+    return Cell(env_label, variant.label, job, seeds, env, told, getattr(policy, "trains_together", False))
+
+
+def _first_block_of(env: Environment) -> Environment:
+    short = copy.copy(env)
+    short.blocks = lambda rng: iter([next(env.blocks(rng))])  # type: ignore[method-assign]
+    return short
+
+
+def _try(what: str, build: Callable[[], T]) -> T:
+    try:
+        return build()
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"cannot set up {what}: {describe(error)}") from None
+
+
+@functools.cache
+def _library_versions() -> list[str]:
+    """These draw the random numbers and do the arithmetic."""
+    from importlib.metadata import version
+
+    return [version(name) for name in ("numpy", "numba", "torch")]

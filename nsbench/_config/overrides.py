@@ -1,0 +1,95 @@
+"""Parses KEY=VALUE words with Hydra's grammar."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, QuotedString
+from hydra.errors import HydraException
+
+from nsbench._config.catalog import GROUPS, Catalog
+from nsbench._errors import UsageError
+
+MAX_SWEEP = 1_000_000
+# These need the user to name a file or a class, so a glob leaves them out.
+TEMPLATES = ("custom", "pools", "table", "piecewise")
+_NEVER_PARSED = ("out", "cache_dir", "address")
+_MAY_BE_PATHS = ("env.path", "env.target", "policy.target", "policy.predictor")
+_INSTEAD_OF_HYDRA = {
+    "dir": "out=DIR",
+    "n_jobs": "n_jobs=N",
+    "launcher": "n_jobs=N",
+    "searchpath": "--config-dir DIR",
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The values that a key takes in turn. A plain value is a sweep of one."""
+
+    values: list[Any]
+
+
+def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
+    parser = OverridesParser.create()
+    parsed: dict[str, Sweep] = {}
+    for word in words:
+        key, equals, text = word.partition("=")
+        key = key.lstrip("+")  # Hydra's "add a key": a parameter need not be in a file to be set.
+        if not equals or not key:
+            raise UsageError(f"expected KEY=VALUE, such as env=abrupt, but got '{word}'.")
+        if key.startswith(("hydra.", "hydra/")):
+            instead = next((ours for theirs, ours in _INSTEAD_OF_HYDRA.items() if theirs in key), None)
+            advice = (
+                f"Use {instead}." if instead else "Use out=, n_jobs= or another key in 'nsbench run --help'."
+            )
+            raise UsageError(f"nsbench has its own runner, and does not take {key}. {advice}")
+        if not text:
+            raise UsageError(f"{key}= has no value. Give one, or leave the key out.")
+        parsed[key] = Sweep(_values(parser, key, text, catalog))  # As in Hydra, the last one wins.
+    return parsed
+
+
+def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> list[Any]:
+    if key in _NEVER_PARSED:  # A folder may be called 007 or a,b.
+        quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+        return [text[1:-1] if quoted else None if text == "null" else text]
+    if key in _MAY_BE_PATHS and _is_file(text if key == "env.path" else text.rpartition(":")[0]):
+        return [text]
+    try:
+        override = parser.parse_override(f"key={text}")
+        if isinstance(glob := override.value(), Glob) and key in GROUPS:
+            values = glob.filter([name for name in catalog.files[key] if name not in TEMPLATES])
+        elif override.is_sweep_override():
+            values = list(itertools.islice(override.sweep_iterator(), MAX_SWEEP + 1))
+        else:
+            values = [override.value()]
+    except (HydraException, ValueError):
+        if key in _MAY_BE_PATHS or key in GROUPS:  # Hydra's grammar has no place for é or (1).
+            return text.split(",")
+        raise UsageError(
+            f"cannot read {key}={text}. Write a value, a,b, [a,b] or range(start,stop)."
+        ) from None
+    if not values:
+        raise UsageError(f"{key}={text} is an empty sweep. Give at least one value.")
+    if len(values) > MAX_SWEEP:
+        raise UsageError(f"{key}={text} has more than {MAX_SWEEP:,} values, the limit. Split the grid.")
+    return [_plain(value) for value in values]
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).expanduser().is_file()
+    except (OSError, RuntimeError):
+        return False
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value

@@ -1,0 +1,49 @@
+"""Data as environments take it, whatever file it came from."""
+
+import functools
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsbench._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Pools:
+    """How often each arm gave each reward in each period. Rows are sorted by period, arm and reward."""
+
+    arms: list[str]
+    period: Ints
+    arm: Ints
+    reward: Floats
+    count: Ints
+
+    @property
+    def n_periods(self) -> int:
+        return int(self.period[-1]) + 1
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return _digest(self.arms, self.period, self.arm, self.reward, self.count)
+
+
+@dataclass(frozen=True, eq=False)
+class MeanTable:
+    """Means with a row per round and a column per arm. `lines` holds each row's line in `source`."""
+
+    arms: list[str]
+    means: Floats
+    source: str
+    lines: Ints
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return _digest(self.arms, self.means)
+
+
+def _digest(arms: list[str], *arrays: Floats | Ints) -> str:
+    digest = hashlib.sha256(repr(arms).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return f"sha256:{digest.hexdigest()}"

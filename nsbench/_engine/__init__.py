@@ -1,0 +1,1 @@
+"""Plays a policy on an environment and keeps the score."""

@@ -1,0 +1,161 @@
+"""Compiles a loop for NamedTuples with ordinary methods, and keeps the machine code on disk."""
+
+import contextlib
+import hashlib
+import inspect
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.extending import overload, overload_method
+
+from nsbench._code import is_library, package_digest
+from nsbench._files import compiled_code_folder
+
+# Built-in loops never allocate, so they can drop Numba's reference counting, which costs more than
+# a UCB step. Users' code keeps it, and gets bounds checks, so that a slip is an error and not a crash.
+_BUILT_IN = {"_nrt": False, "error_model": "numpy"}
+_USERS = {"boundscheck": True}
+
+_exposed: set[Any] = set()
+_entry_points: dict[tuple[Any, ...], Callable[..., Any]] = {}
+
+
+def can_compile(value: Any) -> bool:
+    if _is_named_tuple(value):
+        return all(can_compile(field) for field in value)
+    if isinstance(value, np.ndarray):
+        return value.dtype != object
+    return isinstance(value, int | float | np.number | np.bool_) or value is None
+
+
+def compile_for(
+    loop: Callable[..., Any], args: tuple[Any, ...], digest: str | None, built_in: bool = True
+) -> Callable[..., Any]:
+    """`loop` compiled for arguments of the same types as `args`, and for no others.
+
+    `digest` identifies the source of the arguments' methods, as Numba's own cache does not see an edit
+    to another file. With None, nothing is kept on disk.
+    """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return loop
+    arg_types = tuple(numba.typeof(arg) for arg in args)
+    key = (loop, arg_types, digest, built_in)
+    if key not in _entry_points:
+        for arg in args:
+            _expose(arg)
+        options = {"nogil": True, **(_BUILT_IN if built_in else _USERS)}
+        folder = None if digest is None else _folder(loop, arg_types, digest)
+        _entry_points[key] = _compile(loop, arg_types, options, folder)
+    return _entry_points[key]
+
+
+def _folder(loop: Callable[..., Any], arg_types: tuple[Any, ...], digest: str) -> Path:
+    """A folder for one signature alone: two processes that extend one Numba index can cross its entries."""
+    sources = (digest, package_digest(loop.__module__), package_digest(__name__))
+    identity = (loop.__name__, str(arg_types), sources, numba.__version__, sys.version)
+    return compiled_code_folder() / hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
+
+
+def _compile(
+    loop: Callable[..., Any], arg_types: tuple[Any, ...], options: dict[str, Any], folder: Path | None
+) -> Callable[..., Any]:
+    dispatcher = numba.njit(**options)(loop)
+    if folder is None or not _usable(folder):
+        return dispatcher.compile(arg_types)
+    with _cache_in(folder):
+        dispatcher.enable_caching()
+    try:
+        return dispatcher.compile(arg_types)
+    except numba.core.errors.NumbaError:
+        raise
+    except Exception:  # A damaged entry, or a disk too full for a new one.
+        shutil.rmtree(folder, ignore_errors=True)
+        return _compile(loop, arg_types, options, None)
+
+
+def _usable(folder: Path) -> bool:
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        os.utime(folder)  # So that pruning by age spares code in use.
+    return os.access(folder, os.W_OK)
+
+
+@contextlib.contextmanager
+def _cache_in(folder: Path) -> Iterator[None]:
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = previous
+
+
+def _is_named_tuple(value: Any) -> bool:
+    return isinstance(value, tuple) and hasattr(value, "_fields")
+
+
+def _expose(value: Any) -> None:
+    """Lets compiled code call the methods of a NamedTuple and of those inside it."""
+    if not _is_named_tuple(value):
+        return
+    for field in value:
+        _expose(field)
+    if type(value) not in _exposed:
+        _exposed.add(type(value))
+        for name, method in inspect.getmembers(type(value), inspect.isfunction):
+            if not name.startswith("__") and name not in ("_asdict", "_replace"):
+                _expose_method(name)
+                _expose_helpers(method)
+
+
+def _expose_method(name: str) -> None:
+    if name in _exposed:
+        return
+    _exposed.add(name)
+
+    # Numba allows one overload of a name for all NamedTuples, so it must take any arguments.
+    @overload_method(types.BaseNamedTuple, name, jit_options={"forceinline": True})
+    def dispatch(self: Any, *args: Any) -> Any:
+        method = getattr(self.instance_class, name, None)
+        if not inspect.isfunction(method):
+            return None
+        _expose_function(method)
+
+        def call(self: Any, *args: Any) -> Any:
+            return method(self, *args)
+
+        return call
+
+
+def _expose_function(function: FunctionType) -> None:
+    if function not in _exposed:
+        _exposed.add(function)
+        options = {"forceinline": True, **({} if function.__module__.startswith("nsbench.") else _USERS)}
+        overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: function)
+
+
+def _expose_helpers(function: FunctionType) -> None:
+    """Finds the plain functions that `function` calls, so that they need no decorator."""
+    package = function.__module__.split(".")[0]
+    for name in _global_names(function.__code__):
+        helper = function.__globals__.get(name)
+        if not inspect.isfunction(helper) or helper in _exposed:
+            continue
+        if helper.__module__.split(".")[0] == package or not is_library(helper.__code__.co_filename):
+            _expose_function(helper)
+            _expose_helpers(helper)
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)

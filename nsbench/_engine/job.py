@@ -1,0 +1,50 @@
+"""What the engine is asked for, and what it gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nsbench._envs.base import Environment
+from nsbench._envs.custom import Custom
+from nsbench._recipe import Recipe
+from nsbench._types import Ints
+
+Arrays = dict[str, NDArray[Any]]  # Each has a row per seed.
+
+
+@dataclass(frozen=True)
+class Job:
+    """One policy on one environment."""
+
+    env: Recipe
+    policy: Recipe
+    curve_points: int = 1000
+    trace: bool = False
+    compiled: bool = True
+
+
+class Failure(NamedTuple):
+    seed: int
+    round: int | None
+    message: str
+
+
+@dataclass
+class Outcome:
+    """The runs that finished (`seed`, `totals`, curves and `trace_*`), and those that did not."""
+
+    arrays: Arrays = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def build_env(recipe: Recipe) -> Environment:
+    built = recipe.builder()(data=recipe.data)
+    return built if isinstance(built, Environment) else Custom(built, recipe.params["horizon"])
+
+
+def curve_rounds(horizon: int, points: int) -> Ints:
+    """Evenly spaced rounds, counted from 1 and ending at the horizon."""
+    points = min(points, horizon)
+    return np.arange(1, points + 1) * horizon // points

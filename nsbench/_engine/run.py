@@ -1,0 +1,98 @@
+"""One run, which can be paused at any round."""
+
+import operator
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nsbench._code import is_library
+from nsbench._engine.loop import Ledger, Record
+from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
+from nsbench._envs.base import Block, Environment
+from nsbench._errors import describe
+from nsbench._types import Floats, Rng
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+class InvalidArm(Exception):
+    """A policy chose something that is not an arm."""
+
+
+class Run:
+    def __init__(self, env: Environment, policy: Any, seed: int, ledger: Ledger) -> None:
+        self.env, self.policy, self.seed, self.ledger = env, policy, seed, ledger
+        self.rng = generator(seed, POLICY)
+        self.t = 0
+        self._blocks = env.blocks(generator(seed, ENVIRONMENT))
+        self._clock = np.zeros(1, np.int64)
+        self._next_block()
+
+    @property
+    def round(self) -> int:
+        """The round being played, or the last one played."""
+        return int(self._clock[0])
+
+    def advance(self, stop: int, play: Callable[..., bool], score: Callable[..., None]) -> None:
+        """Plays up to, and not including, round `stop`."""
+        while self.t < stop:
+            if self.t == self._block_stop:
+                self._next_block()
+            block, until = self.block, min(stop, self._block_stop)
+            if not play(self.policy, block, self.record, self.t - block.start, until - block.start, self.rng):
+                raise _invalid(int(self.record.arms[self.round - block.start]), self.env.n_arms)
+            self.t = until
+            if until == self._block_stop:
+                score(block, self.record, self.ledger)
+
+    def last_means(self) -> Floats:
+        row = self.t - 1 - self.block.start
+        return np.array([self.block.mean(row, arm) for arm in range(self.env.n_arms)])
+
+    def _next_block(self) -> None:
+        self.block: Block = next(self._blocks)
+        rounds = len(self.block.draws)
+        self._block_stop = self.block.start + rounds
+        low, high = self.env.reward_range
+        self.record = Record(np.empty(rounds, np.int64), np.empty(rounds), self._clock, low, 1 / (high - low))
+
+
+class Checked:
+    """Stands between the loop and a plain Python policy, which may return anything at all."""
+
+    def __init__(self, policy: Any, n_arms: int) -> None:
+        self._policy, self._n_arms = policy, n_arms
+
+    def select(self, t: int, rng: Rng) -> int:
+        choice = self._policy.select(t, rng)
+        try:
+            arm = operator.index(choice)
+        except TypeError:
+            raise _invalid(choice, self._n_arms) from None
+        if isinstance(choice, bool) or not 0 <= arm < self._n_arms:
+            raise _invalid(choice, self._n_arms)
+        return arm
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self._policy.update(t, arm, float(reward))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._policy, name)
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one line, with the last place in the user's own code that it passed."""
+    if isinstance(error, InvalidArm):
+        return str(error)
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if not is_library(path) and _PACKAGE not in path.parents:
+            return f"{describe(error)} ({path.name}, line {frame.lineno})"
+    return describe(error)
+
+
+def _invalid(choice: Any, n_arms: int) -> InvalidArm:
+    return InvalidArm(f"select returned the invalid arm {choice!r}; arms are the integers 0 to {n_arms - 1}")

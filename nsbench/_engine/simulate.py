@@ -1,0 +1,116 @@
+"""Runs a job for a list of seeds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from nsbench._engine import loop
+from nsbench._engine.compiler import can_compile, compile_for
+from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
+from nsbench._engine.oracle import Oracle
+from nsbench._engine.run import Checked, Run, explain
+from nsbench._engine.seeds import TRAINER, generator
+
+# Rounds between two reports of progress, which are also when Ctrl-C is noticed.
+_COMPILED_STRIDE, _INTERPRETED_STRIDE = 1 << 16, 1 << 8
+
+
+def simulate(job: Job, seeds: Sequence[int], progress: Callable[[int], None] = lambda steps: None) -> Outcome:
+    """A run that raises becomes a Failure, and does not stop the others."""
+    return _Simulation(job, seeds, progress).finish()
+
+
+class _Simulation:
+    def __init__(self, job: Job, seeds: Sequence[int], progress: Callable[[int], None]) -> None:
+        self.job, self.seeds, self.progress = job, seeds, progress
+        self.env = build_env(job.env)
+        self.rounds = curve_rounds(self.env.horizon, job.curve_points)
+        shape = (len(seeds), len(self.rounds))
+        self.arrays: Arrays = {
+            "seed": np.array(seeds, np.int64),
+            "totals": np.zeros((len(seeds), 4)),
+            "regret": np.zeros(shape, np.float32),
+            "pseudo_regret": np.zeros(shape, np.float32),
+            "arm": np.zeros(shape, np.int32),
+        }
+        self.failures: dict[int, Failure] = {}
+        self.build = job.policy.builder()
+        self.is_oracle = job.policy.asks_for("oracle")
+        self.loops: tuple[Callable[..., bool], Callable[..., None]] | None = None
+        self.compiled = False
+
+    def finish(self) -> Outcome:
+        # Runs go one at a time, unless they share a trainer: then they step together.
+        together: dict[int, Run] = {}
+        for row, run in self._start_runs():
+            if getattr(run.policy, "trains_together", False):
+                together[row] = run
+            else:
+                self._drive({row: run}, None)
+        if together:
+            policies = [run.policy for run in together.values()]
+            rngs = [generator(run.seed, TRAINER) for run in together.values()]
+            self._drive(together, policies[0].trainer(policies, rngs, self.job.policy.params))
+        finished = [row not in self.failures for row in range(len(self.seeds))]
+        arrays = {key: rows[finished] for key, rows in self.arrays.items()} if self.failures else self.arrays
+        return Outcome(arrays, list(self.failures.values()))
+
+    def _start_runs(self) -> Iterator[tuple[int, Run]]:
+        env, arrays = self.env, self.arrays
+        for row, seed in enumerate(self.seeds):
+            curves = (arrays[key][row] for key in ("regret", "pseudo_regret", "arm"))
+            ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg, arg-type]
+            try:
+                told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
+                run = Run(env, self.build(n_arms=env.n_arms, horizon=env.horizon, **told), seed, ledger)
+            except (Exception, SystemExit) as error:
+                self.failures[row] = Failure(seed, None, explain(error))
+                continue
+            self.loops = self.loops or self._compile(run)
+            if not self.compiled:
+                run.policy = Checked(run.policy, env.n_arms)
+            yield row, run
+
+    def _compile(self, run: Run) -> tuple[Callable[..., bool], Callable[..., None]]:
+        if not self.job.compiled:
+            return loop.play, loop.score
+        score = compile_for(loop.score, (run.block, run.record, run.ledger), digest="")
+        if not can_compile(run.policy):
+            return loop.play, score
+        recipe = self.job.policy
+        # A class from a notebook cannot be found again by another process, so its code is not kept.
+        digest = None if any(code.pickled for code in recipe.parts.values()) else recipe.code_digest
+        args = (run.policy, run.block, run.record, 0, 0, run.rng)
+        self.compiled = True
+        return compile_for(loop.play, args, digest, recipe.built_in), score
+
+    def _drive(self, runs: dict[int, Run], trainer: Any) -> None:
+        assert self.loops
+        horizon = self.env.horizon
+        stride = trainer.every if trainer else _COMPILED_STRIDE if self.compiled else _INTERPRETED_STRIDE
+        traced = self.job.trace and all(hasattr(run.policy, "trace") for run in runs.values())
+        t = point = 0
+        while t < horizon and runs:
+            stop = min((t // stride + 1) * stride, int(self.rounds[point]) if traced else horizon)
+            for row, run in list(runs.items()):
+                try:
+                    run.advance(stop, *self.loops)
+                    if traced and stop == self.rounds[point]:
+                        self._trace(row, point, run)
+                except (Exception, SystemExit) as error:
+                    self.failures[row] = Failure(run.seed, run.round, explain(error))
+                    del runs[row]
+            if trainer and stop % stride == 0:
+                trainer.step()
+            self.progress((stop - t) * len(runs))
+            point += int(traced and stop == self.rounds[point])
+            t = stop
+
+    def _trace(self, row: int, point: int, run: Run) -> None:
+        """Records the policy's view of each arm beside the true mean, in the units that the policy sees."""
+        low, high = self.env.reward_range
+        for name, values in {"mean": (run.last_means() - low) / (high - low), **run.policy.trace()}.items():
+            if (key := f"trace_{name}") not in self.arrays:
+                self.arrays[key] = np.zeros((len(self.seeds), len(self.rounds), self.env.n_arms), np.float32)
+            self.arrays[key][row, point] = values

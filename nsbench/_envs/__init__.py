@@ -1,0 +1,1 @@
+"""Environments: each turns a generator into blocks of rounds."""

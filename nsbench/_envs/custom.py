@@ -1,0 +1,58 @@
+"""A user's class as an environment."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from nsbench._envs.base import BERNOULLI, GIVEN, Block, Environment, range_of, spans
+from nsbench._errors import UsageError
+from nsbench._types import Floats, Rng
+
+
+class Custom(Environment):
+    """Wraps an object with `means(t)` and, unless rewards are Bernoulli, `rewards(t, rng)`."""
+
+    def __init__(self, source: Any, horizon: int) -> None:
+        if not callable(getattr(source, "means", None)):
+            raise UsageError(f"{type(source).__name__} needs a method means(t) that gives each arm's mean.")
+        self._source = source
+        first = np.asarray(copy.deepcopy(source).means(0), dtype=float)
+        super().__init__(
+            first.size,
+            horizon,
+            getattr(source, "change_points", ()),
+            range_of(np.zeros(1), getattr(source, "reward_range", None)),
+            getattr(source, "arm_names", None),
+        )
+        if len(self.arm_names) != self.n_arms:
+            raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
+        self._block(copy.deepcopy(source), 0, 1, np.random.default_rng(0))
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.
+        for start, stop in spans(0, self.horizon, self.n_arms):
+            yield self._block(source, start, stop, rng)
+
+    def _block(self, source: Any, start: int, stop: int, rng: Rng) -> Block:
+        means, rewards = np.empty((2, stop - start, self.n_arms))
+        draws_its_own = hasattr(source, "rewards")
+        for i, t in enumerate(range(start, stop)):
+            means[i] = self._per_arm(f"means({t})", source.means(t))
+            if draws_its_own:
+                rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng))
+        if draws_its_own:
+            return Block(start, GIVEN, means, rewards)
+        for i, arm in np.argwhere((means < 0) | (means > 1))[:1]:
+            raise UsageError(
+                f"means({start + i}) gave {means[i, arm]:g}, and Bernoulli means lie in [0, 1]. "
+                "For other rewards, add a method rewards(t, rng)."
+            )
+        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)))
+
+    def _per_arm(self, call: str, values: Any) -> Floats:
+        array = np.asarray(values, dtype=float)
+        if array.shape != (self.n_arms,) or not np.isfinite(array).all():
+            raise UsageError(f"{call} must give {self.n_arms} finite numbers, one per arm, not {values!r}.")
+        return array

@@ -1,0 +1,1 @@
+"""Policies. They know nothing of configs, files or environments; see docs/development.md."""

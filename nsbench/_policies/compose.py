@@ -1,0 +1,48 @@
+"""Most policies are a memory under a rule."""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+from nsbench._policies.tally import Tally
+from nsbench._types import Rng
+
+
+class Memory(Protocol):
+    @property
+    def tally(self) -> Tally: ...
+
+    def update(self, t: int, arm: int, reward: float) -> None: ...
+
+
+class Rule(Protocol):
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int: ...
+
+
+class Index(Protocol):
+    """A rule that scores each arm. `level` is the part of the score that all arms share in a round."""
+
+    def level(self, tally: Tally, t: int) -> float: ...
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float: ...
+
+
+class Composed(NamedTuple):
+    memory: Memory
+    rule: Rule
+
+    def select(self, t: int, rng: Rng) -> int:
+        return self.rule.choose(self.memory.tally, t, rng)
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self.memory.update(t, arm, reward)
+
+
+def highest(index: Any, tally: Tally, t: int, rng: Rng) -> int:
+    """The arm with the highest score; the first, in a tie."""
+    level = index.level(tally, t)
+    best, best_score = 0, -math.inf
+    for arm in range(len(tally.pulls)):
+        score = index.score(tally, arm, level, rng)
+        if score > best_score:
+            best, best_score = arm, score
+    return best

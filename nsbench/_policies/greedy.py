@@ -1,0 +1,109 @@
+"""Rules that play the best mean, and explore by other means than a confidence bound."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from nsbench._policies.tally import Tally
+from nsbench._types import Finite, Ints, Length, Positive, Rate, Rng, Share
+
+
+class EpsilonGreedy(NamedTuple):
+    """Plays at random with probability max(floor, ε·decay^t), and otherwise the best mean.
+
+    From Sutton and Barto (2018, section 2.2). Unless each arm is tried first, means start at 0.
+    """
+
+    epsilon: float
+    decay: float
+    floor: float
+    try_all_first: bool
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        epsilon = self.epsilon if self.decay == 1 else self.epsilon * math.pow(self.decay, float(t))
+        if rng.random() < max(self.floor, epsilon):
+            return int(rng.random() * len(tally.pulls))
+        return best_mean(tally, self.try_all_first)
+
+
+class AdaptiveGreedy(NamedTuple):
+    """Plays the best mean m with probability min(1, c·m), and otherwise at random.
+
+    From Chakrabarti, Kumar, Radlinski and Upfal (2008). Each arm is tried once first.
+    """
+
+    c: float
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        best = best_mean(tally, True)
+        if tally.pulls[best] == 0 or rng.random() < self.c * tally.means[best]:
+            return best
+        return int(rng.random() * len(tally.pulls))
+
+
+class Optimistic(NamedTuple):
+    """Plays the best (S + w·initial) / (n + w): every arm starts with w pulls of a high reward.
+
+    Optimistic initial values (Sutton and Barto 2018, section 2.6), with sample averages.
+    """
+
+    initial: float
+    initial_pulls: float
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        best, best_value = 0, -math.inf
+        for arm in range(len(tally.pulls)):
+            value = (tally.sums[arm] + self.initial_pulls * self.initial) / (
+                tally.pulls[arm] + self.initial_pulls
+            )
+            if value > best_value:
+                best, best_value = arm, value
+        return best
+
+
+class ExploreThenCommit(NamedTuple):
+    """Plays the arms in turn for `rounds`, then the best mean for good (Lattimore and Szepesvári 2020)."""
+
+    rounds: int
+    committed: Ints
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        if t < self.rounds:
+            return t % len(tally.pulls)
+        if t == self.rounds:
+            self.committed[0] = best_mean(tally, False)
+        return self.committed[0]
+
+
+def best_mean(tally: Tally, unplayed_first: bool) -> int:
+    best = 0
+    for arm in range(len(tally.pulls)):
+        if unplayed_first and tally.pulls[arm] == 0:
+            return arm
+        if tally.means[arm] > tally.means[best]:
+            best = arm
+    return best
+
+
+def epsilon_greedy(epsilon: Share, try_all_first: bool) -> EpsilonGreedy:
+    return EpsilonGreedy(epsilon, 1.0, 0.0, try_all_first)
+
+
+def decaying_epsilon_greedy(epsilon: Share, decay: Rate, floor: Share, try_all_first: bool) -> EpsilonGreedy:
+    return EpsilonGreedy(epsilon, decay, floor, try_all_first)
+
+
+def adaptive_greedy(c: Positive) -> AdaptiveGreedy:
+    return AdaptiveGreedy(c)
+
+
+def optimistic(initial: Finite, initial_pulls: Positive) -> Optimistic:
+    return Optimistic(initial, initial_pulls)
+
+
+def explore_then_commit(n_arms: int, horizon: int, rounds: Length | Literal["auto"]) -> ExploreThenCommit:
+    """'auto' is the order that is best in the worst case, K^(1/3)·T^(2/3), halved."""
+    if rounds == "auto":
+        rounds = max(n_arms, round(n_arms ** (1 / 3) * horizon ** (2 / 3) / 2))
+    return ExploreThenCommit(rounds, np.zeros(1, np.int64))

@@ -1,0 +1,1 @@
+"""UEP: a window estimator mixed with a forecaster."""

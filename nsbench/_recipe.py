@@ -1,0 +1,104 @@
+"""How to build a policy or an environment from its parts and flat parameters."""
+
+import functools
+import hashlib
+import inspect
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from nsbench._code import Code
+
+Signature = dict[str, inspect.Parameter]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Each part is called with the parameters, context and earlier parts that its signature names.
+
+    The last part, "target", is the policy or environment itself.
+    """
+
+    name: str
+    parts: dict[str, Code]
+    params: dict[str, Any]
+    data: Any = field(default=None, compare=False)  # The content of the file that `path` names.
+
+    @property
+    def built_in(self) -> bool:
+        return all(code.built_in for code in self.parts.values())
+
+    @functools.cached_property
+    def code_digest(self) -> str:
+        return digest_of({role: (code.name, code.digest) for role, code in self.parts.items()})
+
+    @functools.cached_property
+    def settings(self) -> dict[str, Any]:
+        """All that decides results but nsbench's own code. A file counts by its content, not its name."""
+        settings = jsonable(self.params)
+        if self.data is not None:
+            settings.pop("path", None)
+            settings["data"] = self.data.digest
+        for role, code in self.parts.items():
+            if not code.built_in:
+                settings[role] = f"{code.name}@{code.digest[:12]}"
+        return settings
+
+    def asks_for(self, name: str) -> bool:
+        return any(name in signature(code.load()) for code in self.parts.values())
+
+    def builder(self) -> Callable[..., Any]:
+        """A function from context (`n_arms=4, ...`) to a new instance."""
+        calls = []
+        for role, code in self.parts.items():
+            factory = code.load()
+            names = signature(factory)
+            takes_any = not code.built_in and takes_any_keyword(factory)
+            given = {key: value for key, value in self.params.items() if key in names or takes_any}
+            calls.append((role, factory, given, [name for name in names if name not in given]))
+
+        def build(**context: Any) -> Any:
+            for role, factory, given, wanted in calls:
+                context[role] = factory(**given, **{key: context[key] for key in wanted if key in context})
+            return context["target"]
+
+        return build
+
+
+@functools.lru_cache(maxsize=512)
+def signature(factory: Callable[..., Any]) -> Signature:
+    """A factory's named parameters, with their annotations evaluated."""
+    try:
+        found = inspect.signature(factory, eval_str=True)
+    except NameError:
+        found = inspect.signature(factory)
+    named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    return {name: parameter for name, parameter in found.parameters.items() if parameter.kind in named}
+
+
+def takes_any_keyword(factory: Callable[..., Any]) -> bool:
+    kinds = (parameter.kind for parameter in inspect.signature(factory).parameters.values())
+    return inspect.Parameter.VAR_KEYWORD in kinds
+
+
+def digest_of(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def jsonable(value: Any) -> Any:
+    """A parameter's value as strict JSON can hold it."""
+    if isinstance(value, dict):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if hasattr(value, "tolist"):
+        return jsonable(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    import cloudpickle  # Any other object counts by its content; its repr may not show that.
+
+    return f"{type(value).__name__}@{hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"

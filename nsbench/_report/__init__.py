@@ -1,0 +1,1 @@
+"""Tables, figures and report.html, from stored results alone."""

@@ -1,0 +1,1 @@
+"""Published results recomputed, compared and tested."""
