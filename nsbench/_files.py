@@ -11,6 +11,9 @@ from pathlib import Path
 
 from nsbench._errors import UsageError
 
+OUTPUTS = Path("outputs")
+DEFAULT_CACHE = OUTPUTS / ".cache"
+
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 

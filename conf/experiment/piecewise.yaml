@@ -1,0 +1,11 @@
+description: "Chapter 6 of Besson's thesis (2019): seven policies on two piecewise-stationary problems"
+env: [piecewise_1, piecewise_2]
+runs: 1000
+policy:
+  - restart_oracle
+  - kl_ucb
+  - thompson
+  - exp3s: {changes: env}
+  - sw_klucb: {window: 206}
+  - cusum_klucb: {changes: env}
+  - glr_klucb: {changes: env}

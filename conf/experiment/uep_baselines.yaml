@@ -1,0 +1,32 @@
+description: "The UEP paper's Table 4: UEP and 22 baselines on its five environments"
+note: >-
+  The paper gives almost no settings. The baselines' were fitted to its tables, one setting for all
+  environments, so a match shows a recovered setting and is not an independent confirmation.
+env: [static, smooth, abrupt, high_freq, balanced]
+policy:
+  - uep
+  # Recovered: every cell matches.
+  - ucb1
+  - moss
+  - kl_ucb: {c: 3.0}
+  - sw_ucb: {window: 150, per_arm: true, clock: round}
+  - discounted_ucb: {gamma: 0.995, clock: round}
+  - explore_then_commit: {rounds: 50}
+  - adaptive_epsilon_greedy
+  - beta_swts: {window: 100, per_arm: true}
+  - gamma_swgts: {window: 100, per_arm: true}
+  - gradient_bandit
+  - exp3: {explore: 0.1, rate: 0.055}
+  - softmax: {temperature: 1.0}
+  # Not recovered by hand: the closest of the settings that scripts/fit_baselines.py tries.
+  - variance_ucb
+  - epsilon_greedy: {epsilon: 0.01, try_all_first: false}
+  - optimistic_init
+  - change_point_ucb
+  - cusum_ucb
+  - adaptive_window_ucb
+  - ads_kl_ucb: {c: 3.0}
+  # The published rows of these equal uniform play, which no sound setting gives. They keep their defaults.
+  - adaptive_greedy
+  - ads_ts
+  - adr_ts

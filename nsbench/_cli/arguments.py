@@ -1,0 +1,26 @@
+"""Arguments that several commands share."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nsbench._config.catalog import Catalog
+
+
+def add_config_dir(parser: argparse.ArgumentParser) -> None:
+    purpose = "a folder with your own env/, policy/ and experiment/ configs"
+    parser.add_argument("--config-dir", "-cd", action="append", default=[], metavar="DIR", help=purpose)
+
+
+def add_overrides(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="the keys of 'nsbench run'")
+    parser.add_argument("-m", "--multirun", action="store_true", help="accepted, and not needed to sweep")
+    add_config_dir(parser)
+
+
+def read_overrides(args: argparse.Namespace) -> tuple[dict[str, Any], "Catalog"]:
+    from nsbench._config.catalog import Catalog
+    from nsbench._config.overrides import parse_overrides
+
+    catalog = Catalog(args.config_dir)
+    return parse_overrides(args.overrides, catalog), catalog

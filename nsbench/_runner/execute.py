@@ -1,0 +1,149 @@
+"""Runs grids: takes what the cache has, computes the rest, and writes the output folders."""
+
+import contextlib
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from nsbench._config.grid import Cell, Grid
+from nsbench._config.options import Options
+from nsbench._engine.job import Failure, curve_rounds
+from nsbench._errors import RunError
+from nsbench._files import DEFAULT_CACHE, OUTPUTS, require_writable, why_unwritable
+from nsbench._runner.manifest import manifest_of
+from nsbench._runner.progress import Progress
+from nsbench._runner.tasks import plan
+from nsbench._runner.workers import workers_for
+from nsbench._store.cache import Cache
+from nsbench._store.folder import Batch, check_destination, new_folder, write_folder
+from nsbench._store.results import Results
+
+_FAILURES_SHOWN_PER_CELL = 3
+log = logging.getLogger("nsbench")
+
+
+def execute(grid: Grid, command: str) -> Results:
+    return execute_all([grid], command)[0]
+
+
+def execute_all(grids: Sequence[Grid], command: str) -> list[Results]:
+    """Several grids share one pool and one bar; the first says how to run and cache them.
+
+    Raises RunError if a run failed, after storing those that did not.
+    """
+    manifests = [manifest_of(grid, command) for grid in grids]
+    for grid, manifest in zip(grids, manifests, strict=True):
+        if grid.options.out is None:
+            require_writable("out", OUTPUTS)
+        elif check_destination(_out(grid), manifest, grid.options.overwrite):
+            log.warning("the results in %s are from other code or data, and will be replaced.", _out(grid))
+    try:
+        with _cache_for(grids[0].options) as cache:
+            work = _Work(cache, grids)
+            work.compute(grids[0].options)
+            stored = [work.store(grid, manifest) for grid, manifest in zip(grids, manifests, strict=True)]
+    except OSError as error:
+        reason = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"
+        raise RunError(
+            f"cannot store results ({reason}). Finished runs are kept; repeat the command."
+        ) from None
+    if failures := sum(map(len, work.failures.values())):
+        where = f" The others are in {stored[0].folder}." if stored[0] else ""
+        first = work.first_failure
+        raise RunError(f"{failures:,} of {work.wanted:,} runs failed.{where} First: {first}", stored[0])
+    return [results for results in stored if results]
+
+
+def _out(grid: Grid) -> Path:
+    return Path(str(grid.options.out)).expanduser()
+
+
+@contextlib.contextmanager
+def _cache_for(options: Options) -> Iterator[Cache]:
+    if options.cache_dir is not None:
+        folder = Path(options.cache_dir).expanduser()
+        require_writable("cache_dir", folder)
+        yield Cache(folder)
+    elif reason := why_unwritable(DEFAULT_CACHE):
+        log.warning("cannot cache runs in %s (%s). Set cache_dir= to keep them.", DEFAULT_CACHE, reason)
+        with tempfile.TemporaryDirectory(prefix="nsbench-") as scratch:
+            yield Cache(Path(scratch))
+    else:
+        yield Cache(DEFAULT_CACHE)
+
+
+class _Work:
+    """The runs that some grids need. Cells that differ only in their labels share them."""
+
+    def __init__(self, cache: Cache, grids: Sequence[Grid]) -> None:
+        self.cache = cache
+        self.cells: dict[str, Cell] = {}
+        self.seeds: dict[str, dict[int, None]] = {}
+        for cell in (cell for grid in grids for cell in grid.cells):
+            self.cells.setdefault(cell.key, cell)
+            self.seeds.setdefault(cell.key, {}).update(dict.fromkeys(cell.seeds))
+        reuse = grids[0].options.cache
+        self.files = {key: cache.find(key, seeds) if reuse else {} for key, seeds in self.seeds.items()}
+        self.wanted = sum(map(len, self.seeds.values()))
+        self.failures: dict[str, list[Failure]] = {key: [] for key in self.cells}
+        self.first_failure = ""
+
+    def compute(self, options: Options) -> None:
+        cached = sum(map(len, self.files.values()))
+        log.info(
+            "%s runs: %s cached, %s to compute",
+            *(f"{n:,}" for n in (self.wanted, cached, self.wanted - cached)),
+        )
+        if cached == self.wanted:
+            return
+        missing = [
+            (cell, [s for s in self.seeds[key] if s not in self.files[key]])
+            for key, cell in self.cells.items()
+        ]
+        with contextlib.ExitStack() as stack:
+            workers = stack.enter_context(workers_for(options))
+            tasks = plan([item for item in missing if item[1]], workers.count)
+            progress = stack.enter_context(contextlib.closing(Progress([task.steps for task in tasks])))
+            if log.handlers:
+                stack.enter_context(logging_redirect_tqdm([log]))
+            for number, outcome in stack.enter_context(contextlib.closing(workers.run(tasks, progress))):
+                cell = tasks[number].cell
+                for failure in outcome.failures:
+                    self._report(cell, failure)
+                if len(seeds := outcome.arrays.get("seed", ())):
+                    about = {"env": cell.env_label, "policy": cell.policy_label}
+                    path = self.cache.store(cell.key, outcome.arrays, about)
+                    self.files[cell.key] |= dict.fromkeys(map(int, seeds), path)
+                progress.finished[number] = True
+
+    def store(self, grid: Grid, manifest: dict[str, Any]) -> Results | None:
+        if not any(seed in self.files[cell.key] for cell in grid.cells for seed in cell.seeds):
+            return None
+        for cell in grid.cells:
+            labels = {"env": cell.env_label, "policy": cell.policy_label}
+            own = [failure for failure in self.failures[cell.key] if failure.seed in cell.seeds]
+            manifest["failures"] += [labels | failure._asdict() for failure in own]
+        folder = new_folder(OUTPUTS) if grid.options.out is None else _out(grid)
+        check_destination(
+            folder, manifest, grid.options.overwrite
+        )  # Another command may have got there first.
+        write_folder(folder, manifest, self._batches(grid))
+        return Results(folder)
+
+    def _batches(self, grid: Grid) -> Iterator[Batch]:
+        for cell in grid.cells:
+            rounds = curve_rounds(cell.env.horizon, cell.job.curve_points)
+            for arrays in self.cache.load(cell.key, self.files[cell.key], cell.seeds):
+                yield cell.env_label, cell.policy_label, rounds, arrays
+
+    def _report(self, cell: Cell, failure: Failure) -> None:
+        self.failures[cell.key].append(failure)
+        when = "" if failure.round is None else f", round {failure.round}"
+        text = f"{cell.policy_label} on {cell.env_label}, seed {failure.seed}{when}: {failure.message}"
+        self.first_failure = self.first_failure or text
+        if len(self.failures[cell.key]) <= _FAILURES_SHOWN_PER_CELL:
+            log.error("%s", text)

@@ -1,0 +1,18 @@
+"""Ties a worker's life to the command's. Workers import this first, so it imports almost nothing."""
+
+import os
+import signal
+import threading
+import time
+
+
+def attach(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle: it stops its workers.
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    """After kill -9 nobody is left to stop the worker. Compiled loops release the GIL, so this runs."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)

@@ -1,0 +1,77 @@
+"""Says how a folder's results were made."""
+
+import datetime
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from nsbench._config.grid import Cell, Grid
+from nsbench._recipe import Recipe, digest_of, jsonable
+from nsbench._store.results import FORMAT
+from nsbench._version import VERSION
+
+_LIBRARIES = ("numpy", "numba", "torch", "scipy", "pandas", "hydra-core", "joblib")
+
+
+def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
+    cells = grid.cells
+    asked = [
+        [
+            cell.env_label,
+            cell.policy_label,
+            _as_asked(cell.job.env),
+            _as_asked(cell.job.policy),
+            _seeds(cell.seeds),
+        ]
+        for cell in cells
+    ]
+    return {
+        "format": FORMAT,
+        "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "command": command,
+        "experiment": grid.experiment,
+        "note": grid.note,
+        "versions": {"nsbench": VERSION, "python": platform.python_version()}
+        | {n: version(n) for n in _LIBRARIES},
+        "platform": platform.platform(),
+        # What was asked for, and the code and data that answered.
+        "request": digest_of(sorted(asked, key=lambda cell: cell[:2])),
+        "sources": digest_of(sorted(cell.key for cell in cells)),
+        "envs": {cell.env_label: _environment(cell) for cell in cells},
+        "cells": [_cell(cell) for cell in cells],
+        "failures": [],
+    }
+
+
+def _environment(cell: Cell) -> dict[str, Any]:
+    env, recipe = cell.env, cell.job.env
+    return {
+        "name": recipe.name,
+        "settings": recipe.settings,
+        "path": recipe.params.get("path"),
+        "horizon": env.horizon,
+        "arm_names": env.arm_names,
+        "change_points": env.change_points,
+        "reward_range": list(env.reward_range),
+    }
+
+
+def _cell(cell: Cell) -> dict[str, Any]:
+    return {
+        "env": cell.env_label,
+        "policy": cell.policy_label,
+        "name": cell.job.policy.name,
+        "settings": cell.job.policy.settings,
+        "parts": {role: code.name for role, code in cell.job.policy.parts.items()},
+        "told": cell.told,
+        "key": cell.key,
+    }
+
+
+def _as_asked(recipe: Recipe) -> list[Any]:
+    return [[code.name for code in recipe.parts.values()], jsonable(recipe.params)]
+
+
+def _seeds(seeds: Sequence[int]) -> str:
+    return digest_of(sorted(seeds))

@@ -1,0 +1,76 @@
+"""Cuts a grid into tasks, and performs one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nsbench._config.grid import Cell
+from nsbench._engine.job import Failure, Job, Outcome
+from nsbench._errors import describe
+
+# A task is about a second's work at most: little is lost to a fault, and little to overhead.
+_COMPILED_STEPS, _INTERPRETED_STEPS = 2_000_000, 20_000
+_MAX_SEEDS, _MAX_SEEDS_TOGETHER = 500, 32
+_MAX_ARMS_TOGETHER = 4_000  # Each has a replay buffer.
+
+
+@dataclass(frozen=True)
+class Task:
+    number: int
+    cell: Cell
+    seeds: Sequence[int]
+
+    @property
+    def steps(self) -> int:
+        return len(self.seeds) * self.cell.env.horizon
+
+
+def plan(missing: list[tuple[Cell, list[int]]], workers: int) -> list[Task]:
+    """The slow tasks that train a network come first, so that no worker is left with one at the end."""
+    tasks: list[Task] = []
+    for cell, seeds in sorted(missing, key=lambda item: not item[0].trains_together):
+        count = math.ceil(len(seeds) / _batch_size(cell))
+        if not cell.trains_together:
+            count = min(len(seeds), max(count, workers // len(missing)))
+        for i in range(count):
+            tasks.append(
+                Task(len(tasks), cell, seeds[i * len(seeds) // count : (i + 1) * len(seeds) // count])
+            )
+    return tasks
+
+
+def is_quick(tasks: list[Task]) -> bool:
+    """Whether the work would be done before workers could start."""
+    cells = [task.cell for task in tasks]
+    few_to_compile = len({cell.job.policy.code_digest for cell in cells}) <= 2
+    return few_to_compile and all(map(_is_compiled, cells)) and sum(task.steps for task in tasks) <= 5_000_000
+
+
+def _is_compiled(cell: Cell) -> bool:
+    job = cell.job
+    return (
+        job.compiled and job.policy.built_in and job.env.built_in and not (cell.trains_together or job.trace)
+    )
+
+
+def _batch_size(cell: Cell) -> int:
+    if cell.trains_together:
+        return max(1, min(_MAX_SEEDS_TOGETHER, _MAX_ARMS_TOGETHER // cell.env.n_arms))
+    steps = _COMPILED_STEPS if _is_compiled(cell) else _INTERPRETED_STEPS
+    return max(1, min(_MAX_SEEDS, steps // cell.env.horizon))
+
+
+def perform(number: int, job: Job, seeds: Sequence[int], board: Path | None) -> tuple[int, Outcome]:
+    """Runs on a worker, which needs nothing but these arguments."""
+    from nsbench._engine.simulate import simulate  # Imports Numba, which a fully cached command never needs.
+    from nsbench._runner.progress import Reporter
+
+    try:
+        return number, simulate(job, seeds, Reporter(board, number))
+    except Exception as error:  # Not one run's fault: the policy did not compile, say.
+        return number, failed(seeds, describe(error))
+
+
+def failed(seeds: Sequence[int], message: str) -> Outcome:
+    return Outcome(failures=[Failure(seed, None, message) for seed in seeds])

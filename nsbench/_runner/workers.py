@@ -1,0 +1,126 @@
+"""Where tasks run: in this process, on local workers, or on a Dask cluster."""
+
+import contextlib
+import logging
+import os
+import warnings
+from collections.abc import Generator, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any
+
+from nsbench._code import package_digest
+from nsbench._config.options import Options
+from nsbench._engine.job import Outcome
+from nsbench._errors import RunError, UsageError, describe
+from nsbench._runner import lifeline
+from nsbench._runner.progress import Progress
+from nsbench._runner.tasks import Task, failed, is_quick, perform
+
+Finished = Generator[tuple[int, Outcome], None, None]
+log = logging.getLogger("nsbench")
+
+
+class Local:
+    def __init__(self, n_jobs: int | None) -> None:
+        from joblib import cpu_count
+
+        self.chosen, self.count = n_jobs is not None, n_jobs or cpu_count()
+
+    def run(self, tasks: list[Task], progress: Progress) -> Finished:
+        # A user's code gets a worker even for one task, so that a crash in it is only a failed run.
+        trusted = all(task.cell.job.policy.built_in and task.cell.job.env.built_in for task in tasks)
+        if self.count == 1 or (len(tasks) == 1 and trusted) or (not self.chosen and is_quick(tasks)):
+            for task in tasks:
+                yield perform(task.number, task.cell.job, task.seeds, progress.board)
+            return
+        while tasks:
+            try:
+                yield from self._on_workers(tasks, progress.board)
+                return
+            except BrokenProcessPool:
+                log.warning("a worker died; its runs will be tried again.")
+            tasks = [task for task in tasks if not progress.finished[task.number]]
+            # The pool does not say whose worker it was. Alone, a task that kills its worker is found out.
+            started = progress.posted()
+            suspects = [task for task in tasks if started[task.number]] or tasks[:1]
+            for task in suspects:
+                yield from self._alone(task, progress.board)
+            tasks = [task for task in tasks if not progress.finished[task.number]]
+
+    def _alone(self, task: Task, board: Path | None) -> Finished:
+        try:
+            yield from self._on_workers([task], board)
+        except BrokenProcessPool:
+            yield task.number, failed(task.seeds, "its worker died twice: a crash, or too little memory")
+
+    def _on_workers(self, tasks: list[Task], board: Path | None) -> Finished:
+        from joblib.parallel import LokyBackend
+
+        backend = LokyBackend(inner_max_num_threads=1)
+        workers = max(2, min(self.count, len(tasks)))  # joblib would run one job in this process.
+        return _parallel(tasks, board, backend, workers, initializer=lifeline.attach, initargs=(os.getpid(),))
+
+
+class Dask:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.count = max(2, sum(client.nthreads().values()))
+
+    def run(self, tasks: list[Task], progress: Progress) -> Finished:
+        from joblib import parallel_config
+
+        try:
+            with parallel_config("dask", client=self.client, wait_for_workers_timeout=600):
+                yield from _parallel(tasks, None, None, self.count)
+        except Exception as error:
+            raise RunError(f"the Dask cluster failed ({describe(error)}). Finished runs are kept.") from None
+
+
+@contextlib.contextmanager
+def workers_for(options: Options) -> Iterator[Local | Dask]:
+    if options.backend == "local":
+        yield Local(options.n_jobs)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("backend=dask needs the 'dask' extra. In a clone: pip install '.[dask]'") from None
+    try:
+        client = Client(options.address, timeout=10)
+    except Exception as error:
+        raise UsageError(
+            f"no Dask scheduler at {options.address} ({describe(error)}). Check address=."
+        ) from None
+    with client:
+        yield Dask(client)
+
+
+def _parallel(tasks: list[Task], board: Path | None, backend: Any, n_jobs: int, **settings: Any) -> Finished:
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(
+        n_jobs, backend, return_as="generator_unordered", batch_size=1, max_nbytes=None, **settings
+    )
+    calls = (
+        delayed(_perform_checked)(_sources(task.cell.job), task.number, task.cell.job, task.seeds, board)
+        for task in tasks
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*tasks? .*(cancelled|not used)")  # On Ctrl-C, as meant.
+        yield from parallel(calls)
+
+
+def _sources(job: Any) -> list[str]:
+    parts = [*job.env.parts.values(), *job.policy.parts.values()]
+    modules = ["nsbench._engine.simulate", *(code.module for code in parts if code.built_in)]
+    return [package_digest(module) for module in modules]
+
+
+def _perform_checked(
+    sources: list[str], number: int, job: Any, seeds: Any, board: Path | None
+) -> tuple[int, Outcome]:
+    """Results from other code must not be cached as this code's."""
+    if sources != _sources(job):
+        return number, failed(seeds, "the worker has another version of nsbench; install the same one there")
+    return perform(number, job, seeds, board)

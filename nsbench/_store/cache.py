@@ -1,0 +1,96 @@
+"""Finished runs, kept in a folder per cell and a file per batch of seeds.
+
+Files are written whole or not at all, and never changed, so any number of commands can share a cache.
+They are .npz archives, whose checksums show damage.
+"""
+
+import contextlib
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nsbench._engine.job import Arrays
+from nsbench._errors import RunError
+from nsbench._files import atomic, write_text
+
+ABOUT = "cell.json"
+log = logging.getLogger("nsbench")
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def find(self, key: str, seeds: Iterable[int]) -> dict[int, Path]:
+        """The file that holds each of these seeds, for those that have a sound one."""
+        missing, found = set(seeds), {}
+        for path in sorted((self.folder / key).glob("*.npz")):
+            try:
+                if missing.isdisjoint(_read(path, "seed")["seed"].tolist()):
+                    continue
+                held = missing.intersection(_read_whole(path, key)["seed"].tolist())
+            except FileNotFoundError:
+                continue
+            except Exception:  # Damage shows up as almost any exception.
+                log.warning("the cache entry %s is damaged; its runs will be recomputed.", path)
+                with contextlib.suppress(OSError):
+                    path.unlink()
+                continue
+            found |= dict.fromkeys(held, path)
+            missing -= held
+        with contextlib.suppress(OSError):
+            os.utime(self.folder / key)  # So that pruning by age spares results in use.
+        return found
+
+    def store(self, key: str, arrays: Arrays, about: dict[str, Any]) -> Path:
+        folder, seeds = self.folder / key, arrays["seed"]
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / ABOUT).exists():
+            write_text(folder / ABOUT, json.dumps(about))
+        path = folder / f"{seeds[0]}-{len(seeds)}-{hashlib.sha256(seeds.tobytes()).hexdigest()[:8]}.npz"
+        with atomic(path) as scratch, scratch.open("wb") as file:
+            np.savez(file, allow_pickle=False, stamp=_stamp(key, arrays), **arrays)
+        return path
+
+    def load(self, key: str, files: dict[int, Path], seeds: Sequence[int]) -> Iterator[Arrays]:
+        """The runs in the order of `seeds`, a file's worth at a time."""
+        stretches: list[tuple[Path, list[int]]] = []
+        for seed in filter(files.__contains__, seeds):
+            if not stretches or stretches[-1][0] is not files[seed]:
+                stretches.append((files[seed], []))
+            stretches[-1][1].append(seed)
+        for path, wanted in stretches:
+            try:
+                arrays = _read_whole(path, key)
+            except Exception:
+                raise RunError(f"{path} was removed or damaged meanwhile. Repeat the command.") from None
+            row_of = {seed: row for row, seed in enumerate(arrays["seed"].tolist())}
+            rows = [row_of[seed] for seed in wanted]
+            yield arrays if wanted == list(row_of) else {name: array[rows] for name, array in arrays.items()}
+
+
+def count_runs(path: Path) -> int:
+    return int(path.name.split("-")[1])
+
+
+def _stamp(key: str, arrays: Arrays) -> Any:
+    """Catches what checksums cannot: a file from another cell, or a damaged list of contents."""
+    return np.array(repr([key, sorted((name, array.shape) for name, array in arrays.items())]))
+
+
+def _read(path: Path, *names: str) -> Arrays:
+    with path.open("rb") as file, np.load(file) as archive:
+        return {name: archive[name] for name in names or archive.files}
+
+
+def _read_whole(path: Path, key: str) -> Arrays:
+    arrays = _read(path)
+    if arrays.pop("stamp") != _stamp(key, arrays):
+        raise ValueError(path)
+    return arrays

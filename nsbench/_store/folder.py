@@ -1,0 +1,143 @@
+"""Writes an output folder, without losing what another command left there."""
+
+import contextlib
+import itertools
+import json
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nsbench._engine.job import Arrays
+from nsbench._errors import UsageError
+from nsbench._files import atomic, require_writable, write_text
+from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
+from nsbench._store.summary import summarise
+from nsbench._types import Ints
+
+# An environment's label, a policy's, the stored rounds, and some of their runs.
+Batch = tuple[str, str, Ints, Arrays]
+_DATA_FILES = (RUNS, SUMMARY, CURVES, TRACES)
+_ROWS_PER_GROUP = 500_000
+
+
+def new_folder(parent: Path) -> Path:
+    stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
+    parent.mkdir(parents=True, exist_ok=True)
+    for attempt in itertools.count(1):
+        folder = parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -> bool:
+    """Refuses a folder that holds results of another grid. Says whether its results are from other code."""
+    require_writable("out", folder)
+    names = (*_DATA_FILES, MANIFEST)
+    if blocked := [name for name in names if (folder / name).is_dir()]:
+        raise UsageError(f"out: {folder / blocked[0]} is a folder, and must be a file. Name another out.")
+    if overwrite or not any((folder / name).exists() for name in names):
+        return False
+    with contextlib.suppress(UsageError, KeyError, TypeError):
+        present = read_manifest(folder)
+        if present["request"] == manifest["request"]:
+            return present["sources"] != manifest["sources"]
+    raise UsageError(f"out: {folder} holds other results. Name a new folder, or add overwrite=true.")
+
+
+def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch]) -> None:
+    """Earlier results stay until every new file is whole, and the manifest says if they are all in place."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for stale in folder.glob(".*.tmp"):  # Left by a command that was killed.
+        with contextlib.suppress(OSError):
+            if (
+                stale.name[1:].startswith((*_DATA_FILES, MANIFEST))
+                and time.time() - stale.stat().st_mtime > 600
+            ):
+                stale.unlink()
+    with contextlib.ExitStack() as renames:
+        curves, traces = _Parquet(folder / CURVES, renames), _Parquet(folder / TRACES, renames)
+        runs = []
+        with contextlib.closing(curves), contextlib.closing(traces):
+            for batch in batches:
+                runs.append(_runs(*batch))
+                curves.add(_curves(*batch))
+                if "trace_mean" in batch[3]:
+                    traces.add(_traces(*batch))
+        table = pd.concat(runs, ignore_index=True)
+        for name, content in {RUNS: table, SUMMARY: summarise(table)}.items():
+            renames.enter_context(atomic(folder / name)).write_text(csv_of(content), "utf-8", newline="")
+        final = (folder / MANIFEST, json.dumps({**manifest, "complete": True}, indent=1))
+        write_text(folder / MANIFEST, json.dumps({**manifest, "complete": False}, indent=1))
+        if traces.writer is None:
+            (folder / TRACES).unlink(missing_ok=True)
+    write_text(*final)
+
+
+class _Parquet:
+    """Gathers small tables into row groups, so that memory stays flat and small cells stay cheap."""
+
+    def __init__(self, path: Path, renames: contextlib.ExitStack) -> None:
+        self.path, self.renames = path, renames
+        self.writer: Any = None
+        self.pending: list[pa.Table] = []
+
+    def add(self, table: pa.Table) -> None:
+        self.pending.append(table)
+        if sum(map(len, self.pending)) >= _ROWS_PER_GROUP:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        if self.writer:
+            self.writer.close()
+
+    def _flush(self) -> None:
+        if not self.pending:
+            return
+        table, self.pending = pa.concat_tables(self.pending), []
+        self.writer = self.writer or pq.ParquetWriter(
+            self.renames.enter_context(atomic(self.path)),
+            table.schema,
+            use_dictionary=["env", "policy", "arm"],
+            column_encoding={"seed": "DELTA_BINARY_PACKED", "t": "DELTA_BINARY_PACKED"},
+            write_statistics=["env", "policy"],
+        )
+        self.writer.write_table(table)
+
+
+def _runs(env: str, policy: str, rounds: Ints, arrays: Arrays) -> pd.DataFrame:
+    regret, pseudo_regret, reward, optimal = arrays["totals"].T
+    totals = {"regret": regret, "pseudo_regret": pseudo_regret, "reward": reward}
+    labels = {"env": env, "policy": policy, "seed": arrays["seed"]}
+    return pd.DataFrame({**labels, **totals, "optimal_share": optimal / rounds[-1]})
+
+
+def _curves(env: str, policy: str, rounds: Ints, arrays: Arrays) -> pa.Table:
+    columns = {name: arrays[name].ravel() for name in ("regret", "pseudo_regret", "arm")}
+    return _long_table(env, policy, arrays["seed"], rounds, columns)
+
+
+def _traces(env: str, policy: str, rounds: Ints, arrays: Arrays) -> pa.Table:
+    runs, points, n_arms = arrays["trace_mean"].shape
+    arms = np.tile(np.arange(n_arms, dtype=np.int32), runs * points)
+    columns = {"arm": arms, "played": arms == np.repeat(arrays["arm"].ravel(), n_arms)}
+    columns |= {name[6:]: array.ravel() for name, array in arrays.items() if name.startswith("trace_")}
+    return _long_table(env, policy, arrays["seed"], np.repeat(rounds, n_arms), columns)
+
+
+def _long_table(env: str, policy: str, seeds: Ints, rounds: Ints, columns: dict[str, Any]) -> pa.Table:
+    codes = np.zeros(len(seeds) * len(rounds), np.int32)
+    labels = {
+        name: pa.DictionaryArray.from_arrays(codes, [label])
+        for name, label in (("env", env), ("policy", policy))
+    }
+    where = {"seed": np.repeat(seeds, len(rounds)), "t": np.tile(rounds.astype(np.int32), len(seeds))}
+    return pa.table({**labels, **where, **columns})

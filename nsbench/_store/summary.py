@@ -1,0 +1,53 @@
+"""From a row per run to a row per cell, and the table that is printed."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    """Mean regret with its 95% t interval, and its rank in the environment. One run has no spread."""
+    by_cell = runs.groupby(["env", "policy"], sort=False, observed=True)["regret"]
+    summary = by_cell.agg(runs="size", mean="mean", std="std").reset_index()
+    margin = stdtrit(summary["runs"] - 1, 0.975) * summary["std"] / np.sqrt(summary["runs"])
+    summary["ci_low"], summary["ci_high"] = summary["mean"] - margin, summary["mean"] + margin
+    summary["rank"] = summary.groupby("env", observed=True)["mean"].rank(method="min").astype(int)
+    return summary
+
+
+def average_ranks(summary: pd.DataFrame) -> "pd.Series[float]":
+    """Each policy's mean rank over the environments that it ran on, best first."""
+    return summary.groupby("policy", sort=False, observed=True)["rank"].mean().sort_values(kind="stable")
+
+
+def mean_and_std(mean: float, std: float) -> str:
+    # Small regrets, as on a few clicks, would all round to the same figure.
+    digits = 1 if mean == 0 or abs(mean) >= 1 else min(6, 1 - math.floor(math.log10(abs(mean))))
+    return f"{mean:.{digits}f}" if math.isnan(std) else f"{mean:.{digits}f} ± {std:.{digits}f}"
+
+
+def text_table(summary: pd.DataFrame, told: dict[str, str]) -> str:
+    """A row per policy and a column per environment. `told` maps a policy to what it alone was told."""
+    envs = list(dict.fromkeys(summary["env"]))
+    rows = zip(summary["env"], summary["policy"], summary["mean"], summary["std"], strict=True)
+    cells = {(env, policy): mean_and_std(mean, std) for env, policy, mean, std in rows}
+    kinds = list(dict.fromkeys(filter(None, told.values())))
+    marks = {what: "*" * (i + 1) for i, what in enumerate(kinds)}
+    lines = [["policy", *envs, "avg rank"]]
+    for policy, rank in average_ranks(summary).items():
+        mark = marks.get(told.get(str(policy), ""), "")
+        lines.append([f"{policy} {mark}", *(cells.get((env, policy), "-") for env in envs), f"{rank:.2f}"])
+    return "\n".join([aligned(lines), *(f"{mark} told {what}" for what, mark in marks.items())])
+
+
+def aligned(lines: list[list[str]], left: int = 1) -> str:
+    """Columns of text; the first `left` are aligned left and the rest right."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+
+    def line(cells: list[str]) -> str:
+        padded = (f"{cell:{'<' if i < left else '>'}{widths[i]}}" for i, cell in enumerate(cells))
+        return "  ".join(padded).rstrip()
+
+    return "\n".join(map(line, lines))
