@@ -1,0 +1,44 @@
+"""What a report is made of. Every string here is plain text, and each writer escapes it."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+# A row's position and a column's name.
+Place = tuple[int, str]
+
+
+@dataclass
+class Table:
+    """Shown in the page, and written as tables/NAME.md, .csv and .tex. The frame's index is left out."""
+
+    name: str
+    caption: str
+    frame: pd.DataFrame
+    bold: set[Place] = field(default_factory=set)
+    underlined: set[Place] = field(default_factory=set)
+    # For the CSV, where `frame` holds numbers already turned into text.
+    data: pd.DataFrame | None = None
+    # If set, the page shows only this line until it is clicked.
+    folded: str = ""
+
+
+@dataclass
+class Picture:
+    """Shown in the page, and written as figures/NAME.png and .pdf."""
+
+    name: str
+    caption: str
+    figure: Figure
+
+
+Item = str | Table | Picture
+
+
+@dataclass
+class Section:
+    """A heading and what follows it. A string is a paragraph."""
+
+    title: str
+    items: list[Item] = field(default_factory=list)

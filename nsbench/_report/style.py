@@ -1,0 +1,118 @@
+"""The look of the figures. Draw inside `house_style`, which leaves the caller's rcParams as they were:
+
+    with house_style():
+        figure, axes = new_figure(rows=1, columns=2)
+        axes[0].plot(t, regret, **line_styles(policies)[policy])
+
+A function that draws can be decorated with `@house_style()` instead.
+"""
+
+import contextlib
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
+# Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#7f5539")
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
+WIDTH = 9.0  # Inches.
+
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # A label may hold dollar signs. Write λ and γ as they are.
+    "font.size": 9,
+    "text.color": INK,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "lines.linewidth": 1.4,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+}
+
+
+@contextlib.contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        # The bundled font lacks some scripts, and a warning for each letter helps nobody.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+def blank_figure(width: float, height: float) -> Figure:
+    """A figure that pyplot does not know of, for axes placed by hand. Sizes are in inches."""
+    figure = Figure(figsize=(width, height))
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **subplots: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure and its axes, row by row. `subplots` goes to `Figure.subplots`, as sharex=True."""
+    with house_style():
+        figure = blank_figure(*(size or (WIDTH, 1.4 + 2.4 * rows)))
+        figure.set_layout_engine("constrained")
+        return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
+
+
+def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Arguments of `Axes.plot` for each policy: the first 48 all differ in colour or in dashes."""
+    return {
+        label: {"color": COLOURS[i % len(COLOURS)], "linestyle": DASHES[i // len(COLOURS) % len(DASHES)]}
+        for i, label in enumerate(dict.fromkeys(labels))
+    }
+
+
+def add_legend(owner: Axes | Figure, styles: dict[str, dict[str, Any]], **options: Any) -> None:
+    """A legend of `line_styles`. matplotlib's own leaves out a label that starts with an underscore."""
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    legend = owner.legend(handles, [fitted(label).replace("_", "-") for label in styles], **options)
+    for text, label in zip(legend.get_texts(), styles, strict=True):
+        text.set_text(fitted(label))
+
+
+def mark_changes(axes: Axes, change_points: Sequence[int]) -> None:
+    """A dotted line at each change, or a tick along the top where there are too many for lines."""
+    if len(change_points):
+        few = len(change_points) <= 20
+        look: dict[str, Any] = {"colors": MUTED, "linewidths": 0.7, "linestyles": ":" if few else "-"}
+        axes.vlines(change_points, 0 if few else 0.97, 1, transform=axes.get_xaxis_transform(), **look)
+
+
+def fitted(label: str, width: int = 48, lines: int = 1) -> str:
+    """A label in at most `lines` of `width` characters. The middle goes, as the ends tell labels apart."""
+    label = "".join(letter if letter.isprintable() else " " for letter in label)
+    room = width * lines
+    if len(label) > room:
+        label = f"{label[: room // 3]}…{label[-(room - room // 3 - 1) :]}"
+    if len(label) <= width:
+        return label
+    at_words = textwrap.wrap(label.replace("[", " ["), width)
+    evenly = [label[start : start + width] for start in range(0, len(label), width)]
+    return "\n".join(at_words if len(at_words) <= lines else evenly)
