@@ -17,6 +17,8 @@ MIN_PAIRS = 8
 SMALLEST_D, D_STEP = 0.2, 0.02
 # How much a fit must gain in χ² before it displaces d = 1.
 EVIDENCE = 2.0
+# Unless squared increments at least double from the shortest gaps to the longest, noise hides the exponent.
+MIN_RISE = 2.0
 
 
 class Smoothness(NamedTuple):
@@ -49,6 +51,9 @@ class Smoothness(NamedTuple):
 
     def refit(self) -> None:
         """Keeps d = 1 unless a lower value fits clearly better, so pure noise leaves it there."""
+        self.d[0] = 1.0
+        if self.squares[-1] * self.pairs[0] < MIN_RISE * self.squares[0] * self.pairs[-1]:
+            return
         for bin_ in range(BINS):
             if self.pairs[bin_] < MIN_PAIRS or self.squares[bin_] <= 0:
                 return
