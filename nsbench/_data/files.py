@@ -1,24 +1,33 @@
 """The files that environments run on."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from nsbench._data.model import Pools
+from nsbench._data.means_file import read_means
+from nsbench._data.pools_file import read_pools
+from nsbench._errors import UsageError, unknown
 
 BUNDLED = Path(__file__).parent / "bundled"
+READERS: dict[str, Callable[[Path], Any]] = {"pools": read_pools, "means": read_means}
 
 
 def locate(path: str, beside: Path | None = None) -> Path:
-    return BUNDLED / path.removeprefix("bundled:") if path.startswith("bundled:") else Path(path)
+    """The file that `path` names. `beside` is the folder of the YAML file that gave it, if any."""
+    if path.startswith("bundled:"):
+        name, known = path.removeprefix("bundled:"), [file.name for file in BUNDLED.iterdir()]
+        if name not in known:
+            raise unknown("bundled file", name, known)
+        return BUNDLED / name
+    given = expanded(path)
+    folders = [] if beside is None or given.is_absolute() else [beside, beside.absolute().parent]
+    for candidate in (given, *(folder / given for folder in folders)):
+        if os.path.exists(candidate):  # noqa: PTH110 (Path's raises on a name that is too long)
+            return candidate
+    looked = "" if given.is_absolute() else f" in {' or '.join(map(str, [Path.cwd(), *folders]))}"
+    raise UsageError(f"{path}: no such file{looked}.")
 
 
-def read_pools(path: Path) -> Pools:
-    rows = np.loadtxt(path, delimiter=",", skiprows=1, dtype=np.int64)
-    arm, reward, count = rows[rows[:, 2] > 0].T.copy()
-    return Pools([str(name) for name in range(arm.max() + 1)], 0 * arm, arm, 1.0 * reward, count)
-
-
-READERS: dict[str, Callable[[Path], Any]] = {"pools": read_pools}
+def expanded(path: str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on an unknown user)

@@ -1,0 +1,130 @@
+"""nsbench data: pools files from MovieLens, the Open Bandit Dataset or anyone's log."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import logging
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nsbench._errors import UsageError
+
+if TYPE_CHECKING:
+    from nsbench._data.model import Pools
+
+    Writers = dict[Path, Callable[[Path], None]]
+
+_DEFAULT_PERIODS = 10
+_CAMPAIGNS = [f"{logger}/{items}" for logger in ("random", "bts") for items in ("all", "men", "women")]
+
+_log = logging.getLogger("nsbench")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", required=True, metavar="log|obd|movielens")
+    periods = _whole(1, 100_000)
+
+    def command(name: str, about: str, path: str, optional: bool = False) -> argparse.ArgumentParser:
+        kind = kinds.add_parser(name, help=about, description=f"Makes {about}.", allow_abbrev=False)
+        kind.add_argument("path", metavar="PATH", nargs="?" if optional else None, help=path)
+        kind.add_argument("--out", required=True, metavar="FILE", help="the pools file to write")
+        kind.add_argument("--overwrite", action="store_true", help="replace FILE if it has other content")
+        return kind
+
+    log = command("log", "pools from your own log, a row per pull", "CSV, TSV, gzip or Parquet")
+    log.add_argument("--arm", required=True, metavar="COL", help="the column of arm names")
+    log.add_argument("--reward", required=True, metavar="COL", help="the column of rewards or clicks")
+    log.add_argument("--time", metavar="COL", help="the column of times, for pools that change")
+    log.add_argument("--periods", type=periods, metavar="N", help=f"equal spans of time ({_DEFAULT_PERIODS})")
+    log.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read dates like 01/02/24")
+    log.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark in rewards like 1,234")
+
+    obd = command(
+        "obd", "pools from the Open Bandit Dataset", "a campaign's CSV, or the dataset's folder or zip"
+    )
+    obd.add_argument("--campaign", choices=_CAMPAIGNS, help="which to take from a folder or zip (random/all)")
+    obd.add_argument(
+        "--periods", type=periods, metavar="N", help="equal spans of time, for pools that change"
+    )
+
+    movies = command("movielens", "pools of user clusters from MovieLens-1M", "the ml-1m folder or zip", True)
+    movies.add_argument("--clusters", type=_whole(2, 1000), default=9, metavar="K", help="arms to make (9)")
+    movies.add_argument("--seed", type=_whole(0, 2**32 - 1), default=0, help="of the clustering (0)")
+    movies.add_argument("--download", action="store_true", help="first fetch the zip to PATH (ml-1m.zip)")
+    movies.add_argument("--url", help="a mirror to download from")
+
+
+def execute(args: argparse.Namespace) -> int:
+    from nsbench._data.files import expanded
+    from nsbench._data.output import check_out, save
+    from nsbench._data.pools_file import write_pools
+    from nsbench._data.summary import arm_table, doubts
+
+    if args.path is None and not args.download:
+        raise UsageError("name the ml-1m folder or ml-1m.zip, or add --download.")
+    source, out = expanded("ml-1m.zip" if args.path is None else args.path), expanded(args.out)
+    check_out(out, source, args.overwrite)
+    pools, figures = {"log": _own_log, "obd": _obd, "movielens": _movielens}[args.kind](args, source, out)
+    save({out: functools.partial(write_pools, pools), **figures}, args.overwrite)
+
+    periods = f" in {pools.n_periods:,} periods" if pools.n_periods > 1 else ""
+    print(f"Wrote {out}: {pools.count.sum():,} rows as {len(pools.arms):,} arms{periods}.")
+    for figure in figures:
+        print(f"Wrote {figure}.")
+    print(f"\n{arm_table(pools)}\n")
+    print(
+        f"Next: nsbench run env=pools {_override('env.path', str(out))} policy=ucb1,thompson,sw_ucb",
+        flush=True,
+    )
+    for doubt in doubts(pools):
+        _log.warning(doubt)
+    return 0
+
+
+def _own_log(args: argparse.Namespace, source: Path, out: Path) -> tuple[Pools, Writers]:
+    from nsbench._data.logs import LogFormat, read_log
+
+    for option, value in (("--periods", args.periods), ("--date-order", args.date_order)):
+        if value and args.time is None:
+            raise UsageError(f"{option} needs the column of times: add --time COL.")
+    decimal = {"point": ".", "comma": ","}.get(args.decimal)
+    form = LogFormat(args.arm, args.reward, args.time, args.date_order, decimal)
+    return read_log(source, form, args.periods or _DEFAULT_PERIODS), {}
+
+
+def _obd(args: argparse.Namespace, source: Path, out: Path) -> tuple[Pools, Writers]:
+    from nsbench._data.obd import read_obd
+
+    return read_obd(source, args.campaign, args.periods), {}
+
+
+def _movielens(args: argparse.Namespace, source: Path, out: Path) -> tuple[Pools, Writers]:
+    from nsbench._data.download import download_movielens
+    from nsbench._data.elbow import draw_elbow
+    from nsbench._data.movielens import cluster_pools, read_movielens, squared_errors
+
+    if args.url and not args.download:
+        raise UsageError("--url needs --download.")
+    data = read_movielens(download_movielens(source, args.url) if args.download else source)
+    _log.info(f"Clustering {len(data.features):,} users.")
+    pools = cluster_pools(data, args.clusters, args.seed)
+    draw = functools.partial(draw_elbow, squared_errors(data, args.clusters, args.seed), args.clusters)
+    return pools, {out.with_name(f"{out.stem}_elbow.png"): draw}
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low:,} to {high:,}")
+        return int(text)
+
+    return parse
+
+
+def _override(key: str, value: str) -> str:
+    """KEY=VALUE, quoted for Hydra and then for the shell where it has to be."""
+    return f"{key}={value}" if re.fullmatch(r"[\w./-]+", value, re.ASCII) else shlex.quote(f'{key}="{value}"')

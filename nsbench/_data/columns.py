@@ -1,0 +1,75 @@
+"""A stretch of one column, as text that knows where it came from."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nsbench._errors import UsageError
+from nsbench._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`cells` is a list of strings or, from a large file, an Arrow array of them.
+
+    Small files avoid Arrow because importing it takes longer than reading them.
+    """
+
+    source: str
+    name: str
+    cells: Any
+    lines: Ints
+    unit: str = "line"
+
+    @functools.cached_property
+    def distinct(self) -> tuple[list[str], Ints]:
+        """The different texts in order of appearance, and each cell's place among them."""
+        if not isinstance(self.cells, list):
+            encoded = self.cells.dictionary_encode()
+            return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        places: dict[str, int] = {}
+        codes = [places.setdefault(cell, len(places)) for cell in self.cells]
+        return list(places), np.array(codes, dtype=np.int64)
+
+    def plain_numbers(self, decimal: str) -> Floats | None:
+        """A fast path: the values of an Arrow column that has nothing but finite, ungrouped numbers."""
+        if isinstance(self.cells, list):
+            return None
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        cells = pc.utf8_trim_whitespace(self.cells)
+        if decimal == ",":
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+        try:
+            cells[:8].cast(pa.float64())  # A cast that fails is slow to do so.
+            values = cells.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        return values if np.isfinite(values).all() else None
+
+    def text(self, row: int) -> str:
+        return str(self.cells[int(row)]).strip()
+
+    def first_row(self, code: int) -> int:
+        """The first row that has the `code`-th distinct text."""
+        return int(np.argmax(self.distinct[1] == code))
+
+    def error(self, row: int, problem: str) -> UsageError:
+        """An error about a cell. `problem` goes on from "'x' in column 'y'"."""
+        where, text = f"{self.source}, {self.unit} {self.lines[row]}", self.text(row)
+        if not text:
+            return UsageError(f"{where}: column {quoted(self.name)} is empty. Fill it in, or delete the row.")
+        return UsageError(f"{where}: {quoted(text)} in column {quoted(self.name)} {problem}")
+
+
+def quoted(text: str) -> str:
+    """Someone else's text, made short and safe to print."""
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
+
+
+def listed(texts: list[str], most: int = 8) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + more

@@ -1,0 +1,101 @@
+"""Numbers as people and spreadsheets write them."""
+
+import math
+import re
+import unicodedata
+
+import numpy as np
+
+from nsbench._data.columns import Column
+from nsbench._types import Floats, Ints
+
+_WORDS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero"], 1.0),
+    **dict.fromkeys(["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso"], 0.0),
+}
+_OTHER_MARK = {".": ",", ",": "."}
+_FORMS = {
+    decimal: re.compile(
+        rf"([+-]?)(\d*|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{decimal}](\d*))?(e[+-]?\d+| ?%)?", re.ASCII
+    )
+    for decimal, group in _OTHER_MARK.items()
+}
+_LARGEST = 1e100  # Sums of squares must stay finite.
+_LARGEST_WHOLE = 1e12
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """The value of `text` where `decimal` is the decimal mark, or None if it has none."""
+    match = _FORMS[decimal].fullmatch(unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-"))
+    if not match or not (match[2] or match[3]):
+        return None
+    sign, whole, fraction, scale = match.groups("")
+    whole = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
+    value = float(f"{sign}{whole}.{fraction}{'e-2' if '%' in scale else scale}")
+    return value if math.isfinite(value) else None
+
+
+def is_number(text: str) -> bool:
+    return any(parse_number(text, decimal) is not None for decimal in _FORMS)
+
+
+class Numbers:
+    """Reads the numbers of one file, all with the same decimal mark.
+
+    The first value that can be read only one way, such as 0,5 or 1,234.5, settles which mark it is.
+    """
+
+    def __init__(self, delimiter: str, decimal: str | None = None, option: str = "") -> None:
+        self._usual = "," if delimiter == ";" else "."
+        self._decimal, self._option = decimal, option
+
+    def learn(self, column: Column, whole: bool = False) -> None:
+        """Looks for the decimal mark. Call it on every column before reading any."""
+        for text in () if self._decimal else column.distinct[0]:
+            if "." in text or "," in text:
+                values = {mark: parse_number(text, mark) for mark in _FORMS}
+                fits = [m for m, v in values.items() if v is not None and (v.is_integer() or not whole)]
+                if len(fits) == 1:
+                    self._decimal = fits[0]
+                    return
+
+    def read(self, column: Column, words: bool = False) -> Floats:
+        """The column's values. With `words`, TRUE and yes are 1, and FALSE and no are 0."""
+        self.learn(column)
+        if not self._decimal:
+            self._assume(column)
+        decimal = self._decimal or self._usual
+        values = column.plain_numbers(decimal)
+        if values is None:
+            values = self._parse(column, decimal, _WORDS if words else {})
+        for row in np.flatnonzero(np.abs(values) > _LARGEST)[:1]:
+            raise column.error(row, f"is too large. The limit is {_LARGEST:g}.")
+        return values + 0.0  # Makes -0 and 0 one value.
+
+    def read_whole(self, column: Column) -> Ints:
+        values = self.read(column)
+        for row in np.flatnonzero((values < 0) | (values > _LARGEST_WHOLE) | (values % 1 != 0))[:1]:
+            raise column.error(row, f"must be a whole number from 0 to {_LARGEST_WHOLE:g}.")
+        return values.astype(np.int64)
+
+    def _assume(self, column: Column) -> None:
+        """With only values like 1.234 to go by, trusts the mark that is usual beside the file's separator."""
+        for code, text in enumerate(column.distinct[0]):
+            if _OTHER_MARK[self._usual] in text and is_number(text):
+                low, high = sorted(parse_number(text, mark) or 0.0 for mark in _FORMS)
+                fix = f"Give {self._option}." if self._option else "Save it without thousands separators, "
+                fix += "" if self._option else "or with a fourth decimal."
+                raise column.error(column.first_row(code), f"could be {low:g} or {high:g}. {fix}")
+            if self._usual in text and is_number(text):
+                self._decimal = self._usual
+
+    def _parse(self, column: Column, decimal: str, words: dict[str, float]) -> Floats:
+        texts, codes = column.distinct
+        values = [words.get(text.strip().lower(), parse_number(text, decimal)) for text in texts]
+        if None in values:
+            code = values.index(None)
+            problem = "is not a number. Correct it, or delete the row."
+            if is_number(texts[code]):
+                problem = f"does not fit the file's decimal mark, '{decimal}'. Use one mark throughout."
+            raise column.error(column.first_row(code), problem)
+        return np.array(values, dtype=np.float64)[codes]

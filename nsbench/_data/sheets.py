@@ -1,0 +1,118 @@
+"""The one reader behind logs, pools files and tables of means: any table, as columns of text."""
+
+import contextlib
+import functools
+import itertools
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nsbench._data.columns import Column, quoted
+from nsbench._data.delimited import Body
+from nsbench._data.header import find_column, find_header, name_key
+from nsbench._data.streams import Source, open_text, reading
+from nsbench._errors import UsageError, describe
+from nsbench._types import Ints
+
+_HEAD_LINES = 100
+_PARQUET_ROWS = 200_000
+
+_log = logging.getLogger("nsbench")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose header is read. `where` is the header's place, for messages."""
+
+    source: str
+    where: str
+    names: list[str]
+    delimiter: str
+    unit: str
+    chunks: Callable[[list[int]], Iterator[tuple[list[Any], Ints]]]
+
+    def has(self, name: str) -> bool:
+        return name_key(name) in map(name_key, self.names)
+
+    def place(self, name: str, advice: str = "") -> int:
+        return find_column(self.where, self.names, name, advice)
+
+    def batches(self, places: list[int]) -> Iterator[list[Column]]:
+        """The columns at `places`, some rows at a time. Only rows that are wholly empty are left out."""
+        names, rows = [self.names[place] for place in places], 0
+        for cells, lines in self.chunks(places):
+            if len(lines):
+                yield [
+                    Column(self.source, *pair, lines, self.unit) for pair in zip(names, cells, strict=True)
+                ]
+            if (rows + len(lines)) // 5_000_000 > rows // 5_000_000:
+                _log.info(f"{self.source}: {rows + len(lines):,} rows so far")
+            rows += len(lines)
+        if not rows:
+            raise UsageError(f"{self.where}: there are no rows below the header.")
+
+
+@contextlib.contextmanager
+def open_sheet(source: Source, wanted: Sequence[str] = ()) -> Iterator[Sheet]:
+    """Opens CSV, TSV, gzip or Parquet, whatever its name. The `wanted` names help to find the header."""
+    if isinstance(source, Path) and _is_parquet(source):
+        with _open_parquet(source) as sheet:
+            yield sheet
+        return
+    with open_text(source) as stream:
+        name, head = str(source), list(itertools.islice(iter(stream.readline, ""), _HEAD_LINES))
+        header, above = find_header(name, head, wanted)
+        if above:
+            more = f" and {len(above) - 1} more" if len(above) > 1 else ""
+            title = quoted(head[above[0].line - 1].strip())
+            _log.warning(f"{name}: the header is on line {header.line}; skipped {title}{more} above it.")
+        body = Body(name, header, "".join(head[header.last_line :]), stream)
+        yield Sheet(name, f"{name}, line {header.line}", header.cells, header.delimiter, "line", body.chunks)
+
+
+def _is_parquet(path: Path) -> bool:
+    with reading(path):
+        if not path.is_file():  # A pipe can be read only once.
+            return False
+        with path.open("rb") as file:
+            return file.read(4) == b"PAR1"
+
+
+@contextlib.contextmanager
+def _open_parquet(path: Path) -> Iterator[Sheet]:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            names = [name.strip() for name in file.schema_arrow.names]
+            yield Sheet(
+                str(path), str(path), names, ",", "row", functools.partial(_parquet_chunks, path, file)
+            )
+    except (pa.ArrowException, OSError) as error:
+        raise UsageError(
+            f"{path} is truncated or damaged Parquet ({describe(error)}). Save it again."
+        ) from None
+
+
+def _parquet_chunks(path: Path, file: Any, places: list[int]) -> Iterator[tuple[list[Any], Ints]]:
+    names, done = [file.schema_arrow.names[place] for place in places], 0
+    for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
+        yield [_as_text(path, name, batch[name]) for name in names], np.arange(len(batch)) + done + 1
+        done += len(batch)
+
+
+def _as_text(path: Path, name: str, cells: Any) -> Any:
+    """Typed values take the same road as a CSV's. Arrow's text for a number reads back exactly."""
+    import pyarrow as pa
+
+    if pa.types.is_timestamp(cells.type):
+        cells = cells.cast(pa.timestamp(cells.type.unit))  # In UTC, with no need of a time-zone database.
+    try:
+        return cells.cast(pa.string()).fill_null("")
+    except pa.ArrowException:
+        raise UsageError(f"{path}: column {quoted(name)} holds {cells.type}, not text or numbers.") from None

@@ -1,0 +1,77 @@
+"""What new pools hold, and the reasons not to trust them."""
+
+import numpy as np
+from scipy.special import fdtrc
+
+from nsbench._data.columns import quoted
+from nsbench._data.model import Pools
+
+_FEW_ROWS = 30
+_LEVEL = 0.05
+_ARMS_SHOWN = 10
+
+
+def arm_table(pools: Pools) -> str:
+    """The arms with their rows and mean rewards, best first."""
+    rows = np.bincount(pools.arm, pools.count)
+    means = np.bincount(pools.arm, pools.count * pools.reward) / rows
+    best = np.argsort(-means, kind="stable")[:_ARMS_SHOWN]
+    cells = [("arm", "rows", "mean"), *((pools.arms[a], f"{rows[a]:,.0f}", f"{means[a]:.4g}") for a in best)]
+    left, middle, right = (max(map(len, column)) for column in zip(*cells, strict=True))
+    lines = [f"{arm:<{left}}  {count:>{middle}}  {mean:>{right}}" for arm, count, mean in cells]
+    if len(pools.arms) > _ARMS_SHOWN:
+        lines.append(f"and {len(pools.arms) - _ARMS_SHOWN:,} more")
+    return "\n".join(lines)
+
+
+def doubts(pools: Pools) -> list[str]:
+    """Warnings about pools that are missing, small, or no more different than chance would make them."""
+    changes = (pools.period[1:] != pools.period[:-1]) | (pools.arm[1:] != pools.arm[:-1])
+    firsts = np.append(0, np.flatnonzero(changes) + 1)
+    rows = np.add.reduceat(pools.count, firsts)
+    timed = pools.n_periods > 1
+    fix = "Use more rows, or fewer arms or --periods." if timed else "Use more rows, or fewer arms."
+    found = _missing(pools, firsts)
+    if small := int((rows < _FEW_ROWS).sum()):
+        least = firsts[rows.argmin()]
+        name = quoted(pools.arms[pools.arm[least]]) + (f" in period {pools.period[least]}" if timed else "")
+        found.append(
+            f"{small:,} of {len(rows):,} pools are thin, with under {_FEW_ROWS} rows "
+            f"({name} has {rows.min()}), so their means are mostly chance."
+        )
+    alike = _arms_look_alike(pools, firsts, rows)
+    if alike.any():
+        when = f" in {alike.sum():,} of {len(alike):,} periods" if timed else ""
+        found.append(
+            f"The pools are too thin to tell the arms apart{when}: chance explains their gaps. {fix}"
+        )
+    return found
+
+
+def _missing(pools: Pools, firsts: np.ndarray) -> list[str]:
+    gaps = pools.n_periods - np.bincount(pools.arm[firsts])
+    if not gaps.any():
+        return []
+    arm = int(gaps.argmax())
+    others = f", and {(gaps > 0).sum() - 1:,} more arms have gaps" if (gaps > 0).sum() > 1 else ""
+    return [
+        f"Arm {quoted(pools.arms[arm])} has no rows in {gaps[arm]:,} of {pools.n_periods:,} periods{others}. "
+        "There an arm keeps its latest earlier pool or, before its first rows, has its first."
+    ]
+
+
+def _arms_look_alike(pools: Pools, firsts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each period with two or more arms, whether a one-way F test fails to show that any differ."""
+    values = pools.reward - pools.reward[0]  # Keeps the squares exact enough when rewards are large.
+    weighted = values * pools.count
+    sums = np.add.reduceat(weighted, firsts)
+    weighted *= values
+    squares = np.add.reduceat(weighted, firsts)
+    period = np.unique(pools.period[firsts], return_inverse=True)[1]
+    arms, n = np.bincount(period), np.bincount(period, rows)
+    explained = np.bincount(period, sums**2 / rows)
+    between = explained - np.bincount(period, sums) ** 2 / n
+    within = np.maximum(np.bincount(period, squares) - explained, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        chance = fdtrc(arms - 1, n - arms, between / (arms - 1) / (within / (n - arms)))
+    return ~(chance < _LEVEL)[arms > 1]
