@@ -18,7 +18,9 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
@@ -71,6 +73,19 @@ def blank_figure(width: float, height: float) -> Figure:
     return figure
 
 
+def place_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
+    """Axes at a place given in inches from the top left. It halves the time that a layout engine takes."""
+    across, down = figure.get_size_inches()
+    return figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
+
+
+def label_room(labels: Iterable[str]) -> float:
+    """The inches that the widest of some tick labels needs, with a margin."""
+    font = FontProperties(size=8)
+    widths = (text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in labels)
+    return 0.2 + 1.04 * max(widths, default=0) / 72
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **subplots: Any
 ) -> tuple[Figure, list[Axes]]:
@@ -97,11 +112,11 @@ def add_legend(owner: Axes | Figure, styles: dict[str, dict[str, Any]], **option
         text.set_text(fitted(label))
 
 
-def mark_changes(axes: Axes, change_points: Sequence[int]) -> None:
+def mark_changes(axes: Axes, change_points: Sequence[int], colour: str = MUTED) -> None:
     """A dotted line at each change, or a tick along the top where there are too many for lines."""
     if len(change_points):
         few = len(change_points) <= 20
-        look: dict[str, Any] = {"colors": MUTED, "linewidths": 0.7, "linestyles": ":" if few else "-"}
+        look: dict[str, Any] = {"colors": colour, "linewidths": 0.7, "linestyles": ":" if few else "-"}
         axes.vlines(change_points, 0 if few else 0.97, 1, transform=axes.get_xaxis_transform(), **look)
 
 

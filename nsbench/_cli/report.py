@@ -1,0 +1,28 @@
+"""nsbench report"""
+
+import argparse
+from pathlib import Path
+
+from nsbench._errors import UsageError
+
+_EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF), and prints the page's path.
+Several folders make one report: runs with the same settings are pooled, and others get labels that differ."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a folder that 'nsbench run' wrote")
+    parser.add_argument("--out", metavar="DIR", help="where to write the report (default: the first DIR)")
+    parser.add_argument("--title", default="nsbench report", help="the page's heading")
+    parser.epilog = _EPILOG
+
+
+def execute(args: argparse.Namespace) -> int:
+    for word in args.folders:
+        if word.startswith("out=") and not Path(word).exists():
+            raise UsageError(f"report takes no KEY=VALUE. Write --out {word.removeprefix('out=')}.")
+
+    from nsbench._report.build import write_report
+
+    folders = [Path(folder).expanduser() for folder in args.folders]
+    print(write_report(folders, Path(args.out).expanduser() if args.out else folders[0], args.title))
+    return 0

@@ -1,0 +1,117 @@
+"""Sums up curves and picks out traces, a batch at a time: the files can be larger than memory."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from nsbench._errors import UsageError, describe
+from nsbench._report.study import CellKey, Source, Study
+from nsbench._store.results import CURVES, TRACES
+
+Columns = dict[str, NDArray[Any]]
+_ROWS_PER_BATCH = 500_000
+_PERIODS = 200
+
+
+class Curve:
+    """A cell's runs, summed by round and by arm."""
+
+    def __init__(self, horizon: int, n_arms: int) -> None:
+        self.horizon = horizon
+        self._pulls = np.zeros((min(horizon, _PERIODS), n_arms))
+        self._sums: list[pd.DataFrame] = []
+
+    def add(self, t: NDArray[Any], regret: NDArray[Any], arm: NDArray[Any]) -> None:
+        point, rounds = pd.factorize(t)
+        values = regret.astype(float)
+        weights = {"runs": None, "total": values, "squares": values * values}
+        self._sums.append(pd.DataFrame({k: np.bincount(point, w) for k, w in weights.items()}, index=rounds))
+        periods, n_arms = self._pulls.shape
+        period = (rounds.astype(np.int64) - 1) * periods // self.horizon
+        pulls = np.bincount(period[point] * n_arms + arm, minlength=self._pulls.size)
+        self._pulls += pulls.reshape(periods, n_arms)
+
+    def regret(self) -> pd.DataFrame:
+        """By round: the mean, and the half-width of its 95% interval (NaN with one run)."""
+        sums = pd.concat(self._sums).groupby(level=0).sum()
+        n = sums["runs"].max()
+        sums = sums[sums["runs"] == n]  # Folders can differ in the rounds that they stored.
+        mean = sums["total"] / n
+        variance = (sums["squares"] - n * mean**2).clip(lower=0) / max(n - 1, 1)
+        return pd.DataFrame({"mean": mean, "margin": stdtrit(n - 1, 0.975) * np.sqrt(variance / n)})
+
+    def shares(self) -> NDArray[np.float64]:
+        """Each arm's share of the pulls, a row per period. One with no stored round repeats the next."""
+        totals = self._pulls.sum(axis=1, keepdims=True)
+        shares = pd.DataFrame(self._pulls / np.where(totals > 0, totals, np.nan))
+        return shares.bfill().ffill().to_numpy()
+
+
+def read_curves(study: Study) -> dict[CellKey, Curve]:
+    """The curves of each cell whose runs all have one."""
+    curves: dict[CellKey, Curve] = {}
+    lacking = set()
+    for source in study.sources:
+        path = source.results.folder / CURVES
+        if not path.exists():
+            study.warn(f"{source.results.folder.name} has no {CURVES}, so its cells have no curves.")
+            lacking |= set(source.seeds)
+            continue
+        for cell, rows in _stretches(source, path, ["seed", "t", "regret", "arm"]):
+            env = study.envs[cell[0]]
+            curve = curves.setdefault(cell, Curve(env["horizon"], len(env["arm_names"])))
+            try:
+                curve.add(rows["t"], rows["regret"], rows["arm"])
+            except ValueError:
+                raise UsageError(
+                    f"{path} does not fit its manifest. Repeat the command that made it."
+                ) from None
+    return {cell: curve for cell, curve in curves.items() if cell not in lacking}
+
+
+def read_traces(study: Study) -> dict[CellKey, pd.DataFrame]:
+    """The first run of each traced cell."""
+    seeds: dict[CellKey, int] = {}
+    parts: dict[CellKey, list[pd.DataFrame]] = {}
+    for source in study.sources:
+        if (path := source.results.folder / TRACES).exists():
+            for cell, rows in _stretches(source, path, None):
+                if (own := rows["seed"] == seeds.setdefault(cell, rows["seed"][0])).any():
+                    parts.setdefault(cell, []).append(pd.DataFrame({k: v[own] for k, v in rows.items()}))
+    return {cell: pd.concat(frames, ignore_index=True) for cell, frames in parts.items()}
+
+
+def _stretches(source: Source, path: Path, names: list[str] | None) -> Iterator[tuple[CellKey, Columns]]:
+    """Stretches of rows that belong to one cell, less the seeds that another folder supplies."""
+    labels = ["env", "policy"]
+    try:
+        with pq.ParquetFile(path, read_dictionary=labels) as file:
+            names = names or [name for name in file.schema_arrow.names if name not in labels]
+            # A batch that spans row groups would have to merge their dictionaries.
+            for group in range(file.num_row_groups):
+                for batch in file.iter_batches(_ROWS_PER_BATCH, [group], labels + names, use_threads=False):
+                    yield from _split(source, batch, names)
+    except (OSError, KeyError, pa.ArrowException) as error:
+        raise UsageError(
+            f"cannot read {path} ({describe(error)}). Repeat the command that made it."
+        ) from None
+
+
+def _split(source: Source, batch: Any, names: list[str]) -> Iterator[tuple[CellKey, Columns]]:
+    env, policy = batch["env"], batch["policy"]
+    changes = np.diff(env.indices.to_numpy()) | np.diff(policy.indices.to_numpy())
+    columns = {name: batch[name].to_numpy(zero_copy_only=False) for name in names}
+    for start, stop in itertools.pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(batch)]):
+        cell = source.labels[env[start].as_py(), policy[start].as_py()]
+        wanted = np.isin(columns["seed"][start:stop], source.seeds.get(cell, ()))
+        if wanted.any():
+            rows = slice(None) if wanted.all() else wanted
+            yield cell, {name: column[start:stop][rows] for name, column in columns.items()}

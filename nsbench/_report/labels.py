@@ -1,0 +1,58 @@
+"""Tells apart the cells of several folders that share a label and differ in their settings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from nsbench._params import show
+
+_DIGEST_SHOWN = 12
+
+
+class Use(NamedTuple):
+    """One use of a label: in which folder, on which environment (for a policy), and meaning what."""
+
+    label: str
+    folder: int
+    env: str
+    settings: dict[str, Any]
+
+
+def distinct_labels(uses: Sequence[Use]) -> list[str]:
+    """A label for each use, extended by the settings in which it differs from its namesakes."""
+    labels = [use.label for use in uses]
+    settings = [shown(use.settings) for use in uses]
+    while True:  # An extended label can meet one that a sweep made.
+        namesakes = defaultdict(list)
+        for i, label in enumerate(labels):
+            namesakes[label].append(i)
+        before = labels.copy()
+        for group in namesakes.values():
+            keys = _telling_keys([uses[i]._replace(settings=settings[i]) for i in group])
+            for i in group:
+                labels[i] = _extended(labels[i], [f"{k}={settings[i][k]}" for k in keys if k in settings[i]])
+        if labels == before:
+            return labels
+
+
+def shown(settings: dict[str, Any]) -> dict[str, str]:
+    """Settings as they are typed, with a data file's hash cut short."""
+    return {key: show(value)[: _DIGEST_SHOWN if key == "data" else None] for key, value in settings.items()}
+
+
+def _telling_keys(uses: Sequence[Use]) -> list[str]:
+    def varies(key: str, within: str) -> bool:
+        places = {getattr(use, within) for use in uses}
+        return len({(getattr(use, within), use.settings.get(key)) for use in uses}) > len(places)
+
+    keys = dict.fromkeys(key for use in uses for key in use.settings)
+    differing = [key for key in keys if len({use.settings.get(key) for use in uses}) > 1]
+    # What varies inside one folder was filled in from each environment, and makes no new policy.
+    return [key for key in differing if varies(key, "env") or not varies(key, "folder")]
+
+
+def _extended(label: str, settings: list[str]) -> str:
+    if not settings:
+        return label
+    opening = f"{label[:-1]}," if label.endswith("]") else f"{label}["
+    return f"{opening}{','.join(settings)}]"

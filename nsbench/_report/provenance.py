@@ -1,0 +1,75 @@
+"""How the results were made: settings, notes, failures and commands."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from nsbench._report.cells import counted, listed
+from nsbench._report.content import Item, Section, Table
+from nsbench._report.labels import shown
+from nsbench._report.study import Study
+
+
+def caveats(study: Study) -> list[Item]:
+    """What a reader must know before the figures."""
+    manifests = [source.results.manifest for source in study.sources]
+    notes = dict.fromkeys((m.get("experiment"), m["note"]) for m in manifests if m.get("note"))
+    items: list[Item] = [f"Note{f' on {name}' if name else ''}: {note}" for name, note in notes]
+    items += study.warnings
+    seeds: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
+    finished = set(zip(study.runs["env"], study.runs["policy"], study.runs["seed"], strict=True))
+    for source in study.sources:
+        for failure in source.results.manifest["failures"]:
+            cell = source.labels[failure["env"], failure["policy"]]
+            if (*cell, failure["seed"]) not in finished:  # Another folder may have made it good.
+                seeds[*cell, failure["message"]][str(failure["seed"])] = None
+    if seeds:
+        rows = [(env, policy, len(s), listed(list(s)), error) for (env, policy, error), s in seeds.items()]
+        frame = pd.DataFrame(rows, columns=["environment", "policy", "failed", "seeds", "error"])
+        items.append(
+            f"{counted(int(frame['failed'].sum()), 'run')} failed. The results leave them out, "
+            "which can flatter a policy that fails when it does badly."
+        )
+        items.append(Table("failures", "Runs that failed.", frame))
+    return items
+
+
+def settings_section(study: Study) -> Section:
+    return Section("Settings", [_environments(study), _policies(study), _folders(study)])
+
+
+def _environments(study: Study) -> Table:
+    rows = [
+        (label, len(env["arm_names"]), env["horizon"], _typed(env["settings"]))
+        for label, env in study.envs.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["environment", "arms", "rounds", "settings"])
+    return Table("environments", "The environments. A data file is named by its hash.", frame)
+
+
+def _policies(study: Study) -> Table:
+    uses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for (env, policy), cell in study.cells.items():
+        uses[policy, _typed(cell["settings"]), cell["told"]].append(env)
+    rows = [
+        (policy, "all" if len(envs) == len(study.envs) else ", ".join(envs), settings, told or None)
+        for (policy, settings, told), envs in sorted(uses.items(), key=lambda use: use[0][0])
+    ]
+    frame = pd.DataFrame(rows, columns=["policy", "environments", "settings", "told"])
+    caption = "Each policy's settings, and what it was told that others were not. null leaves a setting to the policy."
+    return Table("policies", caption, frame)
+
+
+def _folders(study: Study) -> Table:
+    rows = []
+    for source in study.sources:
+        manifest = source.results.manifest
+        versions = ", ".join(f"{name} {version}" for name, version in manifest.get("versions", {}).items())
+        rows.append((source.results.folder.name, manifest.get("created"), manifest.get("command"), versions))
+    frame = pd.DataFrame(rows, columns=["folder", "created", "command", "versions"])
+    return Table("sources", "Where the results come from.", frame)
+
+
+def _typed(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in shown(settings).items()) or "none"

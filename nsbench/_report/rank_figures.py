@@ -1,0 +1,126 @@
+"""Figures that compare the regrets at the horizon."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from nsbench._report.comparisons import RankTest
+from nsbench._report.style import (
+    COLOURS,
+    FAINT,
+    INK,
+    MUTED,
+    WIDTH,
+    blank_figure,
+    fitted,
+    house_style,
+    label_room,
+    place_axes,
+)
+
+_ROW = 0.2  # Inches.
+_OUTCOMES = {"row is better": "#2f7fb8", "row is worse": "#f0a868", "no clear gap": FAINT}
+
+
+@house_style()
+def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.DataFrame) -> Figure:
+    """Each policy's mean and interval, best first, beside the outcome of its test against every other."""
+    n, tested = len(cells), bool(pairs["p"].notna().any())
+    names = [f"{fitted(label)}  {i + 1:>2}" for i, label in enumerate(labels)]
+    left, height = label_room(names), max(n * _ROW, 1.2)
+    side = min(height, 3.6) if tested else 0
+    figure = blank_figure(WIDTH, height + 0.95)
+    axes = place_axes(figure, left, 0.4, WIDTH - left - side - 0.5, height)
+    axes.hlines(
+        range(n), cells["ci_low"].fillna(cells["mean"]), cells["ci_high"].fillna(cells["mean"]), COLOURS[0]
+    )
+    axes.plot(cells["mean"], range(n), "o", color=COLOURS[0], markersize=3.5)
+    axes.set(ylim=(n - 0.5, -0.5), xlabel="mean regret")
+    axes.set_title(fitted(env, 40), y=1, pad=8)
+    axes.set_yticks(range(n), names)
+    axes.tick_params(axis="y", length=0)
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(axis="x")
+    if cells["mean"].min() > 0 and cells["mean"].max() > 30 * cells["mean"].min():
+        axes.set(xscale="log", xlabel="mean regret (log scale)")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+    if tested:
+        matrix = place_axes(figure, WIDTH - side - 0.2, 0.4, side, height)
+        edges = np.arange(n + 1) + 0.5
+        matrix.pcolormesh(
+            edges, edges, _outcomes(list(cells["policy"]), pairs), edgecolors="white", linewidth=0.5
+        )
+        matrix.set(ylim=(n + 0.5, 0.5), yticks=[], xlabel="against policy number", frame_on=False)
+        matrix.set_xticks(range(1, n + 1, 1 + (n - 1) // 16))
+        matrix.tick_params(length=0)
+        keys = [Patch(color=colour, label=meaning) for meaning, colour in _OUTCOMES.items()]
+        matrix.legend(
+            handles=keys,
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            ncols=3,
+            handlelength=1,
+            columnspacing=1,
+            borderpad=0,
+        )
+    return figure
+
+
+@house_style()
+def critical_difference_figure(test: RankTest, labels: Sequence[str]) -> Figure:
+    """Demšar's diagram: policies hang from the axis at their average rank, and bars join those that tie."""
+    ranks, groups, n = test.ranks.to_numpy(), test.groups(), len(labels)
+    half = (n + 1) // 2
+    names = [fitted(label, 34) for label in labels]
+    names = [
+        f"{name}  {r:.2f}" if i < half else f"{r:.2f}  {name}"
+        for i, (name, r) in enumerate(zip(names, ranks, strict=True))
+    ]
+    left, right = label_room(names[:half]) + 0.15, label_room(names[half:]) + 0.15
+    first_row = 0.25 + 0.08 * len(groups)
+    height = first_row + half * _ROW
+    figure = blank_figure(WIDTH, height + 0.9)
+    axes = place_axes(figure, left, 0.8, WIDTH - left - right, height)
+    axes.set(xlim=(1, n), ylim=(height, 0), yticks=[])
+    axes.set_xticks(sorted({1, *range(step := 1 if n <= 16 else 5 * (1 + n // 80), n + 1, step)}))
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+
+    overhang = 0.1 * (n - 1) / (WIDTH - left - right)
+    hooks = []
+    for i, (name, rank) in enumerate(zip(names, ranks, strict=True)):
+        y = first_row + _ROW * (i if i < half else n - 1 - i)
+        x, outwards = (1 - overhang, -1) if i < half else (n + overhang, 1)
+        hooks.append([(rank, 0), (rank, y), (x, y)])
+        axes.text(
+            x + outwards * overhang / 2, y, name, ha="right" if i < half else "left", va="center", size=8
+        )
+    axes.add_collection(LineCollection(hooks, colors=MUTED, linewidths=0.6, clip_on=False), autolim=False)
+    for row, (first, last) in enumerate(groups):
+        ends = [ranks[first] - overhang / 4, ranks[last] + overhang / 4]
+        axes.plot(ends, [0.12 + 0.08 * row] * 2, color=COLOURS[0], linewidth=2.5, clip_on=False)
+    if test.difference <= n - 1:
+        axes.plot([1, 1 + test.difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
+    axes.text(1, -0.5, f"critical difference {test.difference:.2f}", size=8)
+    return figure
+
+
+def _outcomes(policies: list[str], pairs: pd.DataFrame) -> np.ndarray:
+    """A colour for each pair. One that could not be tested stays white."""
+    better, worse, unclear = map(to_rgb, _OUTCOMES.values())
+    position = {policy: i for i, policy in enumerate(policies)}
+    colours = np.ones((len(policies), len(policies), 3))
+    made = pairs[pairs["p"].notna()]
+    for policy, against, gap, real in zip(
+        *(made[c] for c in ("policy", "against", "gap", "significant")), strict=True
+    ):
+        low, high = (position[against], position[policy])[:: 1 if gap > 0 else -1]
+        colours[low, high], colours[high, low] = (better, worse) if real else (unclear, unclear)
+    return colours

@@ -1,0 +1,144 @@
+"""The report's own sections, and the sentences in them."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from nsbench._report import provenance, rank_figures, tables, time_figures
+from nsbench._report.cells import counted, decimals, listed, number, p_value
+from nsbench._report.comparisons import pairwise, rank_test
+from nsbench._report.content import Item, Picture, Section
+from nsbench._report.curves import read_curves, read_traces
+from nsbench._report.statistics import ALPHA
+from nsbench._report.study import Study
+from nsbench._report.style import line_styles
+
+_TRACES_PER_ENV = 3
+
+
+class Analysis:
+    """Reads and tests everything when it is made, and draws each section when it is asked for."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.curves, self.traces = read_curves(study), read_traces(study)
+        self.pairs = {env: pairwise(study, env) for env in study.summary["env"].unique()}
+        self.styles = line_styles(map(study.marked, study.policies))
+
+    def sections(self) -> Iterator[Section]:
+        study = self.study
+        yield Section("Regret", [self._scope(), *provenance.caveats(study), tables.regret_table(study)])
+        if len(study.policies) > 1:
+            yield Section("Ranks", self._ranks())
+        for env in self.pairs:
+            yield Section(env, [*self._gaps(env), *self._over_time(env), *self._traced(env)])
+        yield provenance.settings_section(study)
+
+    def _scope(self) -> str:
+        study, runs = self.study, self.study.summary["runs"]
+        each = counted(runs.max(), "run") if runs.nunique() == 1 else f"{runs.min():,} to {runs.max():,} runs"
+        text = (
+            f"{counted(len(study.policies), 'policy', 'policies')} on "
+            f"{counted(len(self.pairs), 'environment')}, with {each} in each cell. Less regret is better."
+        )
+        if runs.min() == 1:
+            text += " A cell with one run has no interval and no test."
+        if len(study.policies) > 1 and len(study.summary) == len(study.policies) * len(self.pairs) > len(
+            study.policies
+        ):
+            best = study.average_ranks.min()
+            leaders = [study.marked(p) for p in study.policies if study.average_ranks[p] == best]
+            text += f" The best average rank, {best:.2f}, belongs to {listed(leaders)}."
+        return text
+
+    def _ranks(self) -> list[Item]:
+        study, test = self.study, rank_test(self.study)
+        if test is None:
+            return [
+                "A test of ranks needs two policies that share two environments, or two seeds of the only one."
+            ]
+        p = p_value(test.p) if test.p < 0.001 else f"= {p_value(test.p)}"
+        text = f"Over {test.blocks:,} {test.unit}, Friedman's test "
+        if test.p < ALPHA:
+            text += (
+                f"finds that the policies differ in rank (p {p}). By Nemenyi's test at the 5% level, two "
+                f"differ if their average ranks are more than {test.difference:.2f} apart."
+            )
+        else:
+            text += f"finds no clear difference in rank (p {p}), so one bar joins all the policies."
+        if test.unit == "environments":
+            text += (
+                " An environment counts once, whatever its runs: the tests on each, below, see finer gaps."
+            )
+        if test.left_out:
+            text += f" The test needs a full grid, and leaves out {listed(test.left_out)}."
+        policies = list(test.ranks.index)
+        caption = (
+            f"Average rank over the {test.unit}, best on the left. A bar joins policies that the test cannot "
+            "tell apart. Tied policies share the mean of their ranks here, and take the lower in the table."
+        )
+        figure = rank_figures.critical_difference_figure(test, [study.marked(policy) for policy in policies])
+        return [text, Picture("critical_difference", caption + study.key_to_marks(policies), figure)]
+
+    def _gaps(self, env: str) -> list[Item]:
+        study, cells, pairs = self.study, self.study.ranked(env), self.pairs[env]
+        items: list[Item] = [self._verdict(cells, pairs)]
+        if len(cells) > 1:
+            caption = f"Mean regret on {env}" + (", with 95% intervals." if cells["runs"].max() > 1 else ".")
+            if pairs["p"].notna().any():
+                caption += (
+                    " The squares show the test of each pair at the 5% level, with Holm's correction. Policies "
+                    "that share seeds face the same draws, so a gap can be real where their intervals overlap."
+                )
+            labels = [study.marked(policy) for policy in cells["policy"]]
+            items.append(Picture(f"gaps_{env}", caption, rank_figures.gaps_figure(env, cells, labels, pairs)))
+        return [*items, tables.gaps_table(study, env, pairs)]
+
+    def _verdict(self, cells: pd.DataFrame, pairs: pd.DataFrame) -> str:
+        best, mean, marked = cells["policy"].iloc[0], cells["mean"].iloc[0], self.study.marked
+        regret = number(mean, decimals(mean))
+        if len(cells) == 1:
+            return f"{marked(best)} has a mean regret of {regret}."
+        tied = [marked(policy) for policy in cells["policy"][cells["mean"] == mean]]
+        text = f"{listed(tied)} {'has' if len(tied) == 1 else 'share'} the least mean regret, {regret}."
+        tests = pairs[(pairs["against"] == best) & pairs["p"].notna()]
+        if tests.empty:
+            return f"{text} There are too few runs to test its lead."
+        close = [marked(policy) for policy in tests["policy"][~(tests["significant"] & (tests["gap"] > 0))]]
+        if not close:
+            others = "every other policy" + (" that could be tested" if len(tests) < len(cells) - 1 else "")
+            return f"{text} Its lead over {others} is significant."
+        return f"{text} These runs do not show that {marked(best)} is better than {listed(close)}."
+
+    def _over_time(self, name: str) -> list[Item]:
+        study, env, cells = self.study, self.study.envs[name], self.study.ranked(name)
+        curves = {study.marked(p): self.curves[name, p] for p in cells["policy"] if (name, p) in self.curves}
+        if not curves:
+            return []
+        changes = " Grey marks show the change points." if env["change_points"] else ""
+        regret = f"Cumulative regret on {name}"
+        regret += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
+        if len(curves) > time_figures.LINES_PER_PANEL:
+            regret += " Each panel has its own scale, and the thin black line repeats the best policy."
+        arms = f"Which arm was played on {name}: each arm's share of the pulls at the stored rounds, over all runs."
+        if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
+            arms += " The most played arms are in colour, and the others alternate between two greys."
+        return [
+            Picture(
+                f"regret_{name}", regret + changes, time_figures.regret_figure(name, env, curves, self.styles)
+            ),
+            Picture(f"arms_{name}", arms + changes, time_figures.arms_figure(name, env, curves)),
+        ]
+
+    def _traced(self, name: str) -> Iterator[Item]:
+        env = self.study.envs[name]
+        traced = [policy for policy in self.study.ranked(name)["policy"] if (name, policy) in self.traces]
+        for policy in traced[:_TRACES_PER_ENV]:
+            trace = self.traces[name, policy]
+            arm = int(trace.groupby("arm")["played"].sum().idxmax())
+            title = f"{policy} on {name}: seed {trace['seed'].iloc[0]}, arm {env['arm_names'][arm]}"
+            caption = f"{title}. What the policy made of the arm that it played most, beside its true mean."
+            figure = time_figures.trace_figure(title, env, trace[trace["arm"] == arm])
+            yield Picture(f"trace_{name}_{policy}", caption, figure)
+        if rest := traced[_TRACES_PER_ENV:]:
+            yield f"traces.parquet also holds {listed(rest)}."

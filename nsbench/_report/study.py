@@ -1,0 +1,133 @@
+"""The results of one or more output folders, as one grid."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nsbench._errors import UsageError, describe
+from nsbench._report.labels import Use, distinct_labels
+from nsbench._store.results import MANIFEST, RUNS, Results
+from nsbench._store.summary import average_ranks, summarise
+
+# An environment's label and a policy's.
+CellKey = tuple[str, str]
+_RUN = ["env", "policy", "seed"]
+_NEEDED = {
+    "envs": ("name", "settings", "horizon", "arm_names", "change_points"),
+    "cells": ("env", "policy", "name", "settings", "told"),
+    "failures": ("env", "policy", "seed", "message"),
+}
+
+log = logging.getLogger("nsbench")
+
+
+@dataclass
+class Source:
+    """A folder, with the report's label for each of its cells and the seeds that are taken from it."""
+
+    results: Results
+    labels: dict[CellKey, CellKey]
+    seeds: dict[CellKey, Any]
+
+
+class Study:
+    """Cells are pooled only where their settings are the same, and then each seed counts once."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        distinct = {Path(folder).resolve(): folder for folder in folders}.values()
+        self.sources = [Source(_read(folder), {}, {}) for folder in distinct]
+        self.envs: dict[str, dict[str, Any]] = {}
+        self.cells: dict[CellKey, dict[str, Any]] = {}
+        self._label()
+        self.warnings: list[str] = []
+        self.runs = self._pooled_runs()
+        self.summary = summarise(self.runs)
+        self.average_ranks = average_ranks(self.summary)
+        self.policies = [str(policy) for policy in self.average_ranks.index]
+        kinds = dict.fromkeys(cell["told"] for cell in self.cells.values() if cell["told"])
+        self.marks = {told: "*" * (i + 1) for i, told in enumerate(kinds)}
+        self._told = {policy: cell["told"] for (_, policy), cell in self.cells.items() if cell["told"]}
+
+    def marked(self, policy: str) -> str:
+        """A policy's label, with stars if it was told something that the others were not."""
+        return f"{policy} {self.marks[self._told[policy]]}" if policy in self._told else policy
+
+    def key_to_marks(self, policies: Sequence[str]) -> str:
+        used = {self._told.get(policy) for policy in policies}
+        return "".join(f" {mark} Told {told}." for told, mark in self.marks.items() if told in used)
+
+    def ranked(self, env: str) -> pd.DataFrame:
+        """The summary of one environment, least regret first."""
+        return self.summary[self.summary["env"] == env].sort_values("mean", kind="stable")
+
+    def warn(self, message: str) -> None:
+        """Says it on the console now, and in the report later."""
+        self.warnings.append(message)
+        log.warning("%s", message)
+
+    def _label(self) -> None:
+        manifests = list(enumerate(source.results.manifest for source in self.sources))
+        envs = [(i, label, env) for i, manifest in manifests for label, env in manifest["envs"].items()]
+        names = distinct_labels([Use(label, i, "", _identity(env)) for i, label, env in envs])
+        env_labels = {(i, label): name for (i, label, _), name in zip(envs, names, strict=True)}
+        for i, label, env in envs:
+            self.envs.setdefault(env_labels[i, label], env)
+        cells = [(i, cell) for i, manifest in manifests for cell in manifest["cells"]]
+        uses = [Use(cell["policy"], i, env_labels[i, cell["env"]], _identity(cell)) for i, cell in cells]
+        for (i, cell), use, policy in zip(cells, uses, distinct_labels(uses), strict=True):
+            self.sources[i].labels[cell["env"], cell["policy"]] = (use.env, policy)
+            self.cells.setdefault((use.env, policy), cell)
+
+    def _pooled_runs(self) -> pd.DataFrame:
+        runs = pd.concat([_relabelled(source).assign(source=i) for i, source in enumerate(self.sources)])
+        first = runs.groupby(_RUN, sort=False)["regret"].transform("first")
+        if moved := int((~np.isclose(runs["regret"], first, rtol=1e-9, atol=1e-12)).sum()):
+            self.warn(
+                f"The same settings and seed gave another regret in {moved:,} of the repeated runs, so the "
+                "folders come from different code or machines. The folder named first counts."
+            )
+        runs = runs.drop_duplicates(_RUN, ignore_index=True)
+        seeds = runs["seed"].to_numpy()
+        groups: dict[Any, Any] = runs.groupby(["source", "env", "policy"], sort=False).indices
+        for (i, env, policy), rows in groups.items():
+            self.sources[i].seeds[env, policy] = seeds[rows]
+        return runs
+
+
+def _read(folder: Path) -> Results:
+    results = Results(folder)
+    try:
+        for part, keys in _NEEDED.items():
+            entries = results.manifest[part]
+            for entry in entries.values() if part == "envs" else entries:
+                if missing := [key for key in keys if key not in entry]:
+                    raise KeyError(missing[0])
+    except (KeyError, TypeError, AttributeError) as error:
+        raise UsageError(
+            f"{Path(folder, MANIFEST)} is damaged ({describe(error)}). Repeat the command that made it."
+        ) from None
+    if results.runs.empty:
+        raise UsageError(f"{Path(folder, RUNS)} has no runs. Repeat the command that made it.")
+    return results
+
+
+def _identity(entry: dict[str, Any]) -> dict[str, Any]:
+    return {"config": entry["name"], **entry.get("parts", {}), **entry["settings"]}
+
+
+def _relabelled(source: Source) -> pd.DataFrame:
+    runs = source.results.runs
+    try:
+        labels = [source.labels[cell] for cell in zip(runs["env"], runs["policy"], strict=True)]
+    except KeyError as error:
+        env, policy = error.args[0]
+        raise UsageError(
+            f"{source.results.folder / RUNS} has {policy} on {env}, which its manifest lacks. "
+            "Restore the file; to report on several grids, name each folder."
+        ) from None
+    return pd.DataFrame(labels, columns=["env", "policy"]).join(runs[["seed", "regret"]])
