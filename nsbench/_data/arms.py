@@ -59,9 +59,9 @@ class ArmCodes:
         self._totals_row = column.error(-1, TOTALS_PROBLEM) if is_total else None
         return codes
 
-    def finish(self) -> tuple[list[str], Ints]:
+    def finish(self, may_end_in_totals: bool = True) -> tuple[list[str], Ints]:
         """The names in their canonical order, and the place in it of each code."""
-        if self._totals_row:
+        if self._totals_row and may_end_in_totals:
             raise self._totals_row
         names = in_order(list(self._codes))
         if len(names) < 2:

@@ -18,7 +18,7 @@ from nsbench._data.times import Clock, show_time
 from nsbench._errors import UsageError
 from nsbench._types import Floats, Ints
 
-_DECIMAL_OPTION = "--decimal point or --decimal comma"
+_SAY_WHICH = "Give --decimal point or --decimal comma."
 
 _log = logging.getLogger("nsbench")
 
@@ -46,7 +46,7 @@ def read_log(source: Source, form: LogFormat, periods: int = 1, advice: str = ""
             _log.warning(
                 f"{source}: each row counts once. If it is a pools file already, give it to env.path."
             )
-        numbers = Numbers(sheet.delimiter, form.decimal, _DECIMAL_OPTION)
+        numbers = Numbers(sheet.delimiter, form.decimal, _SAY_WHICH)
         batches = (
             (arms.read(arm), numbers.read(reward, words=True), time)
             for arm, reward, *time in sheet.batches(places)
@@ -55,7 +55,7 @@ def read_log(source: Source, form: LogFormat, periods: int = 1, advice: str = ""
             for arm, reward, _ in batches:
                 tally.add(0, arm, reward)
         else:
-            clock = Clock(Numbers(sheet.delimiter, None, _DECIMAL_OPTION), form.date_order)
+            clock = Clock(Numbers(sheet.delimiter, form.decimal, _SAY_WHICH), form.date_order)
             for period, arm, reward in _by_period(batches, clock, periods):
                 tally.add(period, arm, reward)
     return tally.pools(*arms.finish())

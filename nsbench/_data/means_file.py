@@ -26,6 +26,9 @@ _log = logging.getLogger("nsbench")
 
 def read_means(path: Path) -> MeanTable:
     with open_sheet(path) as sheet:
+        if "" in sheet.names[1:]:
+            place = sheet.names.index("", 1) + 1
+            raise UsageError(f"{sheet.where}: column {place} has no name. Name its arm, or delete it.")
         labels = {place: _RowLabels(sheet) for place, name in enumerate(sheet.names) if _is_label(name)}
         arms = _arm_names(sheet, [name for place, name in enumerate(sheet.names) if place not in labels])
         numbers, blocks, lines = Numbers(sheet.delimiter), [], []
@@ -33,6 +36,7 @@ def read_means(path: Path) -> MeanTable:
             for place, label in labels.items():
                 label.check(columns[place])
             means = [column for place, column in enumerate(columns) if place not in labels]
+            _refuse_text_columns(means)
             for column in means:
                 numbers.learn(column)
             blocks.append(np.column_stack([numbers.read(column) for column in means]))
@@ -73,6 +77,13 @@ class _RowLabels:
             self._warned = True
             name = quoted(column.name)
             _log.warning(f"{column.source}: column {name} rises unevenly, but every row lasts equally long.")
+
+
+def _refuse_text_columns(columns: list[Column]) -> None:
+    for column in columns:
+        top = [column.text(row) for row in range(min(len(column.lines), 10))]
+        if top[1:] and top[0] and not any(map(is_number, top)):
+            raise column.error(0, "is not a number. Every column is an arm, so delete any column of notes.")
 
 
 def _is_label(name: str) -> bool:

@@ -13,13 +13,13 @@ _WORDS = {
     **dict.fromkeys(["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso"], 0.0),
 }
-_OTHER_MARK = {".": ",", ",": "."}
 _FORMS = {
     decimal: re.compile(
         rf"([+-]?)(\d*|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{decimal}](\d*))?(e[+-]?\d+| ?%)?", re.ASCII
     )
-    for decimal, group in _OTHER_MARK.items()
+    for decimal, group in ((".", ","), (",", "."))
 }
+_SAVE_PLAINLY = "Save it without thousands separators, or with a fourth decimal."
 _LARGEST = 1e100  # Sums of squares must stay finite.
 _LARGEST_WHOLE = 1e12
 
@@ -45,9 +45,9 @@ class Numbers:
     The first value that can be read only one way, such as 0,5 or 1,234.5, settles which mark it is.
     """
 
-    def __init__(self, delimiter: str, decimal: str | None = None, option: str = "") -> None:
+    def __init__(self, delimiter: str, decimal: str | None = None, fix: str = _SAVE_PLAINLY) -> None:
         self._usual = "," if delimiter == ";" else "."
-        self._decimal, self._option = decimal, option
+        self._decimal, self._fix = decimal, fix
 
     def learn(self, column: Column, whole: bool = False) -> None:
         """Looks for the decimal mark. Call it on every column before reading any."""
@@ -62,8 +62,7 @@ class Numbers:
     def read(self, column: Column, words: bool = False) -> Floats:
         """The column's values. With `words`, TRUE and yes are 1, and FALSE and no are 0."""
         self.learn(column)
-        if not self._decimal:
-            self._assume(column)
+        self._assume(column, self._usual)
         decimal = self._decimal or self._usual
         values = column.plain_numbers(decimal)
         if values is None:
@@ -73,21 +72,24 @@ class Numbers:
         return values + 0.0  # Makes -0 and 0 one value.
 
     def read_whole(self, column: Column) -> Ints:
+        self.learn(column, whole=True)
+        self._assume(column, None)
         values = self.read(column)
         for row in np.flatnonzero((values < 0) | (values > _LARGEST_WHOLE) | (values % 1 != 0))[:1]:
             raise column.error(row, f"must be a whole number from 0 to {_LARGEST_WHOLE:g}.")
         return values.astype(np.int64)
 
-    def _assume(self, column: Column) -> None:
-        """With only values like 1.234 to go by, trusts the mark that is usual beside the file's separator."""
-        for code, text in enumerate(column.distinct[0]):
-            if _OTHER_MARK[self._usual] in text and is_number(text):
-                low, high = sorted(parse_number(text, mark) or 0.0 for mark in _FORMS)
-                fix = f"Give {self._option}." if self._option else "Save it without thousands separators, "
-                fix += "" if self._option else "or with a fourth decimal."
-                raise column.error(column.first_row(code), f"could be {low:g} or {high:g}. {fix}")
-            if self._usual in text and is_number(text):
-                self._decimal = self._usual
+    def _assume(self, column: Column, trusted: str | None) -> None:
+        """With only values like 1.234 to go by, takes the `trusted` mark for the decimal one, or refuses."""
+        for code, text in enumerate(() if self._decimal else column.distinct[0]):
+            if ("." in text or "," in text) and is_number(text):
+                if trusted and trusted in text:
+                    self._decimal = trusted
+                    return
+                point, comma = (parse_number(text, mark) for mark in _FORMS)
+                if point is not None and comma is not None:
+                    either = f"{min(point, comma):g} or {max(point, comma):g}"
+                    raise column.error(column.first_row(code), f"could be {either}. {self._fix}")
 
     def _parse(self, column: Column, decimal: str, words: dict[str, float]) -> Floats:
         texts, codes = column.distinct

@@ -20,7 +20,7 @@ _ROWS_PER_WRITE = 200_000
 
 
 def read_pools(path: Path) -> Pools:
-    arms, tally = ArmCodes(str(path), from_csv_text), Tally()
+    arms, tally, total = ArmCodes(str(path), from_csv_text), Tally(), 0
     with open_sheet(path, _COLUMNS) as sheet:
         names = [*_COLUMNS, "period"] if sheet.has("period") else _COLUMNS
         numbers = Numbers(sheet.delimiter)
@@ -35,7 +35,8 @@ def read_pools(path: Path) -> Pools:
             periods = numbers.read_whole(period[0]) if period else np.zeros_like(counts)
             seen = counts > 0
             tally.add(periods[seen], codes[seen], rewards[seen], counts[seen])
-    pools = tally.pools(*arms.finish())
+            total += int(counts.sum())
+    pools = tally.pools(*arms.finish(may_end_in_totals=total == 2 * counts[-1]))
     for empty in np.flatnonzero(np.bincount(pools.arm, minlength=len(pools.arms)) == 0)[:1]:
         name = quoted(pools.arms[empty])
         raise UsageError(f"{path}: every count of arm {name} is 0. Give it a reward, or delete its rows.")
