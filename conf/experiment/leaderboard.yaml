@@ -1,0 +1,57 @@
+description: "Every fast policy at its defaults on the papers' environments and the piecewise problems"
+env:
+  - static
+  - smooth
+  - abrupt
+  - high_freq
+  - balanced
+  - movielens_stationary
+  - movielens_abrupt
+  - movielens_gradual
+  - obd_stationary
+  - obd_abrupt
+  - obd_gradual
+  - piecewise_1
+  - piecewise_2
+# Not here: the two oracles, fdsw_ucb (the same as fdsw_ucb_max), and the slow uep and uep_recency.
+policy:
+  - auto
+  - adaptive_epsilon_greedy
+  - adaptive_greedy
+  - adaptive_window_ucb
+  - adr_ts
+  - ads_kl_ucb
+  - ads_ts
+  - beta_swts
+  - change_point_ucb
+  - cusum_klucb
+  - cusum_ucb
+  - discounted_ts
+  - discounted_ucb
+  - epsilon_greedy
+  - exp3
+  - exp3s
+  - explore_then_commit
+  - fdsw_ts
+  - fdsw_ucb_adaptive
+  - fdsw_ucb_max
+  - fdsw_ucb_mean
+  - fdsw_ucb_min
+  - gamma_swgts
+  - glr_klucb
+  - gradient_bandit
+  - kl_ucb
+  - m_ucb
+  - moss
+  - optimistic_init
+  - page_hinkley_ucb
+  - rexp3
+  - softmax
+  - sw_klucb
+  - sw_ucb
+  - thompson
+  - ucb1
+  - ucb_tuned
+  - uep_smoothing
+  - uniform
+  - variance_ucb

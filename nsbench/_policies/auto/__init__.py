@@ -1,0 +1,1 @@
+"""auto: Bayesian tracking of drift, jumps and noise under one optimistic index."""
