@@ -1,7 +1,9 @@
 description: "The UEP paper's Table 4: UEP and 22 baselines on its five environments"
 note: >-
-  The paper gives almost no settings. The baselines' were fitted to its tables, one setting for all
-  environments, so a match shows a recovered setting and is not an independent confirmation.
+  The paper gives almost no settings. UEP's constants and the baselines' settings were fitted to its
+  tables, one setting for all environments, so a match shows a recovered setting and is not an independent
+  confirmation. Only adaptive_greedy, ads_ts and adr_ts keep their defaults: their published rows equal
+  uniform play.
 env: [static, smooth, abrupt, high_freq, balanced]
 policy:
   - uep
@@ -18,13 +20,13 @@ policy:
   - gradient_bandit
   - exp3: {explore: 0.1, rate: 0.055}
   - softmax: {temperature: 1.0}
-  # Not recovered by hand: the closest of the settings that scripts/fit_baselines.py tries.
-  - variance_ucb
+  # The closest of the settings that scripts/fit_baselines.py tries.
+  - variance_ucb: {zeta: 1.0, c: 0.3333333333333333}
   - epsilon_greedy: {epsilon: 0.01, try_all_first: false}
-  - optimistic_init
-  - change_point_ucb
-  - cusum_ucb
-  - adaptive_window_ucb
+  - optimistic_init: {initial: 1.0, initial_pulls: 0.001}
+  - change_point_ucb: {alpha: 0.5, window: 20, threshold: 0.1, restart: global, clock: memory}
+  - cusum_ucb: {alpha: 1.4142135623730951, warm_up: 30, tolerance: 0.05, threshold: 2.0, explore: 0.0}
+  - adaptive_window_ucb: {alpha: 2.0, delta: 0.002, clock: memory}
   - ads_kl_ucb: {c: 3.0}
   # The published rows of these equal uniform play, which no sound setting gives. They keep their defaults.
   - adaptive_greedy

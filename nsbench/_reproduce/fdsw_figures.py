@@ -1,0 +1,111 @@
+"""The FDSW-UCB paper's Figures 2 to 11, and the sensitivity to γ and τ."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import EngFormatter
+
+from nsbench._envs.base import Environment
+from nsbench._policies.memories import window_length
+from nsbench._report.content import Picture, Table
+from nsbench._report.style import (
+    COLOURS,
+    INK,
+    MUTED,
+    add_legend,
+    house_style,
+    line_styles,
+    mark_changes,
+    new_figure,
+)
+from nsbench._reproduce.env_means import means_over_time
+from nsbench._store.results import Results
+
+_EVERY = 50  # Rounds between the drawn means.
+_PAPER_MARK: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": "none"}
+
+
+@house_style()
+def drifts(envs: dict[str, Environment]) -> Picture:
+    drifting = {label: env for label, env in envs.items() if env.change_points}
+    figure, panels = new_figure(2, 2, sharex=True, sharey="row")
+    for axes, (label, env) in zip(panels, drifting.items(), strict=True):
+        means = means_over_time(env, _EVERY)
+        rounds, moves = _EVERY * np.arange(len(means)), np.ptp(means, axis=0) > 0
+        axes.plot(rounds, means[:, ~moves], color=MUTED, linewidth=0.5, alpha=0.4)
+        for arm, style in zip(np.flatnonzero(moves), line_styles(env.arm_names).values(), strict=False):
+            axes.plot(rounds, means[:, arm], label=f"arm {arm}", **style)
+        mark_changes(axes, env.change_points)
+        axes.set(title=label, xlabel="round", ylabel="mean reward")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.grid(False)
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        axes.label_outer()
+    caption = "Figures 2–5: the arms' true means under abrupt and gradual drift. Grey arms never move."
+    return Picture("fdsw_figures_2_to_5", caption, figure)
+
+
+@house_style()
+def regret_curves(results: Results) -> Picture:
+    envs = results.manifest["envs"]
+    bands = results.curves.groupby(["env", "policy", "t"], observed=True)["regret"].agg(["mean", "std"])
+    styles = line_styles(results.summary["policy"])
+    figure, panels = new_figure(2, 3, sharex=True, sharey="row")
+    for axes, (label, env) in zip(panels, envs.items(), strict=True):
+        for policy, style in styles.items():
+            curve = bands.loc[label, policy].fillna(0)
+            axes.plot(curve["mean"], **style)
+            low, high = (curve["mean"] - curve["std"]).clip(lower=0), curve["mean"] + curve["std"]
+            axes.fill_between(curve.index, low, high, color=style["color"], alpha=0.12, linewidth=0)
+        mark_changes(axes, env["change_points"])
+        axes.set(title=label, xlabel="round", ylabel="cumulative regret")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.label_outer()
+    add_legend(figure, styles, loc="outside lower center", ncols=len(styles))
+    caption = "Figures 6–11: mean cumulative regret, with a band of one standard deviation over the runs."
+    return Picture("fdsw_figures_6_to_11", caption, figure)
+
+
+@house_style()
+def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
+    """γ and τ share an axis: a discount of γ remembers about 1 / (1 − γ) rounds."""
+    swept, papers = _with_memory(results), _with_memory(main)
+    names = {"discounted_ucb": "discounted_ucb, by 1 / (1 − γ)", "sw_ucb": "sw_ucb, by τ"}
+    styles: dict[str, dict[str, Any]] = {name: {"color": COLOURS[i + 1]} for i, name in enumerate(names)}
+    figure, panels = new_figure(2, 3, sharex=True, sharey="row")
+    for axes, (label, cells) in zip(panels, swept.groupby("env", sort=False), strict=True):
+        for name, style in styles.items():
+            line = cells[cells["name"] == name]
+            axes.plot(line["memory"], line["mean"], marker="o", markersize=3, **style)
+            axes.fill_between(line["memory"], line["ci_low"], line["ci_high"], alpha=0.15, lw=0, **style)
+        marked = papers[papers["env"] == label]
+        axes.plot(marked["memory"], marked["mean"], **_PAPER_MARK)
+        axes.set(title=label, xscale="log", xlabel="memory", ylabel="regret")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.label_outer()
+    legend = {names[name]: style for name, style in styles.items()} | {"as in Tables 1 and 2": _PAPER_MARK}
+    add_legend(figure, legend, loc="outside lower center", ncols=3)
+    caption = f"Mean regret against γ and τ (runs: {swept['runs'].min()})"
+    table = swept.pivot_table("mean", index="policy", columns="env", sort=False).round().astype(int)
+    return [
+        Picture("fdsw_sensitivity", f"{caption}, with 95% intervals.", figure),
+        Table(
+            "fdsw_sensitivity", f"{caption}.", table.reset_index(), data=swept, folded="The same as a table"
+        ),
+    ]
+
+
+def _with_memory(results: Results) -> pd.DataFrame:
+    """The summary's rows for D-UCB and SW-UCB, with how far back each remembers."""
+    rows = []
+    for cell in results.manifest["cells"]:
+        settings, horizon = cell["settings"], results.manifest["envs"][cell["env"]]["horizon"]
+        if cell["name"] == "discounted_ucb":
+            memory = 1 / (1 - settings["gamma"])
+        elif cell["name"] == "sw_ucb":
+            memory = window_length(settings["window"], horizon, settings["changes"], settings["window_scale"])
+        else:
+            continue
+        rows.append({"env": cell["env"], "policy": cell["policy"], "name": cell["name"], "memory": memory})
+    return pd.DataFrame(rows).merge(results.summary)

@@ -1,0 +1,43 @@
+"""The piecewise-stationary benchmark of Besson's thesis (2019, chapter 6)."""
+
+import pandas as pd
+
+from nsbench._report.content import Section
+from nsbench._reproduce.grids import Study
+from nsbench._reproduce.paper import Findings, Finished, Paper
+from nsbench._reproduce.published import compare, read_published
+from nsbench._reproduce.tables import beside_published, explained
+from nsbench._reproduce.verdicts import Claim, Inequality, by_seed, t_intervals
+
+
+def glr_is_best(runs: pd.DataFrame) -> Claim:
+    regrets = by_seed(runs[runs["policy"] != "restart_oracle"])
+    excess = {
+        f"{policy} on {env}": regrets[env, policy] - regrets[env, "glr_klucb"]
+        for env, policy in regrets.columns
+        if policy != "glr_klucb"
+    }
+    return Claim(
+        "glr_klucb_is_best",
+        "GLR-klUCB beats every policy but the oracle",
+        "Each other policy's regret less GLR-klUCB's on each problem; paired t.",
+        len(regrets),
+        [Inequality(estimate) for estimate in t_intervals(pd.DataFrame(excess))],
+    )
+
+
+def examine(finished: dict[str, Finished]) -> Findings:
+    results = finished["piecewise"].results
+    cells = compare(read_published("piecewise"), results.summary)
+    claims = [glr_is_best(results.runs)]
+    table = beside_published("piecewise_published", "The thesis's figures and ours.", cells)
+    furthest = cells.loc[cells["relative_difference"].abs().idxmax()]
+    remark = (
+        f"Furthest from the thesis: {furthest['policy']} on {furthest['env']}, "
+        f"by {furthest['relative_difference']:+.1%}."
+    )
+    return Findings(cells, claims, [Section("Besson's thesis", [table, *explained(claims)])], [remark])
+
+
+# 14,000 runs with 1,000 points each would take longer to store and draw than to compute.
+PIECEWISE = Paper("Besson's thesis", [Study("piecewise", 1000, curve_points=100)], examine)

@@ -1,0 +1,56 @@
+"""Runs the papers' studies, and writes the comparison, the verdicts and the report."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from nsbench._config.catalog import Catalog
+from nsbench._config.options import Options
+from nsbench._files import OUTPUTS, require_writable
+from nsbench._report.build import write_report
+from nsbench._reproduce import destination, overview
+from nsbench._reproduce.fdsw import FDSW
+from nsbench._reproduce.grids import grid_of
+from nsbench._reproduce.paper import Findings, Finished
+from nsbench._reproduce.piecewise import PIECEWISE
+from nsbench._reproduce.uep import UEP
+from nsbench._runner.execute import execute_all
+from nsbench._store.folder import new_folder
+from nsbench._store.results import write_csv
+
+PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE}
+
+log = logging.getLogger("nsbench")
+
+
+def reproduce(
+    names: Sequence[str], options: Options, catalog: Catalog, command: str
+) -> tuple[dict[str, Findings], Path]:
+    """Returns what was found for each paper, and the folder that holds it all."""
+    papers = {name: PAPERS[name] for name in names}
+    grids = [grid_of(study, options, catalog) for paper in papers.values() for study in paper.studies]
+    request = destination.request_of(grids)
+    if options.cache_dir is not None:  # Before a new folder is made, which would stay empty.
+        require_writable("cache_dir", Path(options.cache_dir).expanduser())
+    if options.out is None:
+        require_writable("out", OUTPUTS)
+    out = new_folder(OUTPUTS) if options.out is None else Path(options.out).expanduser()
+    destination.check_top(out, request, options.overwrite)
+
+    grids = [grid.with_options(out=str(out / str(grid.experiment))) for grid in grids]
+    all_results = zip(grids, execute_all(grids, command), strict=True)
+    finished = {str(grid.experiment): Finished(grid, results) for grid, results in all_results}
+
+    log.info("testing the claims and drawing the report")
+    findings = {name: paper.examine(finished) for name, paper in papers.items()}
+    destination.check_top(out, request, options.overwrite)  # Another command may have got there first.
+    destination.write_record(out, request, command, grids)
+    write_csv(out / destination.COMPARISON, overview.comparison_table(findings))
+    write_csv(out / destination.CLAIMS, overview.claims_table(findings))
+    write_report(
+        [finished[paper.studies[0].experiment].results.folder for paper in papers.values()],
+        out,
+        title=f"Reproduction: {', '.join(paper.title for paper in papers.values())}",
+        sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],
+    )
+    return findings, out
