@@ -5,8 +5,8 @@ from pathlib import Path
 
 from nsbench._errors import UsageError
 
-_EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF), and prints the page's path.
-Several folders make one report: runs with the same settings are pooled, and others get labels that differ."""
+_EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF).
+Several folders make one report, in which only runs with the same settings are pooled."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,7 +18,7 @@ from nsbench._store.results import csv_of
 def write_report(
     folders: Sequence[Path], out: Path, title: str = "nsbench report", sections: Sequence[Section] = ()
 ) -> Path:
-    """Writes report.html, tables/ and figures/ into `out`: first `sections`, then the results in `folders`."""
+    """Writes report.html, tables/ and figures/ into `out`: first `sections`, then the folders' results."""
     study = Study(folders) if folders else None
     for folder in (out, out / TABLES, out / FIGURES):
         require_writable("--out", folder)

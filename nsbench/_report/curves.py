@@ -18,7 +18,8 @@ from nsbench._store.results import CURVES, TRACES
 
 Columns = dict[str, NDArray[Any]]
 _ROWS_PER_BATCH = 500_000
-_PERIODS = 200
+_PERIODS, _LEAST_PERIODS = 200, 25
+_PULLS_PER_ARM = 5
 
 
 class Curve:
@@ -50,9 +51,15 @@ class Curve:
 
     def shares(self) -> NDArray[np.float64]:
         """Each arm's share of the pulls, a row per period. One with no stored round repeats the next."""
-        totals = self._pulls.sum(axis=1, keepdims=True)
-        shares = pd.DataFrame(self._pulls / np.where(totals > 0, totals, np.nan))
-        return shares.bfill().ffill().to_numpy()
+        periods, n_arms = self._pulls.shape
+        # Few runs give few pulls, whose shares are mostly noise: join neighbouring periods.
+        widths = [width for width in (1, 2, 4, 5, 8) if width == 1 or periods >= width * _LEAST_PERIODS]
+        enough = (w for w in widths if w * self._pulls.sum() / periods >= _PULLS_PER_ARM * n_arms)
+        width = next(enough, widths[-1])
+        pulls = np.add.reduceat(self._pulls, range(0, periods, width))
+        totals = pulls.sum(axis=1, keepdims=True)
+        shares = pd.DataFrame(pulls / np.where(totals > 0, totals, np.nan)).bfill().ffill()
+        return shares.to_numpy().repeat(width, axis=0)[:periods]
 
 
 def read_curves(study: Study) -> dict[CellKey, Curve]:

@@ -1,12 +1,13 @@
 """Tells apart the cells of several folders that share a label and differ in their settings."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from nsbench._params import show
 
-_DIGEST_SHOWN = 12
+_DIGEST = re.compile(r"(sha256:[0-9a-f]{12})[0-9a-f]+")
 
 
 class Use(NamedTuple):
@@ -37,7 +38,7 @@ def distinct_labels(uses: Sequence[Use]) -> list[str]:
 
 def shown(settings: dict[str, Any]) -> dict[str, str]:
     """Settings as they are typed, with a data file's hash cut short."""
-    return {key: show(value)[: _DIGEST_SHOWN if key == "data" else None] for key, value in settings.items()}
+    return {key: _DIGEST.sub(r"\1", show(value)) for key, value in settings.items()}
 
 
 def _telling_keys(uses: Sequence[Use]) -> list[str]:

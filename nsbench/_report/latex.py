@@ -8,7 +8,8 @@ from nsbench._report.content import Table
 
 _LINES_PER_PAGE = 44
 _LETTERS_PER_LINE = 60
-_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_GREEK = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
+phi chi psi omega"""
 _MATHS = (
     dict(zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split(), strict=True))
     | {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Σ": "Sigma", "Φ": "Phi", "Ω": "Omega"}
@@ -77,9 +78,9 @@ def escape(text: str) -> str:
 def _letter(letter: str) -> str:
     if letter in _REPLACEMENTS or letter.isascii():
         return _REPLACEMENTS.get(letter, letter)
-    base, *accents = unicodedata.normalize("NFD", letter)
-    if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return rf"\{_ACCENTS[accents[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", letter)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return rf"\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{[}}U+{ord(letter):04X}{{]}}"  # pdflatex has no glyph for it, and would stop.
 
 

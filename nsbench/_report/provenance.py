@@ -45,6 +45,9 @@ def _environments(study: Study) -> Table:
         for label, env in study.envs.items()
     ]
     frame = pd.DataFrame(rows, columns=["environment", "arms", "rounds", "settings"])
+    names = [env["arm_names"] for env in study.envs.values()]
+    if any(arms != [str(arm) for arm in range(len(arms))] for arms in names):
+        frame["arm names"] = [listed(arms, most=20) for arms in names]
     return Table("environments", "The environments. A data file is named by its hash.", frame)
 
 
@@ -57,7 +60,7 @@ def _policies(study: Study) -> Table:
         for (policy, settings, told), envs in sorted(uses.items(), key=lambda use: use[0][0])
     ]
     frame = pd.DataFrame(rows, columns=["policy", "environments", "settings", "told"])
-    caption = "Each policy's settings, and what it was told that others were not. null leaves a setting to the policy."
+    caption = "Each policy's settings, and what it was told that others were not."
     return Table("policies", caption, frame)
 
 

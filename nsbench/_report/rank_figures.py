@@ -34,8 +34,9 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
     names = [f"{fitted(label)}  {i + 1:>2}" for i, label in enumerate(labels)]
     left, height = label_room(names), max(n * _ROW, 1.2)
     side = min(height, 3.6) if tested else 0
-    figure = blank_figure(WIDTH, height + 0.95)
-    axes = place_axes(figure, left, 0.4, WIDTH - left - side - 0.5, height)
+    width = max(WIDTH, left + side + 3.5)
+    figure = blank_figure(width, height + 0.95)
+    axes = place_axes(figure, left, 0.4, width - left - side - 0.5, height)
     axes.hlines(
         range(n), cells["ci_low"].fillna(cells["mean"]), cells["ci_high"].fillna(cells["mean"]), COLOURS[0]
     )
@@ -48,10 +49,9 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
     axes.grid(axis="x")
     if cells["mean"].min() > 0 and cells["mean"].max() > 30 * cells["mean"].min():
         axes.set(xscale="log", xlabel="mean regret (log scale)")
-        axes.xaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()
     if tested:
-        matrix = place_axes(figure, WIDTH - side - 0.2, 0.4, side, height)
+        matrix = place_axes(figure, width - side - 0.2, 0.4, side, height)
         edges = np.arange(n + 1) + 0.5
         matrix.pcolormesh(
             edges, edges, _outcomes(list(cells["policy"]), pairs), edgecolors="white", linewidth=0.5
@@ -77,7 +77,7 @@ def critical_difference_figure(test: RankTest, labels: Sequence[str]) -> Figure:
     """Demšar's diagram: policies hang from the axis at their average rank, and bars join those that tie."""
     ranks, groups, n = test.ranks.to_numpy(), test.groups(), len(labels)
     half = (n + 1) // 2
-    names = [fitted(label, 34) for label in labels]
+    names = [fitted(label) for label in labels]
     names = [
         f"{name}  {r:.2f}" if i < half else f"{r:.2f}  {name}"
         for i, (name, r) in enumerate(zip(names, ranks, strict=True))
@@ -85,15 +85,16 @@ def critical_difference_figure(test: RankTest, labels: Sequence[str]) -> Figure:
     left, right = label_room(names[:half]) + 0.15, label_room(names[half:]) + 0.15
     first_row = 0.25 + 0.08 * len(groups)
     height = first_row + half * _ROW
-    figure = blank_figure(WIDTH, height + 0.9)
-    axes = place_axes(figure, left, 0.8, WIDTH - left - right, height)
+    span = max(WIDTH - left - right, 4)
+    figure = blank_figure(left + span + right, height + 0.9)
+    axes = place_axes(figure, left, 0.8, span, height)
     axes.set(xlim=(1, n), ylim=(height, 0), yticks=[])
     axes.set_xticks(sorted({1, *range(step := 1 if n <= 16 else 5 * (1 + n // 80), n + 1, step)}))
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
 
-    overhang = 0.1 * (n - 1) / (WIDTH - left - right)
+    overhang = 0.1 * (n - 1) / span
     hooks = []
     for i, (name, rank) in enumerate(zip(names, ranks, strict=True)):
         y = first_row + _ROW * (i if i < half else n - 1 - i)
@@ -104,8 +105,15 @@ def critical_difference_figure(test: RankTest, labels: Sequence[str]) -> Figure:
         )
     axes.add_collection(LineCollection(hooks, colors=MUTED, linewidths=0.6, clip_on=False), autolim=False)
     for row, (first, last) in enumerate(groups):
-        ends = [ranks[first] - overhang / 4, ranks[last] + overhang / 4]
-        axes.plot(ends, [0.12 + 0.08 * row] * 2, color=COLOURS[0], linewidth=2.5, clip_on=False)
+        ends = [ranks[first] - overhang / 10, ranks[last] + overhang / 10]
+        axes.plot(
+            ends,
+            [0.12 + 0.08 * row] * 2,
+            color=COLOURS[0],
+            linewidth=2.5,
+            clip_on=False,
+            solid_capstyle="butt",
+        )
     if test.difference <= n - 1:
         axes.plot([1, 1 + test.difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
     axes.text(1, -0.5, f"critical difference {test.difference:.2f}", size=8)

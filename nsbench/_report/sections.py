@@ -54,9 +54,7 @@ class Analysis:
     def _ranks(self) -> list[Item]:
         study, test = self.study, rank_test(self.study)
         if test is None:
-            return [
-                "A test of ranks needs two policies that share two environments, or two seeds of the only one."
-            ]
+            return ["Testing ranks takes two policies that share two environments, or two seeds of one."]
         p = p_value(test.p) if test.p < 0.001 else f"= {p_value(test.p)}"
         text = f"Over {test.blocks:,} {test.unit}, Friedman's test "
         if test.p < ALPHA:
@@ -87,10 +85,11 @@ class Analysis:
             caption = f"Mean regret on {env}" + (", with 95% intervals." if cells["runs"].max() > 1 else ".")
             if pairs["p"].notna().any():
                 caption += (
-                    " The squares show the test of each pair at the 5% level, with Holm's correction. Policies "
-                    "that share seeds face the same draws, so a gap can be real where their intervals overlap."
+                    " The grid tests each pair at the 5% level, with Holm's correction. Runs on the same "
+                    "seed face the same draws, so a gap can be real where two intervals overlap."
                 )
             labels = [study.marked(policy) for policy in cells["policy"]]
+            caption += study.key_to_marks(list(cells["policy"]))
             items.append(Picture(f"gaps_{env}", caption, rank_figures.gaps_figure(env, cells, labels, pairs)))
         return [*items, tables.gaps_table(study, env, pairs)]
 
@@ -108,26 +107,27 @@ class Analysis:
         if not close:
             others = "every other policy" + (" that could be tested" if len(tests) < len(cells) - 1 else "")
             return f"{text} Its lead over {others} is significant."
-        return f"{text} These runs do not show that {marked(best)} is better than {listed(close)}."
+        return f"{text} These runs do not show that {marked(best)} is better than {listed(close, last='or')}."
 
     def _over_time(self, name: str) -> list[Item]:
         study, env, cells = self.study, self.study.envs[name], self.study.ranked(name)
         curves = {study.marked(p): self.curves[name, p] for p in cells["policy"] if (name, p) in self.curves}
         if not curves:
             return []
-        changes = " Grey marks show the change points." if env["change_points"] else ""
+        changes = " Dotted lines or ticks mark the change points." if env["change_points"] else ""
+        key = changes + study.key_to_marks(list(cells["policy"]))
         regret = f"Cumulative regret on {name}"
         regret += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
         if len(curves) > time_figures.LINES_PER_PANEL:
             regret += " Each panel has its own scale, and the thin black line repeats the best policy."
-        arms = f"Which arm was played on {name}: each arm's share of the pulls at the stored rounds, over all runs."
+        arms = f"Which arm was played on {name}: shares of the pulls at the stored rounds, over all runs."
         if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
             arms += " The most played arms are in colour, and the others alternate between two greys."
         return [
             Picture(
-                f"regret_{name}", regret + changes, time_figures.regret_figure(name, env, curves, self.styles)
+                f"regret_{name}", regret + key, time_figures.regret_figure(name, env, curves, self.styles)
             ),
-            Picture(f"arms_{name}", arms + changes, time_figures.arms_figure(name, env, curves)),
+            Picture(f"arms_{name}", arms + key, time_figures.arms_figure(name, env, curves)),
         ]
 
     def _traced(self, name: str) -> Iterator[Item]:

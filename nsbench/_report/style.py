@@ -8,19 +8,19 @@ A function that draws can be decorated with `@house_style()` instead.
 """
 
 import contextlib
-import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import matplotlib as mpl
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
@@ -42,7 +42,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.grid": True,
     "axes.grid.axis": "y",
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "grid.color": FAINT,
     "grid.linewidth": 0.6,
     "xtick.color": MUTED,
@@ -83,7 +83,7 @@ def label_room(labels: Iterable[str]) -> float:
     """The inches that the widest of some tick labels needs, with a margin."""
     font = FontProperties(size=8)
     widths = (text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in labels)
-    return 0.2 + 1.04 * max(widths, default=0) / 72
+    return 0.2 + 1.07 * max(widths, default=0) / 72
 
 
 def new_figure(
@@ -120,14 +120,19 @@ def mark_changes(axes: Axes, change_points: Sequence[int], colour: str = MUTED) 
         axes.vlines(change_points, 0 if few else 0.97, 1, transform=axes.get_xaxis_transform(), **look)
 
 
-def fitted(label: str, width: int = 48, lines: int = 1) -> str:
-    """A label in at most `lines` of `width` characters. The middle goes, as the ends tell labels apart."""
+def plain_log_ticks(figure: Figure) -> None:
+    """matplotlib labels a log scale in its maths notation, which the house style would show as typed."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+            axis.set_major_formatter("{x:g}")
+        if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+            axis.set_minor_formatter(LogFormatter())
+
+
+def fitted(label: str, width: int = 100) -> str:
+    """A label cut to `width` characters, with the code of each letter that the font lacks."""
     label = "".join(letter if letter.isprintable() else " " for letter in label)
-    room = width * lines
-    if len(label) > room:
-        label = f"{label[: room // 3]}…{label[-(room - room // 3 - 1) :]}"
-    if len(label) <= width:
-        return label
-    at_words = textwrap.wrap(label.replace("[", " ["), width)
-    evenly = [label[start : start + width] for start in range(0, len(label), width)]
-    return "\n".join(at_words if len(at_words) <= lines else evenly)
+    if len(label) > width:
+        label = f"{label[: width // 3]}…{label[-(width - width // 3 - 1) :]}"
+    font = get_font(findfont(FontProperties(family=["DejaVu Sans"])))
+    return "".join(c if font.get_char_index(ord(c)) else f"[U+{ord(c):04X}]" for c in label)

@@ -70,4 +70,4 @@ def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> Table:
             f"the p-values are corrected for the pairs tested on this environment ({tested:,})."
         )
     caption += study.key_to_marks(list(cells["policy"]))
-    return Table(f"gaps_{env}", caption, frame, data=data, folded="Intervals and tests, in figures")
+    return Table(f"gaps_{env}", caption, frame, data=data, folded="Show the intervals and tests as a table")

@@ -42,10 +42,11 @@ def regret_figure(name: str, env: dict[str, Any], curves: dict[str, Curve], styl
     groups = np.array_split(np.arange(len(labels)), panels)
     legend_room = label_room([fitted(label) for label in labels]) + 0.5
     height = 3.0 if panels == 1 else 1.7
-    figure = blank_figure(WIDTH, panels * (height + 0.6) + 0.3)
+    span = max(WIDTH - 0.9 - legend_room, 5)
+    figure = blank_figure(span + 0.9 + legend_room, panels * (height + 0.6) + 0.3)
     regrets = {label: _thinned(curve.regret()) for label, curve in curves.items()}
     for panel, group in enumerate(groups):
-        axes = place_axes(figure, 0.8, 0.35 + panel * (height + 0.6), WIDTH - 0.9 - legend_room, height)
+        axes = place_axes(figure, 0.8, 0.35 + panel * (height + 0.6), span, height)
         keys = {labels[i]: styles[labels[i]] for i in group[::-1]}  # In the order of the lines' ends.
         for label, style in keys.items():
             t, (mean, margin) = regrets[label].index, regrets[label].to_numpy().T
@@ -70,20 +71,21 @@ def regret_figure(name: str, env: dict[str, Any], curves: dict[str, Curve], styl
 def arms_figure(name: str, env: dict[str, Any], curves: dict[str, Curve]) -> Figure:
     """A strip per policy, in which the arms' shares of the pulls are stacked."""
     shares = np.stack([curve.shares() for curve in curves.values()])
-    overall, arms = shares.mean(axis=1), [fitted(arm, 22) for arm in env["arm_names"]]
+    overall, arms = shares.mean(axis=1), [fitted(arm, 40) for arm in env["arm_names"]]
     # Past a dozen, colours cannot be told apart: only the most played arms get one.
     by_use = np.argsort(-overall.sum(axis=0), kind="stable")
     named, others = np.sort(by_use[: len(ARM_COLOURS)]), by_use[len(ARM_COLOURS) :]
     colours = [*ARM_COLOURS[: len(named)], *(_OTHER_ARMS[i % 2] for i in range(len(others)))]
     keys = [arms[arm] for arm in named] + ([f"{len(others)} more"] if len(others) else [])
 
-    labels = [fitted(label, 40) for label in curves]
+    labels = [fitted(label) for label in curves]
     favourites = [f"{arms[row.argmax()]} ({row.max():.0%})" for row in overall]
     left, right = label_room(labels), label_room([*favourites, "most played"])
-    per_row = max(1, int((WIDTH - left) / (label_room(keys) + 0.25)))
+    width = max(WIDTH, left + 5 + right)
+    per_row = max(1, int((width - left) / (label_room(keys) + 0.25)))
     height = len(labels) * (0.27 if len(labels) > LINES_PER_PANEL else 0.5)
-    figure = blank_figure(WIDTH, height + 1.15 + 0.2 * math.ceil(len(keys) / per_row))
-    axes = place_axes(figure, left, 0.35, WIDTH - left - right, height)
+    figure = blank_figure(width, height + 1.15 + 0.2 * math.ceil(len(keys) / per_row))
+    axes = place_axes(figure, left, 0.35, width - left - right, height)
     image = _strips(shares[:, :, [*named, *others]], colours)
     axes.imshow(image, aspect="auto", interpolation="none", extent=(0, env["horizon"], len(labels), 0))
     axes.set_title(fitted(name, 60), y=1, pad=6)
@@ -99,7 +101,7 @@ def arms_figure(name: str, env: dict[str, Any], curves: dict[str, Curve]) -> Fig
         patches,
         ["arm"] * len(keys),
         loc="lower left",
-        bbox_to_anchor=(left / WIDTH, 0),
+        bbox_to_anchor=(left / width, 0),
         ncols=per_row,
         handlelength=1,
         columnspacing=1.2,
@@ -120,7 +122,7 @@ def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure
     figure = blank_figure(WIDTH, 1.55 + 1.15 * len(panels))
     top = 0.35
     for panel, names in enumerate(panels):
-        height = 0.95 if panel else 1.9 - 0.1
+        height = 0.95 if panel else 1.8
         axes = place_axes(figure, 0.8, top, WIDTH - 2.1, height)
         top += height + 0.2
         styles: dict[str, dict[str, Any]] = {}

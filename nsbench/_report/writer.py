@@ -17,7 +17,7 @@ from nsbench._report.cells import lay_out
 from nsbench._report.content import Item, Picture, Section, Table
 from nsbench._report.latex import latex_table
 from nsbench._report.markdown import markdown_table
-from nsbench._report.style import house_style
+from nsbench._report.style import house_style, plain_log_ticks
 from nsbench._store.results import csv_of
 from nsbench._version import VERSION
 
@@ -69,6 +69,7 @@ class Writer:
         path = self._free_path(FIGURES, picture.name, "png")
         png, pdf = io.BytesIO(), io.BytesIO()
         with house_style():  # Tick labels are made only now.
+            plain_log_ticks(picture.figure)
             picture.figure.savefig(png, format="png", dpi=_DPI)
             picture.figure.savefig(pdf, format="pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
         self.write_file(f"{path}.png", png.getvalue())
