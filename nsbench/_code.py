@@ -170,7 +170,9 @@ def _closure(module: str, path: Path | None, root: Path, within: str = "") -> di
         module, path = pending.pop()
         if module in sources:
             continue
-        source = sources[module] = Source(path, path.read_bytes())
+        source = sources[module] = Source(
+            path, _as_imported(path) if within == "nsbench" else path.read_bytes()
+        )
         package = module if path.name == "__init__.py" else module.rpartition(".")[0]
         for name in (package, *_imports(source.text, package)):
             top = name.split(".")[0]
@@ -179,6 +181,12 @@ def _closure(module: str, path: Path | None, root: Path, within: str = "") -> di
             if wanted and name != "nsbench" and name not in sources and (found := _locate(name, root)):
                 pending.append((name, found))
     return sources
+
+
+@functools.cache
+def _as_imported(path: Path) -> bytes:
+    """nsbench's modules are imported once, so a later edit must not give old code a new digest."""
+    return path.read_bytes()
 
 
 @functools.lru_cache(maxsize=512)

@@ -28,10 +28,18 @@ class Entry:
 
 @dataclass
 class Variant:
-    label: str
+    """An entry with one value for each parameter."""
+
+    stem: str  # The label, before the swept parameters.
     template: Template
     settings: dict[str, Any]
+    swept: dict[str, Any]
     only: list[str] | None
+
+    @property
+    def label(self) -> str:
+        swept = ",".join(f"{key}={show(value)}" for key, value in self.swept.items())
+        return f"{self.stem}[{swept}]" if swept else self.stem
 
 
 def entries(group: str, chosen: Any, saved: Any) -> list[Entry]:
@@ -92,15 +100,7 @@ def _expand(
         settings = dict(zip(sweeps, values, strict=True))
         swept = {**shown, **{key: value for key, value in settings.items() if len(sweeps[key]) > 1}}
         label = entry.label or template.config.get("label") or entry.name
-        yield Variant(labelled(str(label), swept), template, settings, entry.only)
-
-
-def labelled(label: str, settings: dict[str, Any]) -> str:
-    return (
-        f"{label}[{','.join(f'{key}={show(value)}' for key, value in settings.items())}]"
-        if settings
-        else label
-    )
+        yield Variant(str(label), template, settings, swept, entry.only)
 
 
 def _sweep(value: Any, annotation: Any) -> Sweep:

@@ -26,13 +26,21 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Cell:
-    env_label: str
-    policy_label: str
+    env_variant: Variant
+    policy_variant: Variant
     job: Job
     seeds: Sequence[int]
     env: Environment
     told: str  # What the policy knows that others do not.
     trains_together: bool
+
+    @property
+    def env_label(self) -> str:
+        return self.env_variant.label
+
+    @property
+    def policy_label(self) -> str:
+        return self.policy_variant.label
 
     @functools.cached_property
     def key(self) -> str:
@@ -79,7 +87,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         seeds = options.seed or range(options.runs or default_runs)
         for policy in policies:
             if policy.only is None or {env_variant.label, recipe.name} & set(policy.only):
-                cell = _cell(env_variant.label, recipe, env, policy, seeds, options)
+                cell = _cell(env_variant, recipe, env, policy, seeds, options)
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
                         f"two different cells are both {cell.policy_label} on {cell.env_label}. Give one a label."
@@ -119,7 +127,7 @@ def _split(values: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str,
 
 
 def _cell(
-    env_label: str,
+    env_variant: Variant,
     env_recipe: Recipe,
     env: Environment,
     variant: Variant,
@@ -147,7 +155,7 @@ def _cell(
     job = Job(
         env_recipe, recipe, options.curve_points, options.trace and hasattr(policy, "trace"), options.compiled
     )
-    return Cell(env_label, variant.label, job, seeds, env, told, getattr(policy, "trains_together", False))
+    return Cell(env_variant, variant, job, seeds, env, told, getattr(policy, "trains_together", False))
 
 
 def _first_block_of(env: Environment) -> Environment:

@@ -43,6 +43,10 @@ class Template:
     def has(self, key: str) -> bool:
         return key in self.parameters or (self._takes_any and key not in self.supplied)
 
+    def has_default(self, key: str) -> bool:
+        required = key in self.parameters and self.parameters[key].default is inspect.Parameter.empty
+        return key in self.defaults or not (required or key == "target")
+
     def annotation(self, key: str) -> Any:
         if (self.group, key) == ("env", "horizon") and not self.parts["target"].built_in:
             return Length
@@ -60,8 +64,8 @@ class Template:
         params = {
             key: checked(f"{self.group}.{key}", value, self.annotation(key)) for key, value in values.items()
         }
-        for key, parameter in self.parameters.items():
-            if key not in params and parameter.default is parameter.empty:
+        for key in self.parameters:
+            if key not in params and not self.has_default(key):
                 raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.")
         if plugged:
             params["predictor"] = plugged.name

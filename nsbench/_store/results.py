@@ -74,7 +74,7 @@ def read_runs(path: Path) -> pd.DataFrame:
     """A runs.csv, with labels such as 007 or NA kept as text."""
     try:
         labels = {"env": from_csv_text, "policy": from_csv_text}
-        runs = pd.read_csv(path, converters=labels, float_precision="round_trip", index_col=False)
+        runs = pd.read_csv(path, converters=labels, index_col=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {path}: {describe(error)}") from None
     if missing := [column for column in ("env", "policy", "seed", "regret") if column not in runs]:
