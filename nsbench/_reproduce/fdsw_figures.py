@@ -20,9 +20,11 @@ from nsbench._report.style import (
     new_figure,
 )
 from nsbench._reproduce.env_means import means_over_time
+from nsbench._reproduce.regret_bands import BANDS, regret_bands
+from nsbench._reproduce.verdicts import MIN_RUNS
 from nsbench._store.results import Results
 
-_EVERY = 50  # Rounds between the drawn means.
+_DRAWN_ROUNDS = 2000
 _PAPER_MARK: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": "none"}
 
 
@@ -31,8 +33,9 @@ def drifts(envs: dict[str, Environment]) -> Picture:
     drifting = {label: env for label, env in envs.items() if env.change_points}
     figure, panels = new_figure(2, 2, sharex=True, sharey="row")
     for axes, (label, env) in zip(panels, drifting.items(), strict=True):
-        means = means_over_time(env, _EVERY)
-        rounds, moves = _EVERY * np.arange(len(means)), np.ptp(means, axis=0) > 0
+        every = max(1, env.horizon // _DRAWN_ROUNDS)
+        means = means_over_time(env, every)
+        rounds, moves = every * np.arange(len(means)), np.ptp(means, axis=0) > 0
         axes.plot(rounds, means[:, ~moves], color=MUTED, linewidth=0.5, alpha=0.4)
         for arm, style in zip(np.flatnonzero(moves), line_styles(env.arm_names).values(), strict=False):
             axes.plot(rounds, means[:, arm], label=f"arm {arm}", **style)
@@ -46,25 +49,9 @@ def drifts(envs: dict[str, Environment]) -> Picture:
     return Picture("fdsw_figures_2_to_5", caption, figure)
 
 
-@house_style()
 def regret_curves(results: Results) -> Picture:
-    envs = results.manifest["envs"]
-    bands = results.curves.groupby(["env", "policy", "t"], observed=True)["regret"].agg(["mean", "std"])
-    styles = line_styles(results.summary["policy"])
-    figure, panels = new_figure(2, 3, sharex=True, sharey="row")
-    for axes, (label, env) in zip(panels, envs.items(), strict=True):
-        for policy, style in styles.items():
-            curve = bands.loc[label, policy].fillna(0)
-            axes.plot(curve["mean"], **style)
-            low, high = (curve["mean"] - curve["std"]).clip(lower=0), curve["mean"] + curve["std"]
-            axes.fill_between(curve.index, low, high, color=style["color"], alpha=0.12, linewidth=0)
-        mark_changes(axes, env["change_points"])
-        axes.set(title=label, xlabel="round", ylabel="cumulative regret")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.label_outer()
-    add_legend(figure, styles, loc="outside lower center", ncols=len(styles))
-    caption = "Figures 6–11: mean cumulative regret, with a band of one standard deviation over the runs."
-    return Picture("fdsw_figures_6_to_11", caption, figure)
+    figure = regret_bands(results, list(results.manifest["envs"]), list(results.summary["policy"]), rows=2)
+    return Picture("fdsw_figures_6_to_11", f"Figures 6–11: {BANDS}", figure)
 
 
 @house_style()
@@ -78,7 +65,8 @@ def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
         for name, style in styles.items():
             line = cells[cells["name"] == name]
             axes.plot(line["memory"], line["mean"], marker="o", markersize=3, **style)
-            axes.fill_between(line["memory"], line["ci_low"], line["ci_high"], alpha=0.15, lw=0, **style)
+            low, enough = line["ci_low"].clip(lower=0), line["runs"] >= MIN_RUNS
+            axes.fill_between(line["memory"], low, line["ci_high"], enough, alpha=0.15, lw=0, **style)
         marked = papers[papers["env"] == label]
         axes.plot(marked["memory"], marked["mean"], **_PAPER_MARK)
         axes.set(title=label, xscale="log", xlabel="memory", ylabel="regret")
@@ -89,7 +77,7 @@ def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
     caption = f"Mean regret against γ and τ (runs: {swept['runs'].min()})"
     table = swept.pivot_table("mean", index="policy", columns="env", sort=False).round().astype(int)
     return [
-        Picture("fdsw_sensitivity", f"{caption}, with 95% intervals.", figure),
+        Picture("fdsw_sensitivity", f"{caption}, with 95% intervals from {MIN_RUNS} runs up.", figure),
         Table(
             "fdsw_sensitivity", f"{caption}.", table.reset_index(), data=swept, folded="The same as a table"
         ),

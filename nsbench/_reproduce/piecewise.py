@@ -9,18 +9,20 @@ from nsbench._reproduce.published import compare, read_published
 from nsbench._reproduce.tables import beside_published, explained
 from nsbench._reproduce.verdicts import Claim, Inequality, by_seed, t_intervals
 
+PASSIVE = ("kl_ucb", "thompson", "exp3s", "sw_klucb")
 
-def glr_is_best(runs: pd.DataFrame) -> Claim:
-    regrets = by_seed(runs[runs["policy"] != "restart_oracle"])
+
+def glr_beats_passive(runs: pd.DataFrame) -> Claim:
+    regrets = by_seed(runs)
     excess = {
         f"{policy} on {env}": regrets[env, policy] - regrets[env, "glr_klucb"]
         for env, policy in regrets.columns
-        if policy != "glr_klucb"
+        if policy in PASSIVE
     }
     return Claim(
-        "glr_klucb_is_best",
-        "GLR-klUCB beats every policy but the oracle",
-        "Each other policy's regret less GLR-klUCB's on each problem; paired t.",
+        "glr_klucb_beats_passive",
+        "GLR-klUCB beats the policies that detect no changes",
+        "Each such policy's regret less GLR-klUCB's on each problem; paired t.",
         len(regrets),
         [Inequality(estimate) for estimate in t_intervals(pd.DataFrame(excess))],
     )
@@ -29,7 +31,7 @@ def glr_is_best(runs: pd.DataFrame) -> Claim:
 def examine(finished: dict[str, Finished]) -> Findings:
     results = finished["piecewise"].results
     cells = compare(read_published("piecewise"), results.summary)
-    claims = [glr_is_best(results.runs)]
+    claims = [glr_beats_passive(results.runs)]
     table = beside_published("piecewise_published", "The thesis's figures and ours.", cells)
     furthest = cells.loc[cells["relative_difference"].abs().idxmax()]
     remark = (

@@ -57,12 +57,18 @@ def figure_3() -> list[Picture | Table]:
         axes.label_outer()
     caption = (
         f"Figure 3: UEP's estimator of d on {PATHS} fractional Brownian paths of {LENGTH:,} rounds. "
-        "A step is the standard deviation of the path's change in one round."
+        "A step is the standard deviation of the path's change in one round. "
+        "Where noise hides the drift, the estimator answers 1 by design."
     )
     scores.loc["published (data not named)"] = published[scores.columns]
     table = scores.rename_axis("paths").reset_index()
-    shown = scores.map("{:.3f}".format).rename_axis("paths").reset_index()
+    shown = scores.map("{:.3f}".format).rename(columns=lambda name: name.replace("_", " "))
     return [
         Picture("uep_figure_3", caption, figure),
-        Table("uep_estimated_d", "The accuracy of the estimate of d.", shown, data=table),
+        Table(
+            "uep_estimated_d",
+            "The accuracy of the estimate of d.",
+            shown.reset_index(names="paths"),
+            data=table,
+        ),
     ]

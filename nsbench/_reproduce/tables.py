@@ -21,10 +21,10 @@ def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool 
         for source, rank in ranks.items():
             row = {"policy": policy if source == "ours" else "", "source": source}
             for env, cell in own.iterrows():
-                mark = "† " if source == "ours" and not cell["match"] else ""
-                row[str(env)] = mark + mean_and_std(cell[source], cell[f"{source}_std"])
+                text = mean_and_std(cell[source], cell[f"{source}_std"])
+                row[str(env)] = f"[{text}]" if source == "ours" and not cell["match"] else text
             rows.append(row | ({"avg rank": f"{rank[policy]:.2f}"} if ranked else {}))
-    matches = f"{cells['match'].sum()} of {len(cells)} cells match, and † marks any that does not."
+    matches = f"{cells['match'].sum()} of {len(cells)} cells match, and brackets mark any that does not."
     return Table(
         name, f"{caption} Mean regret ± standard deviation. {matches}", pd.DataFrame(rows), data=cells
     )
@@ -33,7 +33,8 @@ def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool 
 def explained(claims: Sequence[Claim]) -> list[str]:
     """A paragraph per claim."""
     return [
-        f"{claim.statement}: {claim.verdict}. Test: {claim.test} Found (runs: {claim.runs}): {claim.evidence}."
+        f"{claim.statement}: {claim.verdict}. Test: {claim.test} "
+        f"Found (runs: {claim.runs}): {claim.evidence}."
         for claim in claims
     ]
 

@@ -46,6 +46,7 @@ def examine(finished: dict[str, Finished]) -> Findings:
         _environment_metrics(main),
         uep_figures.one_arm(finished["uep_trace"].results.traces),
         *figure_3(),
+        uep_figures.regret_curves(main.results),
     ]
     predictors = against_reference(
         "uep_predictors", _PREDICTORS, finished["uep_predictors"].results.runs, "uep"
@@ -62,9 +63,10 @@ def examine(finished: dict[str, Finished]) -> Findings:
 def standing(cells: pd.DataFrame) -> str:
     ours, published = mean_ranks(cells, "ours"), mean_ranks(cells, "published")
     rivals = ours.drop("uep")
+    place = (rivals < ours["uep"]).sum() + 1
     return (
         f"UEP's average rank among the {len(ours)} is {ours['uep']:.2f} (published: {published['uep']:.2f}), "
-        f"place {(rivals < ours['uep']).sum() + 1}. The best rival, {rivals.idxmin()}, has {rivals.min():.2f}."
+        f"place {place}. The best rival, {rivals.idxmin()}, has {rivals.min():.2f}."
     )
 
 

@@ -8,6 +8,7 @@ from nsbench._report.content import Picture
 from nsbench._report.style import COLOURS, INK, MUTED, WIDTH, add_legend, house_style, line_styles, new_figure
 from nsbench._reproduce.env_means import means_over_time, noisy_means
 from nsbench._reproduce.paper import Finished
+from nsbench._reproduce.regret_bands import BANDS, regret_bands
 from nsbench._reproduce.uep_claims import by_horizon, theorem_1
 from nsbench._store.results import Results
 
@@ -30,6 +31,12 @@ def reward_patterns(main: Finished) -> Picture:
         "Figure 1: the four drifting environments. The faint lines are one run's rewards, noise included."
     )
     return Picture("uep_figure_1", caption, figure)
+
+
+def regret_curves(results: Results) -> Picture:
+    policies = ["uep", "moss", "ucb1", "sw_ucb", "discounted_ucb"]
+    figure = regret_bands(results, ["smooth", "abrupt", "high_freq", "balanced"], policies)
+    return Picture("uep_regret", f"UEP and four of Table 1's baselines: {BANDS}", figure)
 
 
 @house_style()
