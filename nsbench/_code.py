@@ -46,7 +46,7 @@ class Code:
             return _unpickle(self.pickled)
         if self.shipped:
             _Importer.serve(self)
-        return functools.reduce(getattr, self.name.split("."), importlib.import_module(self.module))  # type: ignore[arg-type, return-value]
+        return functools.reduce(getattr, self.name.split("."), importlib.import_module(self.module))  # type: ignore[return-value]
 
 
 def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
@@ -195,7 +195,7 @@ def _imports(text: bytes, package: str) -> tuple[str, ...]:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
         return ()  # Loading the module reports it, with the line.
-    return tuple(name for node in ast.walk(tree) for name in _imported_by(node, package))
+    return tuple(_imported_by(tree, package))
 
 
 def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
@@ -206,6 +206,9 @@ def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
         base = ".".join(filter(None, [*parents, node.module]))
         yield base
         yield from (f"{base}.{alias.name}" for alias in node.names)
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):  # Quicker than visiting expressions.
+        for statement in getattr(node, block, ()):
+            yield from _imported_by(statement, package)
 
 
 def _digest(sources: dict[str, Source]) -> str:

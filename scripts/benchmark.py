@@ -161,7 +161,9 @@ def scaling() -> None:
 
     words = ["run", "env=obd_abrupt", "policy=fdsw_ucb", "env.horizon=10000000", "n_jobs=1"]
     # A fresh parent, as a child's peak starts from that of the process that forked it.
-    watcher = "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True);"
+    watcher = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True, check=True);"
+    )
     watcher += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", watcher, sys.executable, "-m", "nsbench", *words]

@@ -5,6 +5,7 @@ Prints [[policy, peer, steps per CPU second, mean regret], ...] as JSON.
 """
 
 import contextlib
+import io
 import json
 import sys
 import time
@@ -93,7 +94,7 @@ def smpybandits() -> Timing:
 
 
 if __name__ == "__main__":
-    with contextlib.redirect_stdout(sys.stderr):
+    with contextlib.redirect_stdout(io.StringIO()):  # SMPyBandits prints as it goes.
         rows = [
             ["ucb1", "pymab", *pymab("UCBPolicy")],
             ["sw_ucb", "pymab", *pymab("SlidingWindowUCBPolicy", window_size=PROBLEM["window"])],

@@ -196,13 +196,15 @@ def test_dask_workers_that_cannot_see_the_users_files(tmp_path):
     Path("user/means.csv").write_text("a,b,c\n" + "0.2,0.5,0.7\n0.9,0.1,0.3\n" * 50)
     cluster = (
         "import distributed, sys\n"
-        "with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host='127.0.0.1', dashboard_address=None,"
+        "with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host='127.0.0.1',"
+        " dashboard_address=None,"
         " worker_dashboard_address='127.0.0.1:0') as cluster, cluster.get_client() as client:\n"
         "    print(cluster.scheduler_address, flush=True)\n"
         "    sys.stdin.read()\n"
         "    print(sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()))\n"
     )
-    words = "run env=table env.path=means.csv policy=custom,thompson,uep policy.target=slow.py:Slow runs=4 cache=false"
+    words = "run env=table env.path=means.csv policy=custom,thompson,uep policy.target=slow.py:Slow"
+    words += " runs=4 cache=false"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", cluster], **pipes) as scheduler:
         address = scheduler.stdout.readline().strip()

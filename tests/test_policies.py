@@ -157,6 +157,21 @@ def test_thompson_draws_from_the_beta_posterior(pulls, successes):
     assert stats.kstest(draws, stats.beta(1 + successes, 1 + pulls - successes).cdf).pvalue > 1e-4
 
 
+@pytest.mark.parametrize(
+    "records",
+    [[(30, 20), (4, 1), (12, 4.5), (0, 0)], [(200, 6), (60, 0), (90, 1), (40, 0)], [(9, 9), (3, 3), (9, 6)]],
+)
+def test_thompson_plays_each_arm_as_often_as_it_is_the_best(records):
+    history = [
+        (arm, successes / pulls) for arm, (pulls, successes) in enumerate(records) for _ in range(pulls)
+    ]
+    policy, rng = fed(make("thompson", len(records)), history), np.random.default_rng(0)
+    played = np.bincount([policy.select(0, rng) for _ in range(20_000)]) / 20_000
+    full_draws = [rng.beta(1 + successes, 1 + pulls - successes, 400_000) for pulls, successes in records]
+    expected = np.bincount(np.argmax(full_draws, axis=0)) / 400_000
+    assert (np.abs(played - expected) < 4 * np.sqrt(expected * (1 - expected) / 20_000)).all()
+
+
 def test_exp3_update_by_hand():
     policy = make("exp3", explore=0.2)
     policy.select(0, RNG)

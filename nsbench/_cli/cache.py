@@ -43,11 +43,10 @@ def execute(args: argparse.Namespace) -> int:
             entries = [e for e in entries if args.all or time.time() - e.stat().st_mtime > args.days * 86_400]
         size = sum(map(_bytes, entries))
         if action == "prune":
+            what = f"pruned {what}"
             for entry in entries:
                 shutil.rmtree(entry)
-        print(
-            f"{'pruned ' * (action == 'prune')}{what}: {len(entries):,} entries, {size / 1e6:,.1f} MB in {place}"
-        )
+        print(f"{what}: {len(entries):,} entries, {size / 1e6:,.1f} MB in {place}")
     return 0
 
 

@@ -1,6 +1,8 @@
 """Dispatches to a command, and turns errors into exit statuses."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -53,8 +55,8 @@ class _Formatter(logging.Formatter):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Nothing here multiplies large matrices, and idle BLAS threads spin on the workers' cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None:
+        _tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A table has ±, and a console may not.
     handler = logging.StreamHandler(sys.stderr)
@@ -69,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.error("%s", error)
         return 2
     except KeyboardInterrupt:
-        log.warning("interrupted. Finished runs are kept, and the same command goes on from here.")
+        log.warning("interrupted. Any finished runs are kept; repeat the command to go on.")
         return 130
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -79,6 +81,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     finally:
         log.removeHandler(handler)
+
+
+def _tune_process() -> None:
+    # Nothing here multiplies large matrices, and idle BLAS threads spin on the workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Looking for some takes a fifth of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -48,7 +48,7 @@ def _compose(catalog: Catalog, options: Sequence[Option]) -> list[dict[str, Any]
     roots = [
         OmegaConf.create(OmegaConf.to_container(config.get(f"option{i}", OmegaConf.create())))
         for i in range(len(options))
-    ]  # type: ignore[arg-type]
+    ]
     return [OmegaConf.to_container(root, resolve=True) for root in roots]  # type: ignore[misc]
 
 

@@ -90,7 +90,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
                 cell = _cell(env_variant, recipe, env, policy, seeds, options)
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
-                        f"two different cells are both {cell.policy_label} on {cell.env_label}. Give one a label."
+                        f"two cells are named {cell.policy_label} on {cell.env_label}. Give one a label."
                     )
     if not cells:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")

@@ -59,6 +59,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
         return [text[1:-1] if quoted else None if text == "null" else text]
     if key in _MAY_BE_PATHS and _is_file(text if key == "env.path" else text.rpartition(":")[0]):
         return [text]
+    values: list[Any]
     try:
         override = parser.parse_override(f"key={text}")
         if isinstance(glob := override.value(), Glob) and key in GROUPS:

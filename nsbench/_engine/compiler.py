@@ -122,7 +122,7 @@ def _expose_method(name: str) -> None:
     _exposed.add(name)
 
     # Numba allows one overload of a name for all NamedTuples, so it must take any arguments.
-    @overload_method(types.BaseNamedTuple, name, jit_options={"forceinline": True})
+    @overload_method(types.BaseNamedTuple, name, jit_options={"forceinline": True})  # type: ignore[call-arg]
     def dispatch(self: Any, *args: Any) -> Any:
         method = getattr(self.instance_class, name, None)
         if not inspect.isfunction(method):
@@ -138,7 +138,7 @@ def _expose_method(name: str) -> None:
 def _expose_function(function: FunctionType) -> None:
     if function not in _exposed:
         _exposed.add(function)
-        options = {"forceinline": True, **({} if function.__module__.startswith("nsbench.") else _USERS)}
+        options: Any = {"forceinline": True, **({} if function.__module__.startswith("nsbench.") else _USERS)}
         overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: function)
 
 

@@ -60,7 +60,7 @@ class _Simulation:
         env, arrays = self.env, self.arrays
         for row, seed in enumerate(self.seeds):
             curves = (arrays[key][row] for key in ("regret", "pseudo_regret", "arm"))
-            ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg, arg-type]
+            ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg]
             try:
                 told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
                 run = Run(env, self.build(n_arms=env.n_arms, horizon=env.horizon, **told), seed, ledger)

@@ -105,7 +105,7 @@ def shrinking(n_arms: int, horizon: int, detector: Adwin, restart: Scope) -> Shr
 def exploring(
     n_arms: int, horizon: int, memory: Memory, rule: Rule, explore: Share | Literal["auto"], changes: Count
 ) -> Exploring:
-    """`explore` is the share of forced rounds. 'auto' is 0.05·sqrt(K L ln T / T) for L changes (Besson 2019)."""
+    """`explore` is a share of the rounds. 'auto' is 0.05·sqrt(K L ln T / T) for L changes (Besson 2019)."""
     if explore == "auto":
         explore = min(1.0, 0.05 * math.sqrt(n_arms * changes * math.log(horizon) / horizon))
     return Exploring(memory, rule, math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0)

@@ -19,7 +19,7 @@ MAX_CORNERS = 32
 
 
 class Hulls(NamedTuple):
-    """Each arm's lower (side 0) and upper (side 1) hull. A side starts at (0, 0) and ends at the latest sum."""
+    """Each arm's lower (side 0) and upper (side 1) hull. Both run from (0, 0) to the latest sum."""
 
     counts: Floats  # [arm, side, corner]
     sums: Floats

@@ -41,13 +41,12 @@ class Tally(NamedTuple):
         """Discounts every arm. `widening` is 1 / sqrt(gamma)."""
         self.total[0] *= gamma
         for arm in range(len(self.pulls)):
-            if self.pulls[arm] * gamma < _FORGOTTEN:
-                self.pulls[arm] = self.sums[arm] = self.squares[arm] = 0.0
-                self.means[arm] = self.widths[arm] = 0.0
-            self.pulls[arm] *= gamma
-            self.sums[arm] *= gamma
-            self.squares[arm] *= gamma
-            self.widths[arm] *= widening
+            kept = 1.0 if self.pulls[arm] * gamma > _FORGOTTEN else 0.0  # No branch, so that it vectorises.
+            self.pulls[arm] *= kept * gamma
+            self.sums[arm] *= kept * gamma
+            self.squares[arm] *= kept * gamma
+            self.means[arm] *= kept
+            self.widths[arm] *= kept * widening
 
     def variance(self, arm: int) -> float:
         # Rounding can take it below zero when rewards are constant.

@@ -1,5 +1,6 @@
 """Ties a worker's life to the command's. Workers import this first, so it imports almost nothing."""
 
+import gc
 import os
 import signal
 import threading
@@ -8,6 +9,7 @@ import time
 
 def attach(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle: it stops its workers.
+    gc.set_threshold(200_000)  # Importing and compiling make many objects, and little garbage.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 

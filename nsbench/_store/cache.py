@@ -29,7 +29,8 @@ class Cache:
 
     def find(self, key: str, seeds: Iterable[int]) -> dict[int, Path]:
         """The file that holds each of these seeds, for those that have a sound one."""
-        missing, found = set(seeds), {}
+        missing = set(seeds)
+        found: dict[int, Path] = {}
         for path in sorted((self.folder / key).glob("*.npz")):
             try:
                 if missing.isdisjoint(_read(path, "seed")["seed"].tolist()):

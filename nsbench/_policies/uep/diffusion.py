@@ -65,7 +65,7 @@ class Diffusion(NamedTuple):
         return min(max((reward - self.centre[arm]) / self.spread[arm], -LIMIT), LIMIT)
 
     def describe(self, arm: int) -> None:
-        """The six features of appendix B.1.2, rescaled, and the last two rewards if there is room for them."""
+        """The six features of appendix B.1.2, rescaled, then the last two rewards if there is room."""
         seen, history, ordered, context = self.seen[arm], self.history[arm], self.ordered, self.context[arm]
         size = min(seen, CONTEXT_WINDOW)
         for age in range(size):

@@ -73,7 +73,7 @@ class Denoisers:
         self.jitter = np.sqrt(beta * (1 - kept_before) / (1 - kept))
 
     def train(self, arms: Ints, contexts: Floats, targets: Floats, active: NDArray[np.bool_]) -> None:
-        """One Adam step for each active lane, on contexts [lane, batch, feature] and targets [lane, batch]."""
+        """One Adam step per active lane, on contexts [lane, batch, feature] and targets [lane, batch]."""
         batch = targets.shape[1]
         steps = (np.stack([rng.random(batch) for rng in self.rngs]) * STEPS).astype(np.int64)
         epsilon = np.stack([rng.standard_normal(batch) for rng in self.rngs])
@@ -94,7 +94,7 @@ class Denoisers:
 
     @torch.inference_mode()
     def sample(self, arms: Ints, contexts: Floats, samples: int = SAMPLES) -> tuple[Floats, Floats]:
-        """Draws [lane, samples] by the reverse process for contexts [lane, feature], and the head's deviation."""
+        """Draws [lane, samples] for contexts [lane, feature], and gives the variance head's deviation."""
         half = np.stack([rng.standard_normal((STEPS + 1, samples // 2, 1)) for rng in self.rngs], axis=1)
         half[:STEPS] *= self.jitter[:, None, None, None]
         jitters = self._tensor(np.concatenate([half, -half], axis=2)).unbind()

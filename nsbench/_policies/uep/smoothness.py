@@ -69,7 +69,7 @@ class Smoothness(NamedTuple):
         self.d[0] = best_d
 
     def misfit(self) -> float:
-        """The χ² of the best line through (powers, mean squares) whose slope and intercept are not negative."""
+        """The χ² of the best line through (powers, mean squares) with no negative slope or intercept."""
         w = x = y = xx = xy = yy = 0.0
         for bin_ in range(BINS):
             power, square = self.powers[bin_], self.squares[bin_] / self.pairs[bin_]
