@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nsbench._policies.auto.hazard import Hazard, jump_odds
 from nsbench._policies.auto.hypotheses import TINY, Hypothesis, aged, informed, likelier_first, merged
 from nsbench._policies.auto.rewards import Shape, click_variance
 from nsbench._types import Floats
@@ -29,7 +30,7 @@ ESTABLISHED, RIVAL, OWN_NOISE = 0, 4, 8
 
 
 class Situation(NamedTuple):
-    """What the filters of one arm need to know at one round."""
+    """One arm at one round."""
 
     arm: int
     gap: float  # Rounds since its last pull.
@@ -38,6 +39,7 @@ class Situation(NamedTuple):
     all_pulls: float
     centre: float  # Of the population.
     spread: float
+    lead: float  # The highest mean of any arm.
 
 
 class Forecast(NamedTuple):
@@ -46,15 +48,7 @@ class Forecast(NamedTuple):
     centre: float
     uncertainty: float  # The variance of the mean.
     noise: float  # The variance of a reward.
-    staling: float  # The rate per round at which drift makes what is known out of date.
-
-
-class Hazard(NamedTuple):
-    """The odds of a jump since the last pull are (prior_jumps + jumps counted) · exposure + warning."""
-
-    prior_jumps: float
-    exposure: float
-    warning: float
+    useful_rounds: float  # For which what a pull teaches will stay of use.
 
 
 class Bank(NamedTuple):
@@ -64,6 +58,7 @@ class Bank(NamedTuple):
     filters: Floats
     noise_pooling: float
     early_noise: float
+    staleness: float
 
     def start_arm(self, arm: int, centre: float, doubt: float) -> None:
         for model in range(self.models.shape[1]):
@@ -102,7 +97,8 @@ class Bank(NamedTuple):
             old, rival = self.get_hypothesis(now, ESTABLISHED, model), self.get_hypothesis(now, RIVAL, model)
             noise = self.estimate_noise(now, model, shape)
             precision = 1 / noise
-            jump = jump_chance(hazard, models[ALL_JUMPS, model])
+            odds = jump_odds(hazard, models[ALL_JUMPS, model])
+            jump = odds / (1 + odds)
             jumps_before = old.chance * old.jumps + rival.chance * rival.jumps
             doubt = click_doubt if shape.clicks else now.spread * precision
             fresh = Hypothesis(1.0, now.centre, doubt, jumps_before + 1)
@@ -127,22 +123,27 @@ class Bank(NamedTuple):
             self.put_hypothesis(now.arm, ESTABLISHED, model, old, scale)
             self.put_hypothesis(now.arm, RIVAL, model, merged(rival, fresh, noise, shape), scale)
 
-    def reweigh_models(self) -> tuple[float, float]:
-        """Returns the jumps counted so far, and how many more than expected the last reward showed."""
+    def reweigh_models(self) -> float:
+        """Returns how many more jumps than expected the last reward showed."""
         models = self.models
-        evidence = jumps = surprise = 0.0
+        evidence = surprise = 0.0
         for model in range(models.shape[1]):
             evidence += models[WEIGHT, model]
-            jumps += models[WEIGHT, model] * models[ALL_JUMPS, model]
             surprise += models[WEIGHT, model] * models[SURPRISE, model]
         scale = 1 / evidence
         for model in range(models.shape[1]):
             models[WEIGHT, model] = models[WEIGHT, model] * scale + REVIVAL * models[PRIOR, model]
-        return jumps * scale, surprise * scale
+        return surprise * scale
 
-    def forecast_arm(self, now: Situation, shape: Shape) -> Forecast:
+    def counted_jumps(self) -> float:
+        jumps = 0.0
+        for model in range(self.models.shape[1]):
+            jumps += self.models[WEIGHT, model] * self.models[ALL_JUMPS, model]
+        return jumps
+
+    def forecast_arm(self, now: Situation, rounds_left: float, jump_rate: float, shape: Shape) -> Forecast:
         models = self.models
-        weights = centre = uncertainty = noise = staling = 0.0
+        weights = centre = uncertainty = noise = useful_rounds = 0.0
         for model in range(models.shape[1]):
             weight = models[WEIGHT, model]
             if weight < NEGLIGIBLE:
@@ -157,21 +158,17 @@ class Bank(NamedTuple):
             centre += weight * both.centre
             uncertainty += weight * doubt * unit
             noise += weight * unit
-            staling += weight * models[RATE, model] * models[SWING, model] / (doubt + TINY)
-        return Forecast(centre / weights, uncertainty / weights, noise / weights, staling / weights)
+            drift_rate = models[RATE, model] * models[SWING, model] / (doubt + TINY)
+            useful_rounds += weight / (1 / rounds_left + self.staleness * (jump_rate + drift_rate))
+        return Forecast(centre / weights, uncertainty / weights, noise / weights, useful_rounds / weights)
 
 
-def jump_chance(hazard: Hazard, jumps: float) -> float:
-    usual = (hazard.prior_jumps + max(jumps, 0.0)) * hazard.exposure
-    # Calm on the other arms lowers the odds, but an arm can always jump alone.
-    odds = max(usual + hazard.warning, usual / 3)
-    return odds / (1 + odds)
-
-
-def new_bank(n_arms: int, drift_odds: float, noise_pooling: float, early_noise: float) -> Bank:
+def new_bank(
+    n_arms: int, drift_odds: float, noise_pooling: float, early_noise: float, staleness: float
+) -> Bank:
     grid = [(rate, swing) for rate, swings in SWINGS_BY_RATE.items() for swing in swings]
     models = np.zeros((7, len(grid)))
     models[RATE], models[SWING] = np.array(grid).T
     slowness = 1 / np.sqrt(models[RATE, 1:])
     models[PRIOR] = models[WEIGHT] = np.r_[1.0, drift_odds * slowness / slowness.sum()] / (1 + drift_odds)
-    return Bank(models, np.zeros((n_arms, 9, len(grid))), noise_pooling, early_noise)
+    return Bank(models, np.zeros((n_arms, 9, len(grid))), noise_pooling, early_noise, staleness)

@@ -27,23 +27,26 @@ def aged(old: Hypothesis, kept: float, anchor: float, swing: float, anchor_doubt
     return Hypothesis(old.chance, kept * old.centre + lost * anchor, doubt, old.jumps)
 
 
+def likelihood(centre: float, precision: float, reward: float, shape: Shape) -> float:
+    """Up to a constant. `precision` is one over the variance of the prediction; clicks do not need it."""
+    if shape.clicks:
+        click = min(max(centre * (1 / shape.size), LEAST_CHANCE), 1 - LEAST_CHANCE)
+        return click if reward > 0 else 1 - click
+    # Student's t with 15 degrees of freedom, whose power of 8 needs no call to pow.
+    tail = 1 / (1 + (reward - centre) * (reward - centre) * precision * (1 / 15))
+    tail *= tail
+    tail *= tail
+    return tail * tail * math.sqrt(precision) + TINY
+
+
 def informed(
     prior: Hypothesis, share: float, reward: float, precision: float, shape: Shape
 ) -> tuple[Hypothesis, float]:
     """The posterior, its chance times `share` and the likelihood, and the squared noise it implies."""
     error, noise_share = reward - prior.centre, 1 / (1 + prior.doubt)
-    squared_noise = error * error * noise_share
-    if shape.clicks:
-        click = min(max(prior.centre * (1 / shape.size), LEAST_CHANCE), 1 - LEAST_CHANCE)
-        likelihood = click if reward > 0 else 1 - click
-    else:  # Student's t with 15 degrees of freedom, whose power of 8 needs no call to pow.
-        tail = 1 / (1 + squared_noise * precision * (1 / 15))
-        tail *= tail
-        tail *= tail
-        likelihood = tail * tail * math.sqrt(noise_share * precision) + TINY
     gain = prior.doubt * noise_share
-    chance = prior.chance * share * likelihood
-    return Hypothesis(chance, prior.centre + gain * error, gain, prior.jumps), squared_noise
+    chance = prior.chance * share * likelihood(prior.centre, precision * noise_share, reward, shape)
+    return Hypothesis(chance, prior.centre + gain * error, gain, prior.jumps), error * error * noise_share
 
 
 def merged(one: Hypothesis, other: Hypothesis, noise: float, shape: Shape) -> Hypothesis:

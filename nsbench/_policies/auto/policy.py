@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._policies.auto.bank import Bank, Hazard, Situation, jump_chance, new_bank
+from nsbench._policies.auto.bank import Bank, Situation, new_bank
+from nsbench._policies.auto.hazard import Hazard, jump_odds, jump_rate
 from nsbench._policies.auto.index import Index
 from nsbench._policies.auto.population import CENTRE, ROUNDS, SPREAD, Population, new_population
 from nsbench._policies.auto.rewards import COUNT, MEAN, Rewards, Shape, click_variance, new_rewards, rarity
+from nsbench._policies.auto.watch import Watch
 from nsbench._types import Floats, NonNegative, Positive, Rng, Share
 
 # Besides the pulled arm, this many are scored afresh each round, in turn.
@@ -20,15 +22,15 @@ PRIOR_SHARE = 0.2
 class Auto(NamedTuple):
     """Tracks each arm's mean under a bank of drift models with jumps, and plays the highest of
 
-        m + z·s + p·(m₀ − m + recheck·U·gap),    z² = optimism·ln(1 + patience·(H·g + R/n)/√K).
+        m + z·s + p·(m₀ − m) + recheck·o·U·(o/h)/L,    z² = optimism·ln(1 + patience·H·g/√K).
 
-    m and s are the posterior mean and deviation, g the Kalman gain, n the pulls, R the rounds left and H
-    those in which new knowledge stays useful. p is the chance of a jump in the `gap` rounds since the last
-    pull, m₀ the mean of all arms, and U what a jump is expected to gain over the leader.
+    m and s are the posterior mean and deviation, g the Kalman gain, and H the rounds in which new knowledge
+    stays useful. p is the chance of a jump since the last pull, h the jump rate, and m₀ the mean of all arms.
+    o is the odds that the arm has overtaken the leader, U what that would gain, and L the pulls to check it.
 
-    It joins multiple-model Kalman filtering (Magill 1965), online change-point detection (Adams and MacKay
-    2007) cut to two hypotheses, and the shape of the finite-horizon Gittins index (Lattimore 2016).
-    docs/auto.md has the full maths.
+    It joins multiple-model Kalman filtering, Bayesian online change-point detection cut to two hypotheses,
+    the shape of the finite-horizon Gittins index, and Shiryaev's change statistic.
+    docs/auto.md has the maths.
     """
 
     horizon: int
@@ -36,6 +38,7 @@ class Auto(NamedTuple):
     population: Population
     bank: Bank
     rule: Index
+    watch: Watch
     prior_jumps: float
     contagion: float
     # Per arm:
@@ -44,6 +47,7 @@ class Auto(NamedTuple):
     sums: Floats
     warnings: Floats  # Extra odds of a jump, from what the other arms did since its last pull.
     means: Floats
+    noises: Floats
     scores: Floats
 
     def select(self, t: int, rng: Rng) -> int:
@@ -59,11 +63,9 @@ class Auto(NamedTuple):
     def update(self, t: int, arm: int, reward: float) -> None:
         n_arms, shape = len(self.scores), self.rewards.take_in(reward)
         if self.population.fitted[ROUNDS] > 0:
-            self.bank.filter_reward(self.situation_of(arm, t), reward, self.hazard_of(arm, t), shape)
-            jumps, surprise = self.bank.reweigh_models()
-            self.warn_others(arm, t, surprise)
+            lead = self.leading_mean()
+            jumps = self.learn_from(self.situation_of(arm, t, lead), t, reward, shape)
             self.count_pull(arm, t, reward)
-            self.population.follow(self.means, shape)
             first, count = t * RESCORED, RESCORED
         else:
             self.count_pull(arm, t, reward)
@@ -71,12 +73,20 @@ class Auto(NamedTuple):
             if shape.scatter == 0 or t < n_arms - 1:
                 return
             self.end_warm_up(shape)
-            jumps, first, count = 0.0, 0, n_arms
-        lead = -math.inf
-        for other in range(n_arms):
-            lead = max(lead, self.means[other])
+            lead, jumps, first, count = self.leading_mean(), 0.0, 0, n_arms
         for turn in range(count + 1):
-            self.rescore(arm if turn == count else (first + turn) % n_arms, t + 1, jumps, lead, shape)
+            other = arm if turn == count else (first + turn) % n_arms
+            self.rescore(self.situation_of(other, t + 1, lead), t + 1, jumps, shape)
+
+    def learn_from(self, now: Situation, t: int, reward: float, shape: Shape) -> float:
+        """Returns the number of jumps counted so far."""
+        hazard = self.hazard_of(now, t)
+        odds = jump_odds(hazard, self.bank.counted_jumps())
+        self.watch.weigh_reward(now, odds, self.means[now.arm], self.noises[now.arm], reward, shape)
+        self.bank.filter_reward(now, reward, hazard, shape)
+        self.warn_others(now, t, self.bank.reweigh_models())
+        self.population.follow(self.means, shape)
+        return self.bank.counted_jumps()
 
     def count_pull(self, arm: int, t: int, reward: float) -> None:
         self.last_pulled[arm] = t
@@ -98,29 +108,41 @@ class Auto(NamedTuple):
             self.means[arm] = self.sums[arm] / self.pulls[arm]
             self.bank.start_arm(arm, self.means[arm], 1 / self.pulls[arm])
 
-    def situation_of(self, arm: int, t: int) -> Situation:
+    def leading_mean(self) -> float:
+        lead = self.means[0]
+        for arm in range(1, len(self.means)):
+            lead = max(lead, self.means[arm])
+        return lead
+
+    def situation_of(self, arm: int, t: int, lead: float) -> Situation:
         gap, pulls, fitted = t - self.last_pulled[arm], self.pulls[arm], self.population.fitted
+        anchor = self.sums[arm] / pulls
         all_pulls = self.rewards.moments[COUNT] - len(self.scores) + 1  # A first pull shows no noise.
-        return Situation(arm, gap, pulls, self.sums[arm] / pulls, all_pulls, fitted[CENTRE], fitted[SPREAD])
+        return Situation(arm, gap, pulls, anchor, all_pulls, fitted[CENTRE], fitted[SPREAD], lead)
 
-    def hazard_of(self, arm: int, t: int) -> Hazard:
+    def hazard_of(self, now: Situation, t: int) -> Hazard:
         arm_rounds = len(self.scores) * (t + PRIOR_SHARE * self.horizon)
-        return Hazard(self.prior_jumps, (t - self.last_pulled[arm]) / arm_rounds, self.warnings[arm])
+        return Hazard(self.prior_jumps, arm_rounds, now.gap, self.warnings[now.arm])
 
-    def warn_others(self, arm: int, t: int, surprise: float) -> None:
+    def warn_others(self, now: Situation, t: int, surprise: float) -> None:
         """Arms often change together. Each is warned for the part of the pulled arm's gap that it shares."""
-        gap = t - self.last_pulled[arm]
-        per_round = self.contagion * surprise / gap
+        if surprise <= 0:
+            return
+        # Squared, so that a clear jump counts in full and the flutter of noise hardly at all.
+        per_round = self.contagion * surprise * surprise / now.gap
         for other in range(len(self.scores)):
-            self.warnings[other] += per_round * min(gap, t - self.last_pulled[other])
+            self.warnings[other] += per_round * min(now.gap, t - self.last_pulled[other])
 
-    def rescore(self, arm: int, t: int, jumps: float, lead: float, shape: Shape) -> None:
-        now, rounds_left = self.situation_of(arm, t), max(self.horizon - t, 1)
-        forecast = self.bank.forecast_arm(now, shape)
-        jump = jump_chance(self.hazard_of(arm, t), jumps)
-        self.means[arm] = forecast.centre
-        bound = self.rule.optimistic_mean(forecast, now.pulls, rounds_left, jump / now.gap, shape)
-        self.scores[arm] = bound + self.rule.jump_bonus(now, forecast.centre, lead, jump, rounds_left)
+    def rescore(self, now: Situation, t: int, jumps: float, shape: Shape) -> None:
+        hazard = self.hazard_of(now, t)
+        rate, odds, rounds_left = jump_rate(hazard, jumps), jump_odds(hazard, jumps), max(self.horizon - t, 1)
+        forecast = self.bank.forecast_arm(now, rounds_left, rate, shape)
+        self.means[now.arm], self.noises[now.arm] = forecast.centre, forecast.noise
+        self.scores[now.arm] = (
+            self.rule.optimistic_mean(forecast, shape)
+            + odds / (1 + odds) * (now.centre - forecast.centre)  # A jump would land near the population.
+            + self.watch.look_bonus(now, odds, rate, forecast.centre, forecast.noise, rounds_left)
+        )
 
 
 def auto(
@@ -131,6 +153,7 @@ def auto(
     staleness: NonNegative,
     skew: NonNegative,
     recheck: NonNegative,
+    proof: NonNegative,
     drift_odds: NonNegative,
     prior_jumps: NonNegative,
     contagion: Share,
@@ -143,9 +166,10 @@ def auto(
         horizon,
         new_rewards(),
         new_population(prior_spread),
-        new_bank(n_arms, drift_odds, noise_pooling, early_noise),
-        Index(optimism, patience / root, staleness, skew, recheck),
+        new_bank(n_arms, drift_odds, noise_pooling, early_noise, staleness),
+        Index(optimism, patience / root, skew),
+        Watch(np.zeros(n_arms), recheck, proof),
         prior_jumps * root,
         contagion,
-        *np.zeros((6, n_arms)),
+        *np.zeros((7, n_arms)),
     )
