@@ -1,15 +1,15 @@
 description: "Learns the noise, drift and jump rate as it plays; needs no tuning"
 target: .auto.policy:auto
-# One setting for every environment, fitted by scripts/tune_auto.py. See docs/auto.md.
-optimism: 1.7
-patience: 0.092
-staleness: 5.0
-skew: 0.43
-recheck: 0.2
-proof: 3.7
-drift_odds: 1.9
-prior_jumps: 0.31
-contagion: 0.026
-prior_spread: 0.17
+# One setting for every environment. docs/auto.md says how it was chosen.
+optimism: 1.6
+patience: 0.04
+staleness: 1.5
+skew: 0.25
+recheck: 0.25
+proof: 3.5
+drift_odds: 1.5
+prior_jumps: 0.25
+contagion: 0.12
+prior_spread: 0.12
 noise_pooling: 2.0
 early_noise: 0.1
