@@ -7,6 +7,7 @@ from typing import Any
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import build_grid
 from nsbench._config.overrides import parse_overrides
+from nsbench._importer import withdraw
 from nsbench._runner.execute import execute
 from nsbench._store.results import Results
 
@@ -38,7 +39,10 @@ def run(
             overrides |= parse_overrides([f"{key}={value}"], catalog)
         elif key == "seed" and isinstance(value, Iterable):
             overrides[key] = list(value)
-    return execute(build_grid(overrides, catalog), command)
+    try:
+        return execute(build_grid(overrides, catalog), command)
+    finally:
+        withdraw()
 
 
 def load(folder: str | Path) -> Results:

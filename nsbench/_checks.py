@@ -12,6 +12,7 @@ from nsbench._engine.simulate import simulate
 
 # The best arm is neither the first nor the last, so no fixed habit finds it.
 _EASY = {"means": [[0.2, 0.1, 0.9, 0.3]], "horizon": 1000}
+_DIFFERS = "a repeat with compiled=false differed. Is state shared between runs, as in the class body?"
 _AWKWARD = {
     "rewards that are all 0": {"means": [[0, 0]], "horizon": 150},
     "rewards that are all 1": {"means": [[1, 1]], "horizon": 150},
@@ -53,10 +54,10 @@ def check_policy(
             "the same seed gave another run. Draw only from `rng`, and share no state between runs."
         )
     if not np.array_equal(runs("an easy problem", _EASY, [4], compiled=False)["arm"][0], easy["arm"][4]):
-        raise AssertionError("the compiled run differs from the plain Python one.")
+        raise AssertionError(_DIFFERS)
     for problem, env in _AWKWARD.items():
         if not np.array_equal(runs(problem, env, [0])["arm"], runs(problem, env, [0], compiled=False)["arm"]):
-            raise AssertionError(f"on {problem}, the compiled run differs from the plain Python one.")
+            raise AssertionError(f"on {problem}, {_DIFFERS}")
 
     means = np.array(_EASY["means"])
     regret, uniform = easy["regret"][:, -1].mean(), (means.max() - means.mean()) * easy["arm"].shape[1]

@@ -7,24 +7,21 @@ import importlib
 import importlib.abc
 import importlib.machinery
 import importlib.util
+import io
 import pickle
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from nsbench._errors import UsageError, describe, unknown
+from nsbench._files import user_path
+from nsbench._importer import Source, serve
 
 _PACKAGE_ROOT = Path(__file__).parent.parent
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
-
-
-class Source(NamedTuple):
-    path: Path
-    text: bytes
 
 
 @dataclass(frozen=True)
@@ -41,11 +38,16 @@ class Code:
     def built_in(self) -> bool:
         return self.module.startswith("nsbench.")
 
+    @property
+    def origin(self) -> str:
+        """The file's name or the module's, which an edit does not change."""
+        return self.shipped[self.module].path.name if self.shipped else self.module
+
     def load(self) -> Callable[..., Any]:
         if self.pickled:
             return _unpickle(self.pickled)
         if self.shipped:
-            _Importer.serve(self)
+            serve(self.digest, self.shipped)
         return functools.reduce(getattr, self.name.split("."), importlib.import_module(self.module))  # type: ignore[return-value]
 
 
@@ -60,7 +62,7 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     if not where or not name:
         raise UsageError(f"cannot load '{target}'. Write it as my_file.py:MyClass or package.module:MyClass.")
     if where.endswith(".py"):
-        code = _from_file(Path(where).expanduser(), name, beside)
+        code = _from_file(user_path(where), name, beside)
     elif where.startswith(".") and "/" not in where:
         code = Code(package + where, name, package_digest(package + where))
     else:
@@ -87,7 +89,8 @@ def _check_loads(code: Code, where: str) -> None:
         if isinstance(error, AttributeError) and module:
             names = [key for key, value in vars(module).items() if callable(value)]
             raise UsageError(f"{where}: {unknown('class', code.name, names)}") from None
-        raise UsageError(f"cannot load {where}: {describe(error)}") from None
+        advice = " Write the target as package.module:Class." * ("relative import" in str(error))
+        raise UsageError(f"cannot load {where}: {describe(error)}.{advice}") from None
     if not callable(loaded):
         raise UsageError(f"{where}: {code.name} is not a class or a function.")
 
@@ -139,13 +142,30 @@ def _from_object(target: Any) -> Code:
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
-        pickled = cloudpickle.dumps(target)
+        pickled = _pickled_afresh(target)
     except Exception as error:
         raise UsageError(f"cannot send {name} to a worker ({describe(error)}). Put it in a file.") from None
     finally:
         for module in by_value:
             cloudpickle.unregister_pickle_by_value(module)
     return Code("", name, hashlib.sha256(pickled + _digest(sources).encode()).hexdigest(), pickled=pickled)
+
+
+def _pickled_afresh(target: Any) -> bytes:
+    """cloudpickle tags a class, so as to load it onto the original. That would alter the user's class and
+    freeze its globals, and the random tag would change the digest. Untagged, it loads as a copy."""
+    import cloudpickle
+
+    class Untagged(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            reduced = super().reducer_override(value)
+            if isinstance(reduced, tuple) and reduced[0].__name__.startswith("_make_skeleton"):
+                return (reduced[0], (*reduced[1][:-2], None, reduced[1][-1]), *reduced[2:])
+            return reduced
+
+    buffer = io.BytesIO()
+    Untagged(buffer).dump(target)
+    return buffer.getvalue()
 
 
 def _is_users(module: str, source: Source) -> bool:
@@ -214,41 +234,3 @@ def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
 def _digest(sources: dict[str, Source]) -> str:
     listing = [(name, hashlib.sha256(source.text).hexdigest()) for name, source in sorted(sources.items())]
     return hashlib.sha256(repr(listing).encode()).hexdigest()
-
-
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Imports the user's modules from the very text that was hashed, never from disk or a stale .pyc."""
-
-    def __init__(self, code: Code) -> None:
-        self.key = (code.module, code.digest)
-        self.sources = code.shipped
-        self.loaded: dict[str, ModuleType] = {}
-
-    @classmethod
-    def serve(cls, code: Code) -> None:
-        importer = _IMPORTERS.setdefault((code.module, code.digest), cls(code))
-        if sys.meta_path[0] is importer:
-            return
-        sys.meta_path[:] = [importer, *(finder for finder in sys.meta_path if not isinstance(finder, cls))]
-        for name in importer.sources:
-            sys.modules.pop(name, None)
-        sys.modules.update(importer.loaded)
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name in self.sources:
-            file = self.sources[name].path
-            folders = [str(file.parent)] if file.name == "__init__.py" else None
-            return importlib.util.spec_from_file_location(
-                name, file, loader=self, submodule_search_locations=folders
-            )
-        if any(shipped.startswith(f"{name}.") for shipped in self.sources):  # A folder with no __init__.py.
-            return importlib.machinery.ModuleSpec(name, None, is_package=True)
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        source = self.sources[module.__name__]
-        exec(compile(source.text, source.path, "exec"), vars(module))
-        self.loaded[module.__name__] = module
-
-
-_IMPORTERS: dict[tuple[str, str], _Importer] = {}

@@ -54,9 +54,14 @@ def require_writable(key: str, folder: Path) -> None:
         raise UsageError(f"{key}: cannot write to {folder} ({reason}). Name another folder.")
 
 
+def user_path(text: str | Path) -> Path:
+    """Expands ~. As in a shell, a ~name that is nobody's home stays as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises instead)
+
+
 def compiled_code_folder() -> Path:
     home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
-    return Path(os.path.expanduser(home), "nsbench", "compiled")  # noqa: PTH111 (Path's raises with no home)
+    return user_path(home) / "nsbench" / "compiled"
 
 
 def file_stem(text: str) -> str:

@@ -59,7 +59,7 @@ def _convert(value: Any, annotation: Any) -> Any:
             return value
     elif origin is list:
         if isinstance(value, list | tuple):
-            return [_convert(item, args[0]) for item in value]
+            return [_convert(item, args[0] if args else Any) for item in value]
     elif annotation in (int, float):
         return _number(value, annotation)
     elif annotation in _NOUNS:
@@ -93,5 +93,5 @@ def _expected(annotation: Any) -> str:
     if origin is Literal:
         return " or ".join(f"'{choice}'" for choice in args)
     if origin is list:
-        return f"a list, each item {_expected(args[0])}"
+        return f"a list, each item {_expected(args[0])}" if args else "a list"
     return _NOUNS.get(annotation, "a value other than NaN")

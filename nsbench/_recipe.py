@@ -1,5 +1,7 @@
 """How to build a policy or an environment from its parts and flat parameters."""
 
+import contextlib
+import copy
 import functools
 import hashlib
 import inspect
@@ -12,6 +14,7 @@ from typing import Any
 from nsbench._code import Code
 
 Signature = dict[str, inspect.Parameter]
+PLUG_IN = "forecaster"  # The part that `policy.predictor=my_file.py:MyClass` replaces.
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,17 @@ class Recipe:
             names = signature(factory)
             takes_any = not code.built_in and takes_any_keyword(factory)
             given = {key: value for key, value in self.params.items() if key in names or takes_any}
-            calls.append((role, factory, given, [name for name in names if name not in given]))
+            if role == PLUG_IN and not code.built_in:  # The parameters are its host's, whatever their names.
+                given = {}
+            wanted = {*names, *(("n_arms", "horizon") if takes_any else ())} - set(given)
+            calls.append((role, factory, given, wanted))
+        # A user's class may change a list that it is given, and one run must not see another's.
+        fresh = dict if self.built_in else copy.deepcopy
 
         def build(**context: Any) -> Any:
             for role, factory, given, wanted in calls:
-                context[role] = factory(**given, **{key: context[key] for key in wanted if key in context})
+                supplied = {key: context[key] for key in wanted if key in context}
+                context[role] = factory(**fresh(given), **supplied)
             return context["target"]
 
         return build
@@ -70,17 +79,19 @@ class Recipe:
 @functools.lru_cache(maxsize=512)
 def signature(factory: Callable[..., Any]) -> Signature:
     """A factory's named parameters, with their annotations evaluated."""
-    try:
-        found = inspect.signature(factory, eval_str=True)
-    except NameError:
-        found = inspect.signature(factory)
     named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-    return {name: parameter for name, parameter in found.parameters.items() if parameter.kind in named}
+    return {name: parameter for name, parameter in _parameters(factory).items() if parameter.kind in named}
 
 
 def takes_any_keyword(factory: Callable[..., Any]) -> bool:
-    kinds = (parameter.kind for parameter in inspect.signature(factory).parameters.values())
-    return inspect.Parameter.VAR_KEYWORD in kinds
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in _parameters(factory).values())
+
+
+def _parameters(factory: Callable[..., Any]) -> Signature:
+    for evaluate in (True, False):  # An annotation may name what is imported only for type checking.
+        with contextlib.suppress(Exception):
+            return dict(inspect.signature(factory, eval_str=evaluate).parameters)
+    return {}
 
 
 def digest_of(value: Any) -> str:

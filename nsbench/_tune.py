@@ -14,7 +14,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.entries import Variant
 from nsbench._config.grid import Cell, Grid, build_grid
 from nsbench._errors import UsageError
-from nsbench._files import OUTPUTS, require_writable, write_text
+from nsbench._files import OUTPUTS, require_writable, user_path, write_text
 from nsbench._params import show
 from nsbench._recipe import jsonable
 from nsbench._report.build import write_report
@@ -60,9 +60,9 @@ def tune(
         dataclasses.replace(chosen, note=note).with_options(out=str(folder), overwrite=True), command
     )
 
-    _write_configs(
-        folder / "conf", {"description": "Tuned settings", "note": note, **experiment}, choices, per_env
-    )
+    seeds = {key: value for key in ("runs", "seed") if (value := getattr(grid.options, key))}
+    saved = {"description": "Tuned settings", "note": note, **seeds, **experiment}
+    _write_configs(folder / "conf", saved, choices, per_env)
     write_report([folder], folder, "Tuning", [_section(trials, tuning.summary, choices, first)])
     return results, choices
 
@@ -80,7 +80,7 @@ def _destination(grid: Grid) -> Path:
     if grid.options.out is None:
         require_writable("out", OUTPUTS)
         return new_folder(OUTPUTS)
-    folder = Path(grid.options.out).expanduser()
+    folder = user_path(grid.options.out)
     require_writable("out", folder)
     foreign = any((folder / name).exists() for name in (RUNS, "conf")) and not (folder / "tuning").is_dir()
     if foreign and not grid.options.overwrite:

@@ -21,7 +21,8 @@ SCALES = {"static": 16.9, "smooth": 39.1, "abrupt": 35.7, "high_freq": 28.8, "ba
 # Seeds go where regret varies the most.
 TURNS = ["static", "smooth", "high_freq", *["balanced"] * 3, *["abrupt"] * 4] * 2
 BOUNDS = {
-    "c_w": (4, 50),
+    # Regret keeps falling as this grows, but only by making the window longer than the horizon.
+    "c_w": (4, 12),
     "sigma": (0.01, 0.2),
     "c_e": (0.1, 3),
     "error_rate": (0.05, 0.95),
@@ -29,7 +30,7 @@ BOUNDS = {
     "learning_rate": (0.0005, 0.03),
     "replay_age": (1, 200),
 }
-START = dict(zip(BOUNDS, (23, 0.11, 0.22, 0.5, 0.13, 0.003, 12), strict=True))
+START = dict(zip(BOUNDS, (11.5, 0.08, 0.23, 0.28, 0.11, 0.0012, 30), strict=True))
 
 
 class InTurn(Environment):
@@ -58,5 +59,5 @@ def losses(settings: list[Setting], generation: int) -> list[float]:
 
 
 if __name__ == "__main__":
-    for name, value in minimise(losses, BOUNDS, START, generations=6, population=10, spread=0.12).items():
+    for name, value in minimise(losses, BOUNDS, START, generations=6, population=10, spread=0.1).items():
         print(f"{name}: {value}")

@@ -73,7 +73,7 @@ def test_tune_picks_on_tuning_seeds_and_its_config_runs(cli, flag):
             assert best in out
     assert list(Path("t/figures").glob("tuning*.png"))
 
-    assert cli("run --config-dir t/conf experiment=tuned runs=4 n_jobs=1 cache=false out=again")[0] == 0
+    assert cli("run --config-dir t/conf experiment=tuned n_jobs=1 cache=false out=again")[0] == 0
     assert stored("again").equals(stored("t"))
     if not flag:
         assert cli("run --config-dir t/conf env=smooth policy=sw_ucb_tuned runs=1")[0] == 0

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import stored
+from support import cell, play, stored
 
 import nsbench
+from nsbench._engine.simulate import simulate
 
 FIXED = """
 from helper import SHIFT
@@ -189,11 +190,78 @@ def test_classes_from_a_notebook_run_on_workers_and_a_redefinition_is_noticed():
     assert results[0].manifest["envs"]["Ramp"]["arm_names"] == ["flat", "ramp"]
 
 
+def test_a_global_that_a_class_reads_is_followed_and_the_class_is_left_alone():
+    notebook = {"__name__": "notebook", "SHIFT": 0}
+    exec(FIXED.replace("from helper import SHIFT", ""), notebook)
+    original, env = notebook["Fixed"].__init__, {"piecewise": {"means": [[0, 1]], "horizon": 10}}
+    for shift, regret in ((0, 10), (1, 0), (0, 10)):
+        notebook["SHIFT"] = shift
+        assert nsbench.run(env, notebook["Fixed"], runs=1, n_jobs=1).runs.regret[0] == regret
+    assert notebook["Fixed"].__init__ is original
+
+
+def test_reset_draws_a_problem_for_each_seed():
+    class Drawn:
+        def reset(self, rng):
+            self.values = rng.random(2)
+
+        def means(self, t):
+            return self.values
+
+    first, again = (play({Drawn: {"horizon": 1}}, "ucb1", seeds)["totals"][:, 0] for seeds in (range(9), [8]))
+    assert len(set(first)) > 2
+    assert again[0] == first[8]
+
+
+def test_a_typo_in_only_is_refused(cli):
+    write("c/experiment/e.yaml", "env: abrupt,static\npolicy: [moss, ucb1: {only: [abrubt]}]")
+    assert "Did you mean 'abrupt'" in cli("run --config-dir c experiment=e")[2]
+
+
+def test_runs_do_not_share_a_list_parameter():
+    class Pops:
+        def __init__(self, n_arms, horizon, arms: list):
+            self.arm = arms.pop()
+
+        def select(self, t, rng):
+            return self.arm
+
+        def update(self, t, arm, reward):
+            pass
+
+    job = cell({"piecewise": {"means": [[0, 1]], "horizon": 10}}, {Pops: {"arms": [0, 0, 1]}}).job
+    assert simulate(job, [0, 1, 2]).arrays["totals"][:, 0].tolist() == [0, 0, 0]
+
+
+def test_cache_false_replaces_what_the_cache_held(cli):
+    write("helper.py", "SHIFT = 0")
+    write("fixed.py", FIXED.replace("arm + SHIFT", "int(open('arm.txt').read())"))
+    words = f"{TWO_ARMS} policy=custom policy.target=fixed.py:Fixed n_jobs=1"
+    write("arm.txt", "0")
+    cli(f"{words} runs=3")
+    write("arm.txt", "1")
+    cli(f"{words} runs=1 cache=false")
+    cli(f"{words} runs=3 out=o")
+    assert list(stored("o").regret) == [0, 0, 0]
+
+
+def test_whole_results_survive_another_file_and_a_broken_edit(cli):
+    write("helper.py", "SHIFT = 0")
+    write("a.py", FIXED)
+    write("b.py", FIXED)
+    words = f"{TWO_ARMS} policy=custom,uniform n_jobs=1 out=o policy.target="
+    assert [cli(f"{words}{name}.py:Fixed")[0] for name in "ab"] == [0, 2]
+    write("helper.py", "SHIFT = 9")
+    assert cli(f"{words}a.py:Fixed")[0] == 1
+    assert len(stored("o")) == 4
+
+
 def test_a_predictor_can_be_plugged_into_uep():
     write(
         "p.py",
-        "class Half:\n    def __init__(self, n_arms): pass\n    def observe(self, arm, reward): pass\n"
-        "    def forecast(self, arm): return 0.125, 1.0\n",
+        "class Half:\n    def __init__(self, n_arms, window=8): self.window = window\n"
+        "    def observe(self, arm, reward): pass\n"
+        "    def forecast(self, arm): return 1 / self.window, 1.0\n",
     )
     results = nsbench.run("static", {"uep": {"predictor": "p.py:Half"}}, runs=1, trace=True, n_jobs=1)
     assert set(results.traces.forecast) == {0.125}

@@ -93,7 +93,7 @@ def test_bad_input_exits_2_before_any_work(cli, words, advice):
 def test_other_results_are_never_overwritten(cli):
     assert cli(f"{BASE} seed=0 out=007")[0] == cli(f"{BASE} runs=1 out=007")[0] == 0
     before = Path("007/runs.csv").read_text()
-    for change in ("seed=1", "seed=0 policy.alpha=1", "seed=0 env=static"):
+    for change in ("seed=1", "seed=0 policy.alpha=1", "seed=0 env=static", "seed=0 curve_points=5"):
         assert cli(f"{BASE} {change} out=007")[0] == 2
     Path("007/manifest.json").unlink()
     assert cli(f"{BASE} seed=0 out=007")[0] == 2
@@ -188,6 +188,13 @@ def test_it_can_be_called_from_a_hydra_app():
         "    nsbench.run('static', 'ucb1', runs=1)\n    print(hydra.compose(overrides=['+mine=1']).mine)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1"
+
+
+def test_a_folder_of_format_1_opens_whole():
+    results = nsbench.load(Path(__file__).parent / "data" / "format_1")
+    assert list(results.runs.regret) == pytest.approx([4.69165, 4.75604, 5.81101, 5.29692], abs=1e-5)
+    assert (len(results.summary), len(results.curves), len(results.traces)) == (2, 16, 32)
+    assert results.manifest["envs"]["abrupt"]["change_points"] == [4, 8, 12, 16]
 
 
 def test_a_newer_format_is_refused(cli):

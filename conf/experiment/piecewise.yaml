@@ -7,5 +7,5 @@ policy:
   - thompson
   - exp3s: {changes: env}
   - sw_klucb: {window: 206}
-  - cusum_klucb: {changes: env}
+  - cusum_klucb: {changes: env, explore: 0.0755}  # Its own paper's share, sqrt(L / T * ln(T / L))
   - glr_klucb: {changes: env}

@@ -23,7 +23,7 @@ policy:
   # The closest of the settings that scripts/fit_baselines.py tries.
   - variance_ucb: {zeta: 1.0, c: 0.3333333333333333}
   - epsilon_greedy: {epsilon: 0.01, try_all_first: false}
-  - optimistic_init: {initial: 1.0, initial_pulls: 0.001}
+  - optimistic_init: {initial: 1.0, initial_pulls: 1.0}
   - change_point_ucb: {alpha: 0.5, window: 20, threshold: 0.1, restart: global, clock: memory}
   - cusum_ucb: {alpha: 1.4142135623730951, warm_up: 30, tolerance: 0.05, threshold: 2.0, explore: 0.0}
   - adaptive_window_ucb: {alpha: 2.0, delta: 0.002, clock: memory}

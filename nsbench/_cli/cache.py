@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from nsbench._errors import UsageError
-from nsbench._files import DEFAULT_CACHE, compiled_code_folder
+from nsbench._files import DEFAULT_CACHE, compiled_code_folder, user_path
 
 # Only folders that nsbench made are ever counted or removed, whatever else lies beside them.
 _ENTRY_NAME = re.compile(r"[0-9a-f]{24}")
@@ -28,7 +28,7 @@ def execute(args: argparse.Namespace) -> int:
     action, folder = "info", DEFAULT_CACHE
     for word in args.words:
         if word.startswith("cache_dir="):
-            folder = Path(word.removeprefix("cache_dir=")).expanduser()
+            folder = user_path(word.removeprefix("cache_dir="))
         elif word in ("info", "prune"):
             action = word
         else:

@@ -59,14 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._data.files import expanded
     from nsbench._data.output import check_out, save
     from nsbench._data.pools_file import write_pools
     from nsbench._data.summary import arm_table, doubts
+    from nsbench._files import user_path
 
     if args.path is None and not args.download:
         raise UsageError("name the ml-1m folder or ml-1m.zip, or add --download.")
-    source, out = expanded("ml-1m.zip" if args.path is None else args.path), expanded(args.out)
+    source, out = user_path("ml-1m.zip" if args.path is None else args.path), user_path(args.out)
     check_out(out, source, args.overwrite)
     pools, figures = {"log": _own_log, "obd": _obd, "movielens": _movielens}[args.kind](args, source, out)
     save({out: functools.partial(write_pools, pools), **figures}, args.overwrite)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from nsbench._errors import UsageError
+from nsbench._files import user_path
 
 _EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF).
 Several folders make one report, in which only runs with the same settings are pooled."""
@@ -23,6 +24,6 @@ def execute(args: argparse.Namespace) -> int:
 
     from nsbench._report.build import write_report
 
-    folders = [Path(folder).expanduser() for folder in args.folders]
-    print(write_report(folders, Path(args.out).expanduser() if args.out else folders[0], args.title))
+    folders = [user_path(folder) for folder in args.folders]
+    print(write_report(folders, user_path(args.out) if args.out else folders[0], args.title))
     return 0

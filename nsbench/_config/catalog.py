@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from nsbench._errors import UsageError, describe
+from nsbench._files import user_path
 
 GROUPS = {"env": "environment", "policy": "policy", "experiment": "experiment"}
 BUILT_IN = Path(str(resources.files("nsbench.conf")))
@@ -17,7 +18,7 @@ class Catalog:
     """The built-in configs, and those in the user's `--config-dir` folders."""
 
     def __init__(self, config_dirs: Sequence[str | Path] = ()) -> None:
-        self.folders = list(dict.fromkeys(Path(folder).expanduser().absolute() for folder in config_dirs))
+        self.folders = list(dict.fromkeys(user_path(folder).absolute() for folder in config_dirs))
         self.files: dict[str, dict[str, Path]] = {group: {} for group in GROUPS}
         for folder in self.folders:
             if not any((folder / group).is_dir() for group in GROUPS):

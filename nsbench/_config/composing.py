@@ -18,6 +18,10 @@ Option = tuple[str, str]  # A group and a name.
 def compose_options(catalog: Catalog, options: Sequence[Option]) -> dict[Option, dict[str, Any]]:
     options = list(dict.fromkeys(options))
     for group, name in options:
+        if ":" in name or name.endswith(".py"):
+            raise UsageError(f"for your own class, write {group}=custom {group}.target={name}.")
+        if "*" in name:
+            raise UsageError(f"for a pattern, write '{group}=glob({name})'.")
         if name not in catalog.files[group]:
             raise unknown(GROUPS[group], name, catalog.files[group], "See 'nsbench list'.")
     try:

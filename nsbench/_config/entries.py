@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import Option
 from nsbench._config.overrides import Sweep
@@ -35,6 +37,10 @@ class Variant:
     settings: dict[str, Any]
     swept: dict[str, Any]
     only: list[str] | None
+
+    @property
+    def names(self) -> set[str]:
+        return {self.label, self.stem, self.template.name}
 
     @property
     def label(self) -> str:
@@ -107,6 +113,8 @@ def _sweep(value: Any, annotation: Any) -> Sweep:
     """From Python, a list sweeps, unless the parameter itself takes a list."""
     if isinstance(value, Sweep):
         return value
+    if isinstance(value, np.ndarray) and annotation is not np.ndarray:
+        value = value.tolist()
     if isinstance(value, list | range) and not takes_list(annotation):
         if not value:
             raise UsageError("an empty list is an empty sweep. Give at least one value.")
@@ -119,6 +127,8 @@ def _items(value: Any) -> list[Any]:
         return [item for choice in value.values for item in _items(choice)]
     if isinstance(value, list | tuple):
         return list(value)
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",")]
     return [] if value is None else [value]
 
 

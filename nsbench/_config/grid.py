@@ -16,11 +16,12 @@ from nsbench._config.overrides import Sweep
 from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
 from nsbench._envs.base import Environment
-from nsbench._errors import UsageError, describe
+from nsbench._errors import UsageError, describe, unknown
 from nsbench._params import checked
 from nsbench._recipe import Recipe, digest_of
 
 MAX_RUNS = 10_000_000
+ASSUMED_CHANGES = 4  # The default of `changes`. Any other value is knowledge of the environment.
 T = TypeVar("T")
 
 
@@ -79,6 +80,9 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
     if len(envs) * len(policies) > MAX_CELLS:
         raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
 
+    if overrides.get("env") is None:  # Otherwise the user has left some out on purpose.
+        _check_only(policies, envs)
+
     cells: dict[tuple[str, str], Cell] = {}
     for env_variant in envs:
         recipe = env_variant.template.recipe(env_variant.settings)
@@ -86,7 +90,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         default_runs = checked("runs", env_variant.template.config.get("runs", 25), Runs)
         seeds = options.seed or range(options.runs or default_runs)
         for policy in policies:
-            if policy.only is None or {env_variant.label, recipe.name} & set(policy.only):
+            if policy.only is None or env_variant.names & set(policy.only):
                 cell = _cell(env_variant, recipe, env, policy, seeds, options)
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
@@ -97,6 +101,13 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
     if sum(len(cell.seeds) for cell in cells.values()) > MAX_RUNS:
         raise UsageError(f"the grid has more than {MAX_RUNS:,} runs, the limit. Split it.")
     return Grid(list(cells.values()), options, name, note)
+
+
+def _check_only(policies: list[Variant], envs: list[Variant]) -> None:
+    known = {name for env in envs for name in env.names}
+    for name in (name for policy in policies for name in policy.only or ()):
+        if name not in known:
+            raise unknown("environment in 'only',", str(name), known)
 
 
 def _experiment(chosen: Any, catalog: Catalog) -> tuple[str | None, dict[str, Any]]:
@@ -118,11 +129,11 @@ def _split(values: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str,
     params: dict[str, dict[str, Any]] = {"env": {}, "policy": {}}
     options = {}
     for key, value in values.items():
-        group, _, name = key.partition(".")
+        group, _, name = str(key).partition(".")
         if name and group in params:
             params[group][name] = value
         elif key not in GROUPS:
-            options[key] = value
+            options[str(key)] = value
     return params, options
 
 
@@ -134,11 +145,12 @@ def _cell(
     seeds: Sequence[int],
     options: Options,
 ) -> Cell:
-    settings, told = dict(variant.settings), variant.template.config.get("told", "")
-    if settings.get("changes", variant.template.defaults.get("changes")) == "env":
+    settings, told = dict(variant.settings), str(variant.template.config.get("told") or "")
+    changes = settings.get("changes", variant.template.defaults.get("changes", ASSUMED_CHANGES))
+    if isinstance(changes, str) and changes == "env":
         settings["changes"] = env.n_changes
     recipe = variant.template.recipe(settings)
-    if "changes" in settings:
+    if "changes" in settings or changes != ASSUMED_CHANGES:
         told = " and ".join(filter(None, [told, "the number of changes"]))
     is_oracle = recipe.asks_for("oracle")
     if is_oracle and not variant.template.config.get("told"):

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -12,6 +11,7 @@ from hydra.errors import HydraException
 
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._errors import UsageError
+from nsbench._files import user_path
 
 MAX_SWEEP = 1_000_000
 # These need the user to name a file or a class, so a glob leaves them out.
@@ -66,6 +66,8 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
             values = glob.filter([name for name in catalog.files[key] if name not in TEMPLATES])
         elif override.is_sweep_override():
             values = list(itertools.islice(override.sweep_iterator(), MAX_SWEEP + 1))
+            if override.is_range_sweep():  # 0.3, and not 0.30000000000000004.
+                values = [float(f"{value:.14g}") if isinstance(value, float) else value for value in values]
         else:
             values = [override.value()]
     except (HydraException, ValueError):
@@ -83,7 +85,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
 
 def _is_file(text: str) -> bool:
     try:
-        return Path(text).expanduser().is_file()
+        return user_path(text).is_file()
     except (OSError, RuntimeError):
         return False
 

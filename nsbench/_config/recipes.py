@@ -7,7 +7,7 @@ from typing import Any
 from nsbench._code import Code, find_code
 from nsbench._errors import UsageError, unknown
 from nsbench._params import checked, show
-from nsbench._recipe import Recipe, Signature, signature, takes_any_keyword
+from nsbench._recipe import PLUG_IN, Recipe, Signature, signature, takes_any_keyword
 from nsbench._types import Length
 
 # Keys of a config file that are not parameters.
@@ -55,8 +55,8 @@ class Template:
     def recipe(self, settings: dict[str, Any]) -> Recipe:
         values, parts = {**self.defaults, **settings}, dict(self.parts)
         plugged = None
-        if "forecaster" in parts and _is_code(values.get("predictor")):
-            plugged = parts["forecaster"] = self._find(values["predictor"])
+        if PLUG_IN in parts and _is_code(values.get("predictor")):
+            plugged = parts[PLUG_IN] = self._find(values["predictor"])
             values["predictor"] = "smoothing"  # A stand-in for the check below.
         for key in values:
             if not self.has(key):
@@ -66,7 +66,9 @@ class Template:
         }
         for key in self.parameters:
             if key not in params and not self.has_default(key):
-                raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.")
+                misnamed = self.group == "policy" and "n_arms" not in signature(parts["target"].load())
+                advice = " For the numbers of arms and rounds, name them n_arms and horizon." * misnamed
+                raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.{advice}")
         if plugged:
             params["predictor"] = plugged.name
         return Recipe(self.name, parts, params, self._read(params))

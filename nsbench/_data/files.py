@@ -8,6 +8,7 @@ from typing import Any
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
 from nsbench._errors import UsageError, unknown
+from nsbench._files import user_path
 
 BUNDLED = Path(__file__).parent / "bundled"
 READERS: dict[str, Callable[[Path], Any]] = {"pools": read_pools, "means": read_means}
@@ -20,7 +21,7 @@ def locate(path: str, beside: Path | None = None) -> Path:
         if name not in known:
             raise unknown("bundled file", name, known)
         return BUNDLED / name
-    given = expanded(path)
+    given = user_path(path)
     folders = [] if beside is None or given.is_absolute() else [beside, beside.absolute().parent]
     for candidate in (given, *(folder / given for folder in folders)):
         if os.path.exists(candidate):  # noqa: PTH110 (Path's raises on a name that is too long)
@@ -29,5 +30,3 @@ def locate(path: str, beside: Path | None = None) -> Path:
     raise UsageError(f"{path}: no such file{looked}.")
 
 
-def expanded(path: str) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on an unknown user)

@@ -14,7 +14,8 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import types
-from numba.extending import overload, overload_method
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.extending import infer_getattr, lower_builtin, overload
 
 from nsbench._code import is_library, package_digest
 from nsbench._files import compiled_code_folder
@@ -112,27 +113,46 @@ def _expose(value: Any) -> None:
         _exposed.add(type(value))
         for name, method in inspect.getmembers(type(value), inspect.isfunction):
             if not name.startswith("__") and name not in ("_asdict", "_replace"):
-                _expose_method(name)
+                _expose_method(method)
                 _expose_helpers(method)
 
 
-def _expose_method(name: str) -> None:
-    if name in _exposed:
-        return
-    _exposed.add(name)
+@infer_getattr
+class _Methods(AttributeTemplate):
+    """Types `value.method(...)` as a call of that plain function.
 
-    # Numba allows one overload of a name for all NamedTuples, so it must take any arguments.
-    @overload_method(types.BaseNamedTuple, name, jit_options={"forceinline": True})  # type: ignore[call-arg]
-    def dispatch(self: Any, *args: Any) -> Any:
-        method = getattr(self.instance_class, name, None)
+    Numba's `overload_method` allows one signature for a name across all NamedTuples, and the wrapper
+    that gets around that doubles the time to compile.
+    """
+
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:  # type: ignore[override]
+        method = getattr(owner.instance_class, name, None)
         if not inspect.isfunction(method):
             return None
-        _expose_function(method)
 
-        def call(self: Any, *args: Any) -> Any:
-            return method(self, *args)
+        class Bound(AbstractTemplate):
+            key = (_Methods, method)
 
-        return call
+            def generic(self, args: Any, kwargs: Any) -> Any:
+                function = self.context.resolve_value_type(method)
+                return function.get_call_type(self.context, (owner, *args), kwargs).as_method()
+
+        return types.BoundFunction(Bound, owner)
+
+
+def _expose_method(method: FunctionType) -> None:
+    _expose_function(method)
+
+    @lower_builtin((_Methods, method), types.VarArg(types.Any))
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = context.typing_context.resolve_value_type(method)
+        call = context.get_function(
+            function, function.get_call_type(context.typing_context, signature.args, {})
+        )
+        context.add_linking_libs(getattr(call, "libs", ()))
+        return call(builder, args)
 
 
 def _expose_function(function: FunctionType) -> None:

@@ -52,6 +52,9 @@ class _Simulation:
             policies = [run.policy for run in together.values()]
             rngs = [generator(run.seed, TRAINER) for run in together.values()]
             self._drive(together, policies[0].trainer(policies, rngs, self.job.policy.params))
+        for row in np.flatnonzero(~np.isfinite(self.arrays["totals"]).all(axis=1)).tolist():
+            reason = "its rewards or regret are not finite; check the environment's settings"
+            self.failures.setdefault(row, Failure(self.seeds[row], None, reason))
         finished = [row not in self.failures for row in range(len(self.seeds))]
         arrays = {key: rows[finished] for key, rows in self.arrays.items()} if self.failures else self.arrays
         return Outcome(arrays, list(self.failures.values()))
@@ -79,8 +82,8 @@ class _Simulation:
         if not can_compile(run.policy):
             return loop.play, score
         recipe = self.job.policy
-        # A class from a notebook cannot be found again by another process, so its code is not kept.
-        digest = None if any(code.pickled for code in recipe.parts.values()) else recipe.code_digest
+        # Numba freezes globals into the code, and a user's may come from anywhere. So theirs is not kept.
+        digest = recipe.code_digest if recipe.built_in else None
         args = (run.policy, run.block, run.record, 0, 0, run.rng)
         self.compiled = True
         return compile_for(loop.play, args, digest, recipe.built_in), score

@@ -12,13 +12,14 @@ from nsbench._types import Floats, Rng
 
 
 class Custom(Environment):
-    """Wraps an object with `means(t)` and, unless rewards are Bernoulli, `rewards(t, rng)`."""
+    """Wraps an object with `means(t)`, and optionally `rewards(t, rng)` and `reset(rng)`."""
 
     def __init__(self, source: Any, horizon: int) -> None:
         if not callable(getattr(source, "means", None)):
             raise UsageError(f"{type(source).__name__} needs a method means(t) that gives each arm's mean.")
         self._source = source
-        first = np.asarray(copy.deepcopy(source).means(0), dtype=float)
+        trial = self._fresh(np.random.default_rng(0))
+        first = np.asarray(copy.deepcopy(trial).means(0), dtype=float)
         super().__init__(
             first.size,
             horizon,
@@ -28,12 +29,18 @@ class Custom(Environment):
         )
         if len(self.arm_names) != self.n_arms:
             raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
-        self._block(copy.deepcopy(source), 0, 1, np.random.default_rng(0))
+        self._block(trial, 0, 1, np.random.default_rng(0))
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
-        source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.
+        source = self._fresh(rng)
         for start, stop in spans(0, self.horizon, self.n_arms):
             yield self._block(source, start, stop, rng)
+
+    def _fresh(self, rng: Rng) -> Any:
+        source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.
+        if hasattr(source, "reset"):
+            source.reset(rng)
+        return source
 
     def _block(self, source: Any, start: int, stop: int, rng: Rng) -> Block:
         means, rewards = np.empty((2, stop - start, self.n_arms))

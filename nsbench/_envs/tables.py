@@ -13,8 +13,8 @@ from nsbench._types import Finite, Floats, Length, NonNegative, Positive, Rng
 
 Reward = Literal["bernoulli", "gaussian"]
 _OUT_OF_RANGE = "is not in [0, 1], as a Bernoulli mean must be. Correct it, or set env.reward=gaussian."
-# A table that changes more often than this drifts; it has no change points to mark or to restart at.
-_MIN_ROWS_PER_SEGMENT = 10
+# A table that changes every few rounds, or in most of many rows, drifts: it has no change points.
+_MIN_ROUNDS_PER_SEGMENT, _FEW_CHANGES = 10, 20
 
 
 class Piecewise(Environment):
@@ -75,7 +75,10 @@ class Table(Environment):
         rows = len(data.means)
         horizon = horizon or rows
         changed = np.flatnonzero((data.means[1:] != data.means[:-1]).any(axis=1)) + 1
-        self._changed_rows = changed if len(changed) * _MIN_ROWS_PER_SEGMENT <= horizon else changed[:0]
+        drifts = len(changed) * _MIN_ROUNDS_PER_SEGMENT > horizon or len(changed) > max(
+            _FEW_CHANGES, rows / 2
+        )
+        self._changed_rows = changed[:0] if drifts else changed
         points = [-(-int(row) * horizon // rows) for row in self._changed_rows]
         super().__init__(len(data.arms), horizon, points, range_of(data.means, reward_range), data.arms)
 

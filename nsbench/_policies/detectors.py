@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
+from nsbench._policies.memories import check_window_size
 from nsbench._types import Count, Floats, Ints, Length, NonNegative, Positive, Range
 
 Threshold = Positive | Literal["auto"]
@@ -95,8 +96,11 @@ def mean_shift(
     window: Annotated[int, Range(2, 1_000_000)] | Literal["auto"],
     threshold: Threshold,
 ) -> MeanShift:
-    """An odd window is rounded down. 'auto' is w = 2·sqrt(T), and Cao's b = sqrt(w·ln(2 K T²) / 2)."""
-    half = max(1, round(math.sqrt(horizon))) if window == "auto" else window // 2
+    """An odd window is rounded down. 'auto' is a tenth of the horizon, at most 800, and Cao's
+    b = sqrt(w·ln(2 K T²) / 2). That is cautious: under T = 2000, it takes a jump of 0.4 or more.
+    """
+    half = max(1, min(horizon // 20, 400)) if window == "auto" else window // 2
+    check_window_size(n_arms * 2 * half)
     if threshold == "auto":
         threshold = math.sqrt(math.log(2 * n_arms * horizon**2) / half)
     return MeanShift(threshold, np.zeros((n_arms, 2 * half)), np.zeros(n_arms, np.int64), np.zeros(n_arms))

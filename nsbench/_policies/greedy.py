@@ -12,7 +12,8 @@ from nsbench._types import Finite, Ints, Length, Positive, Rate, Rng, Share
 class EpsilonGreedy(NamedTuple):
     """Plays at random with probability max(floor, ε·decay^t), and otherwise the best mean.
 
-    From Sutton and Barto (2018, section 2.2). Unless each arm is tried first, means start at 0.
+    From Sutton and Barto (2018, section 2.2). Here t counts from 0. Unless each arm is tried first,
+    means start at 0.
     """
 
     epsilon: float

@@ -80,11 +80,15 @@ def sliding_window(
     n_arms: int, horizon: int, window: Window, per_arm: bool, changes: Count, window_scale: Positive = 1.0
 ) -> LastRounds | LastPulls:
     length = min(window_length(window, horizon, changes, window_scale), horizon)
-    if length * (n_arms if per_arm else 1) > MAX_WINDOW_REWARDS:
-        raise UsageError(f"windows may hold {MAX_WINDOW_REWARDS:,} rewards in all. Lower policy.window.")
+    check_window_size(length * (n_arms if per_arm else 1))
     if per_arm:
         return LastPulls(new_tally(n_arms), np.zeros((n_arms, length)), np.zeros(n_arms, np.int64))
     return LastRounds(new_tally(n_arms), np.zeros(length, np.int64), np.zeros(length), np.zeros(1, np.int64))
+
+
+def check_window_size(rewards: int) -> None:
+    if rewards > MAX_WINDOW_REWARDS:
+        raise UsageError(f"windows may hold {MAX_WINDOW_REWARDS:,} rewards in all. Lower policy.window.")
 
 
 def window_length(window: Window, horizon: int, changes: int, scale: float) -> int:

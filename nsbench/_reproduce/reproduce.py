@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nsbench._config.catalog import Catalog
 from nsbench._config.options import Options
-from nsbench._files import OUTPUTS, require_writable
+from nsbench._files import OUTPUTS, require_writable, user_path
 from nsbench._report.build import write_report
 from nsbench._reproduce import destination, overview
 from nsbench._reproduce.fdsw import FDSW
@@ -31,10 +31,10 @@ def reproduce(
     grids = [grid_of(study, options, catalog) for paper in papers.values() for study in paper.studies]
     request = destination.request_of(grids)
     if options.cache_dir is not None:  # Before a new folder is made, which would stay empty.
-        require_writable("cache_dir", Path(options.cache_dir).expanduser())
+        require_writable("cache_dir", user_path(options.cache_dir))
     if options.out is None:
         require_writable("out", OUTPUTS)
-    out = new_folder(OUTPUTS) if options.out is None else Path(options.out).expanduser()
+    out = new_folder(OUTPUTS) if options.out is None else user_path(options.out)
     destination.check_top(out, request, options.overwrite)
 
     grids = [grid.with_options(out=str(out / str(grid.experiment))) for grid in grids]

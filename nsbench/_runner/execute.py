@@ -13,13 +13,13 @@ from nsbench._config.grid import Cell, Grid
 from nsbench._config.options import Options
 from nsbench._engine.job import Failure, curve_rounds
 from nsbench._errors import RunError
-from nsbench._files import DEFAULT_CACHE, OUTPUTS, require_writable, why_unwritable
+from nsbench._files import DEFAULT_CACHE, OUTPUTS, require_writable, user_path, why_unwritable
 from nsbench._runner.manifest import manifest_of
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import plan
 from nsbench._runner.workers import workers_for
 from nsbench._store.cache import Cache
-from nsbench._store.folder import Batch, check_destination, new_folder, write_folder
+from nsbench._store.folder import Batch, check_destination, is_whole, new_folder, write_folder
 from nsbench._store.results import Results
 
 _FAILURES_SHOWN_PER_CELL = 3
@@ -59,13 +59,13 @@ def execute_all(grids: Sequence[Grid], command: str) -> list[Results]:
 
 
 def _out(grid: Grid) -> Path:
-    return Path(str(grid.options.out)).expanduser()
+    return user_path(str(grid.options.out))
 
 
 @contextlib.contextmanager
 def _cache_for(options: Options) -> Iterator[Cache]:
     if options.cache_dir is not None:
-        folder = Path(options.cache_dir).expanduser()
+        folder = user_path(options.cache_dir)
         require_writable("cache_dir", folder)
         yield Cache(folder)
     elif reason := why_unwritable(DEFAULT_CACHE):
@@ -88,6 +88,9 @@ class _Work:
             self.seeds.setdefault(cell.key, {}).update(dict.fromkeys(cell.seeds))
         reuse = grids[0].options.cache
         self.files = {key: cache.find(key, seeds) if reuse else {} for key, seeds in self.seeds.items()}
+        if not reuse:  # Or a later command would mix the old runs with the new.
+            for key in self.cells:
+                cache.forget(key)
         self.wanted = sum(map(len, self.seeds.values()))
         self.failures: dict[str, list[Failure]] = {key: [] for key in self.cells}
         self.first_failure = ""
@@ -127,7 +130,11 @@ class _Work:
             labels = {"env": cell.env_label, "policy": cell.policy_label}
             own = [failure for failure in self.failures[cell.key] if failure.seed in cell.seeds]
             manifest["failures"] += [labels | failure._asdict() for failure in own]
-        folder = new_folder(OUTPUTS) if grid.options.out is None else _out(grid)
+        # Results with runs missing must not replace whole ones.
+        aside = (
+            manifest["failures"] and grid.options.out and not grid.options.overwrite and is_whole(_out(grid))
+        )
+        folder = new_folder(OUTPUTS) if grid.options.out is None or aside else _out(grid)
         check_destination(
             folder, manifest, grid.options.overwrite
         )  # Another command may have got there first.

@@ -1,10 +1,31 @@
 """Ties a worker's life to the command's. Workers import this first, so it imports almost nothing."""
 
+import contextlib
 import gc
 import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def starting_workers() -> Iterator[None]:
+    """Workers inherit a blocked Ctrl-C, so that one that comes before `attach` prints no traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+    resource_tracker.ensure_running()  # Starting either of these later would lift the block.
+    loky_tracker.ensure_running()
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def attach(parent: int) -> None:

@@ -15,7 +15,7 @@ _LIBRARIES = ("numpy", "numba", "torch", "scipy", "pandas", "hydra-core", "jobli
 
 
 def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
-    cells = grid.cells
+    cells, options = grid.cells, grid.options
     asked = [
         [
             cell.env_label,
@@ -36,7 +36,7 @@ def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
         | {n: version(n) for n in _LIBRARIES},
         "platform": platform.platform(),
         # What was asked for, and the code and data that answered.
-        "request": digest_of(sorted(asked, key=lambda cell: cell[:2])),
+        "request": digest_of([sorted(asked, key=lambda cell: cell[:2]), options.curve_points, options.trace]),
         "sources": digest_of(sorted(cell.key for cell in cells)),
         "envs": {cell.env_label: _environment(cell) for cell in cells},
         "cells": [_cell(cell) for cell in cells],
@@ -70,7 +70,8 @@ def _cell(cell: Cell) -> dict[str, Any]:
 
 
 def _as_asked(recipe: Recipe) -> list[Any]:
-    return [[code.name for code in recipe.parts.values()], jsonable(recipe.params)]
+    parts = [(code.origin, code.name) for code in recipe.parts.values()]
+    return [parts, jsonable(recipe.params)]
 
 
 def _seeds(seeds: Sequence[int]) -> str:

@@ -11,6 +11,7 @@ from nsbench._errors import describe
 
 # A task is about a second's work at most: little is lost to a fault, and little to overhead.
 _COMPILED_STEPS, _INTERPRETED_STEPS = 2_000_000, 20_000
+_ARMS_AT_FULL_SPEED = 20
 _MAX_SEEDS, _MAX_SEEDS_TOGETHER = 500, 32
 _MAX_ARMS_TOGETHER = 4_000  # Each has a replay buffer.
 
@@ -30,7 +31,7 @@ def plan(missing: list[tuple[Cell, list[int]]], workers: int) -> list[Task]:
     """The slow tasks that train a network come first, so that no worker is left with one at the end."""
     tasks: list[Task] = []
     for cell, seeds in sorted(missing, key=lambda item: not item[0].trains_together):
-        count = math.ceil(len(seeds) / _batch_size(cell))
+        count = math.ceil(len(seeds) / _batch_size(cell, len(seeds)))
         if not cell.trains_together:
             count = min(len(seeds), max(count, workers // len(missing)))
         for i in range(count):
@@ -54,11 +55,14 @@ def _is_compiled(cell: Cell) -> bool:
     )
 
 
-def _batch_size(cell: Cell) -> int:
+def _batch_size(cell: Cell, runs: int) -> int:
     if cell.trains_together:
         return max(1, min(_MAX_SEEDS_TOGETHER, _MAX_ARMS_TOGETHER // cell.env.n_arms))
-    steps = _COMPILED_STEPS if _is_compiled(cell) else _INTERPRETED_STEPS
-    return max(1, min(_MAX_SEEDS, steps // cell.env.horizon))
+    if _is_compiled(cell):
+        steps = _COMPILED_STEPS * _ARMS_AT_FULL_SPEED // max(cell.env.n_arms, _ARMS_AT_FULL_SPEED)
+        return max(1, min(_MAX_SEEDS, steps // cell.env.horizon))
+    # A step of a user's code may take any time at all, so a task is also no more than 1% of the cell.
+    return max(1, min(_MAX_SEEDS, _INTERPRETED_STEPS // cell.env.horizon, runs // 100))
 
 
 def perform(number: int, job: Job, seeds: Sequence[int], board: Path | None) -> tuple[int, Outcome]:

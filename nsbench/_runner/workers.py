@@ -108,7 +108,9 @@ def _parallel(tasks: list[Task], board: Path | None, backend: Any, n_jobs: int, 
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*tasks? .*(cancelled|not used)")  # On Ctrl-C, as meant.
-        yield from parallel(calls)
+        with lifeline.starting_workers():
+            outcomes = parallel(calls)
+        yield from outcomes
 
 
 def _sources(job: Any) -> list[str]:

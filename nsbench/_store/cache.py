@@ -20,6 +20,7 @@ from nsbench._errors import RunError
 from nsbench._files import atomic, write_text
 
 ABOUT = "cell.json"
+_FORGOTTEN = "forgotten"  # Files older than this one are not used.
 log = logging.getLogger("nsbench")
 
 
@@ -31,8 +32,12 @@ class Cache:
         """The file that holds each of these seeds, for those that have a sound one."""
         missing = set(seeds)
         found: dict[int, Path] = {}
+        marker = self.folder / key / _FORGOTTEN
+        since = marker.stat().st_mtime_ns if marker.exists() else 0
         for path in sorted((self.folder / key).glob("*.npz")):
             try:
+                if path.stat().st_mtime_ns < since:
+                    continue
                 if missing.isdisjoint(_read(path, "seed")["seed"].tolist()):
                     continue
                 held = missing.intersection(_read_whole(path, key)["seed"].tolist())
@@ -48,6 +53,11 @@ class Cache:
         with contextlib.suppress(OSError):
             os.utime(self.folder / key)  # So that pruning by age spares results in use.
         return found
+
+    def forget(self, key: str) -> None:
+        """Hides the files that a cell has so far. They stay, as another command may be reading them."""
+        if (self.folder / key).is_dir():
+            (self.folder / key / _FORGOTTEN).touch()
 
     def store(self, key: str, arrays: Arrays, about: dict[str, Any]) -> Path:
         folder, seeds = self.folder / key, arrays["seed"]

@@ -52,6 +52,13 @@ def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -
     raise UsageError(f"out: {folder} holds other results. Name a new folder, or add overwrite=true.")
 
 
+def is_whole(folder: Path) -> bool:
+    with contextlib.suppress(UsageError):
+        manifest = read_manifest(folder)
+        return bool(manifest.get("complete")) and not manifest.get("failures")
+    return False
+
+
 def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch]) -> None:
     """Earlier results stay until every new file is whole, and the manifest says if they are all in place."""
     folder.mkdir(parents=True, exist_ok=True)

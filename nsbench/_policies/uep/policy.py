@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nsbench._errors import UsageError, describe
+from nsbench._policies.memories import check_window_size
 from nsbench._policies.tally import Tally, new_tally, unit
 from nsbench._policies.uep.diffusion import Diffusion, new_diffusion
 from nsbench._policies.uep.predictors import Predictor, smoothing
 from nsbench._policies.uep.smoothness import Smoothness, is_refit_round, new_smoothness
-from nsbench._types import Floats, Ints, Length, NonNegative, Positive, Rate, Risk, Rng, Share
+from nsbench._types import MAX_HORIZON, Floats, Ints, Length, NonNegative, Positive, Rate, Risk, Rng, Share
 
 ADAPTIVE = -1
 
@@ -75,7 +76,9 @@ class Uep(NamedTuple):
         # sqrt(W / C_w) is K^(−1/(4d+2))·t^(d/(2d+1)), so one power serves Lemmas 1 and 3.
         growth = math.exp((2 * d * math.log(now) - math.log(n_arms)) / (2 * d + 1))
         self.length[0] = (
-            max(1, int(self.c_w * growth)) if self.fixed_window == ADAPTIVE else self.fixed_window
+            max(1, int(min(self.c_w * growth, MAX_HORIZON)))
+            if self.fixed_window == ADAPTIVE
+            else self.fixed_window
         )
         self.window.resize(t, self.length[0])
         bias_scale = self.c_e * math.sqrt(n_arms / growth)
@@ -83,6 +86,8 @@ class Uep(NamedTuple):
         best, best_score = 0, -math.inf
         for arm in range(n_arms):
             forecast, variance = self.predictor.forecast(arm)
+            if not (math.isfinite(forecast) and variance >= 0):
+                raise ValueError("the predictor must give a finite forecast and a variance of at least 0")
             a, c = self.errors[arm, 0], self.errors[arm, 2]
             b = self.errors[arm, 1] + self.variance_share * (variance - self.errors[arm, 1])
             weight = optimal_weight(a, b, c) if self.fixed_weight == ADAPTIVE else self.fixed_weight
@@ -177,6 +182,7 @@ def uep(
         raise UsageError("a predictor needs the methods observe(arm, reward) and forecast(arm).")
     longest = c_w * horizon ** (2 / 3) if window == "adaptive" else window  # d is at most 1.
     capacity = int(min(longest, horizon)) + 2
+    check_window_size(capacity)
     return Uep(
         window=ResizableWindow(
             new_tally(n_arms), np.zeros(capacity, np.int64), np.zeros(capacity), np.zeros(1, np.int64)
