@@ -1,9 +1,11 @@
-"""Fits the constants of policy=auto, on seeds and scenario draws from 1000 up, and prints them.
+"""Searches for the constants of policy=auto, on seeds and scenario draws from 1000 up, and prints them.
 
 Usage: .venv/bin/python scripts/tune_auto.py    (about 6 CPU minutes)
 
 The loss is auto's regret over that of the three best rivals, averaged over the scenarios: random families,
 sleepers (the worst arm becomes the best, and nothing else moves), and two of the papers' environments.
+docs/auto.md says how the defaults relate to the result.
+
 Rare runs that stick to a wrong arm decide much of it, so the search averages many single runs
 (simultaneous perturbation) where an evolution strategy would rank them and miss those runs.
 """
