@@ -10,10 +10,10 @@ train_every: 1
 device: cpu
 smoothing_rate: 0.5
 # Fitted by scripts/tune_uep.py.
-c_w: 25.0
-sigma: 0.1
-c_e: 0.23
-error_rate: 0.48
-variance_share: 0.11
-learning_rate: 0.0012
-replay_age: 33.0
+c_w: 11.0
+sigma: 0.085
+c_e: 0.2
+error_rate: 0.3
+variance_share: 0.092
+learning_rate: 0.0015
+replay_age: 40.0
