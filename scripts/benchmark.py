@@ -120,7 +120,7 @@ def timed_command(words: str, folder: str) -> tuple[float, float]:
 
 
 def commands() -> None:
-    small, long = "run env=abrupt policy=ucb1", "run experiment=fdsw_datasets runs=200 cache=false"
+    small, long = "run env=abrupt policy=ucb1", "run experiment=fdsw_datasets runs=150 cache=false"
     cases = [
         ("--help", ""),
         ("list", ""),
@@ -142,7 +142,7 @@ def commands() -> None:
     print(f"10,000 runs take {times[cases[5]][0] / times[cases[3]][0]:.1f} × as long as one")
     print(f"two workers are {times[cases[-2]][0] / times[cases[-1]][0]:.2f} × as fast as one")
 
-    cells = build_grid({"experiment": "fdsw_datasets", "runs": 200}, Catalog()).cells
+    cells = build_grid({"experiment": "fdsw_datasets", "runs": 150}, Catalog()).cells
     for cell in cells:
         simulate(cell.job, [0])
     simulating = cpu_seconds(lambda: [len(simulate(cell.job, cell.seeds).arrays) for cell in cells], 1)

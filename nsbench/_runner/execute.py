@@ -135,9 +135,8 @@ class _Work:
             manifest["failures"] and grid.options.out and not grid.options.overwrite and is_whole(_out(grid))
         )
         folder = new_folder(OUTPUTS) if grid.options.out is None or aside else _out(grid)
-        check_destination(
-            folder, manifest, grid.options.overwrite
-        )  # Another command may have got there first.
+        # Again, as another command may have got there first.
+        check_destination(folder, manifest, grid.options.overwrite)
         write_folder(folder, manifest, self._batches(grid))
         return Results(folder)
 

@@ -75,11 +75,8 @@ class Uep(NamedTuple):
         d = self.smoothness.d[0]
         # sqrt(W / C_w) is K^(−1/(4d+2))·t^(d/(2d+1)), so one power serves Lemmas 1 and 3.
         growth = math.exp((2 * d * math.log(now) - math.log(n_arms)) / (2 * d + 1))
-        self.length[0] = (
-            max(1, int(min(self.c_w * growth, MAX_HORIZON)))
-            if self.fixed_window == ADAPTIVE
-            else self.fixed_window
-        )
+        adaptive_length = max(1, int(min(self.c_w * growth, MAX_HORIZON)))
+        self.length[0] = adaptive_length if self.fixed_window == ADAPTIVE else self.fixed_window
         self.window.resize(t, self.length[0])
         bias_scale = self.c_e * math.sqrt(n_arms / growth)
 
@@ -93,14 +90,12 @@ class Uep(NamedTuple):
             weight = optimal_weight(a, b, c) if self.fixed_weight == ADAPTIVE else self.fixed_weight
             self.forecasts[arm], self.weights[arm] = forecast, weight
             score = math.inf
-            if (
-                tally.pulls[arm] > 0
-            ):  # Otherwise the estimate stays as it was, to be scored on the next reward.
+            # With no pull in the window, the estimate stays as it was, to be scored on the next reward.
+            if tally.pulls[arm] > 0:
                 self.estimates[arm] = tally.means[arm]
                 score = (1 - weight) * (tally.means[arm] + bias_scale * math.sqrt(a))
-                score += (
-                    weight * (forecast + bias_scale * math.sqrt(b)) + self.noise_radius * tally.widths[arm]
-                )
+                score += weight * (forecast + bias_scale * math.sqrt(b))
+                score += self.noise_radius * tally.widths[arm]
             if score > best_score:
                 best, best_score = arm, score
         return best
