@@ -28,5 +28,3 @@ def locate(path: str, beside: Path | None = None) -> Path:
             return candidate
     looked = "" if given.is_absolute() else f" in {' or '.join(map(str, [Path.cwd(), *folders]))}"
     raise UsageError(f"{path}: no such file{looked}.")
-
-

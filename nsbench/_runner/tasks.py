@@ -1,13 +1,10 @@
-"""Cuts a grid into tasks, and performs one."""
+"""Cuts a grid into tasks."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from nsbench._config.grid import Cell
-from nsbench._engine.job import Failure, Job, Outcome
-from nsbench._errors import describe
 
 # A task is about a second's work at most: little is lost to a fault, and little to overhead.
 _COMPILED_STEPS, _INTERPRETED_STEPS = 2_000_000, 20_000
@@ -41,11 +38,13 @@ def plan(missing: list[tuple[Cell, list[int]]], workers: int) -> list[Task]:
     return tasks
 
 
-def is_quick(tasks: list[Task]) -> bool:
-    """Whether the work would be done before workers could start."""
+def may_be_quick(tasks: list[Task]) -> bool:
+    """Whether the work could be done before workers would have started."""
     cells = [task.cell for task in tasks]
     few_to_compile = len({cell.job.policy.code_digest for cell in cells}) <= 2
-    return few_to_compile and all(map(_is_compiled, cells)) and sum(task.steps for task in tasks) <= 5_000_000
+    return (
+        few_to_compile and all(map(_is_compiled, cells)) and sum(task.steps for task in tasks) <= 40_000_000
+    )
 
 
 def _is_compiled(cell: Cell) -> bool:
@@ -63,18 +62,3 @@ def _batch_size(cell: Cell, runs: int) -> int:
         return max(1, min(_MAX_SEEDS, steps // cell.env.horizon))
     # A step of a user's code may take any time at all, so a task is also no more than 1% of the cell.
     return max(1, min(_MAX_SEEDS, _INTERPRETED_STEPS // cell.env.horizon, runs // 100))
-
-
-def perform(number: int, job: Job, seeds: Sequence[int], board: Path | None) -> tuple[int, Outcome]:
-    """Runs on a worker, which needs nothing but these arguments."""
-    from nsbench._engine.simulate import simulate  # Imports Numba, which a fully cached command never needs.
-    from nsbench._runner.progress import Reporter
-
-    try:
-        return number, simulate(job, seeds, Reporter(board, number))
-    except Exception as error:  # Not one run's fault: the policy did not compile, say.
-        return number, failed(seeds, describe(error))
-
-
-def failed(seeds: Sequence[int], message: str) -> Outcome:
-    return Outcome(failures=[Failure(seed, None, message) for seed in seeds])

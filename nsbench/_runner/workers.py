@@ -3,21 +3,23 @@
 import contextlib
 import logging
 import os
+import time
 import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any
 
-from nsbench._code import package_digest
 from nsbench._config.options import Options
 from nsbench._engine.job import Outcome
 from nsbench._errors import RunError, UsageError, describe
 from nsbench._runner import lifeline
+from nsbench._runner.perform import failed, perform, sources_of
 from nsbench._runner.progress import Progress
-from nsbench._runner.tasks import Task, failed, is_quick, perform
+from nsbench._runner.tasks import Task, may_be_quick
 
 Finished = Generator[tuple[int, Outcome], None, None]
+_WORTH_WORKERS_SECONDS = 5
 log = logging.getLogger("nsbench")
 
 
@@ -30,10 +32,12 @@ class Local:
     def run(self, tasks: list[Task], progress: Progress) -> Finished:
         # A user's code gets a worker even for one task, so that a crash in it is only a failed run.
         trusted = all(task.cell.job.policy.built_in and task.cell.job.env.built_in for task in tasks)
-        if self.count == 1 or (len(tasks) == 1 and trusted) or (not self.chosen and is_quick(tasks)):
+        if self.count == 1 or (len(tasks) == 1 and trusted):
             for task in tasks:
                 yield perform(task.number, task.cell.job, task.seeds, progress.board)
             return
+        if not self.chosen and may_be_quick(tasks):
+            tasks = yield from _while_quick(tasks, progress.board)
         while tasks:
             try:
                 yield from self._on_workers(tasks, progress.board)
@@ -60,6 +64,20 @@ class Local:
         backend = LokyBackend(inner_max_num_threads=1)
         workers = max(2, min(self.count, len(tasks)))  # joblib would run one job in this process.
         return _parallel(tasks, board, backend, workers, initializer=lifeline.attach, initargs=(os.getpid(),))
+
+
+def _while_quick(tasks: list[Task], board: Path | None) -> Generator[tuple[int, Outcome], None, list[Task]]:
+    """Performs tasks in this process until the rest look worth starting workers for, and returns those."""
+    compiled = set()
+    for done, task in enumerate(tasks, 1):
+        start = time.perf_counter()
+        outcome = perform(task.number, task.cell.job, task.seeds, board)
+        seconds_left = (time.perf_counter() - start) / task.steps * sum(later.steps for later in tasks[done:])
+        yield outcome
+        if task.cell.job.policy.code_digest in compiled and seconds_left > _WORTH_WORKERS_SECONDS:
+            return tasks[done:]
+        compiled.add(task.cell.job.policy.code_digest)
+    return []
 
 
 class Dask:
@@ -103,7 +121,7 @@ def _parallel(tasks: list[Task], board: Path | None, backend: Any, n_jobs: int, 
         n_jobs, backend, return_as="generator_unordered", batch_size=1, max_nbytes=None, **settings
     )
     calls = (
-        delayed(_perform_checked)(_sources(task.cell.job), task.number, task.cell.job, task.seeds, board)
+        delayed(perform)(task.number, task.cell.job, task.seeds, board, sources_of(task.cell.job))
         for task in tasks
     )
     with warnings.catch_warnings():
@@ -111,18 +129,3 @@ def _parallel(tasks: list[Task], board: Path | None, backend: Any, n_jobs: int, 
         with lifeline.starting_workers():
             outcomes = parallel(calls)
         yield from outcomes
-
-
-def _sources(job: Any) -> list[str]:
-    parts = [*job.env.parts.values(), *job.policy.parts.values()]
-    modules = ["nsbench._engine.simulate", *(code.module for code in parts if code.built_in)]
-    return [package_digest(module) for module in modules]
-
-
-def _perform_checked(
-    sources: list[str], number: int, job: Any, seeds: Any, board: Path | None
-) -> tuple[int, Outcome]:
-    """Results from other code must not be cached as this code's."""
-    if sources != _sources(job):
-        return number, failed(seeds, "the worker has another version of nsbench; install the same one there")
-    return perform(number, job, seeds, board)

@@ -1,0 +1,33 @@
+"""What a worker does. It needs nothing but its arguments, and imports neither Hydra nor pandas."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nsbench._code import package_digest
+from nsbench._engine.job import Failure, Job, Outcome
+from nsbench._errors import describe
+from nsbench._runner.progress import Reporter
+
+
+def perform(
+    number: int, job: Job, seeds: Sequence[int], board: Path | None, sources: list[str] | None = None
+) -> tuple[int, Outcome]:
+    """`sources` are the command's, since results from other code must not be cached as its own."""
+    from nsbench._engine.simulate import simulate  # Imports Numba, which a fully cached command never needs.
+
+    if sources and sources != sources_of(job):
+        return number, failed(seeds, "the worker has another version of nsbench; install the same one there")
+    try:
+        return number, simulate(job, seeds, Reporter(board, number))
+    except Exception as error:  # Not one run's fault: the policy did not compile, say.
+        return number, failed(seeds, describe(error))
+
+
+def sources_of(job: Job) -> list[str]:
+    parts = [*job.env.parts.values(), *job.policy.parts.values()]
+    modules = ["nsbench._engine.simulate", *(code.module for code in parts if code.built_in)]
+    return [package_digest(module) for module in modules]
+
+
+def failed(seeds: Sequence[int], message: str) -> Outcome:
+    return Outcome(failures=[Failure(seed, None, message) for seed in seeds])
