@@ -335,3 +335,11 @@ def test_bad_input(arguments, damage, message, capsys):
     assert main(["report", *arguments.split()]) == 2
     assert message in capsys.readouterr().err
     assert not (a / "tables").exists()
+
+
+def test_long_fractions_are_cut_short_unless_that_hides_the_difference():
+    def labels(*alphas):
+        return distinct_labels([Use("p", i, "e", {"alpha": alpha}) for i, alpha in enumerate(alphas)])
+
+    assert labels(2**0.5, 1.0) == ["p[alpha=1.414213]", "p[alpha=1]"]
+    assert labels(1.00000001, 1.00000002) == ["p[alpha=1.00000001]", "p[alpha=1.00000002]"]

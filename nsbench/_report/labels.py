@@ -30,8 +30,10 @@ def distinct_labels(uses: Sequence[Use]) -> list[str]:
         before = labels.copy()
         for group in namesakes.values():
             keys = _telling_keys([uses[i]._replace(settings=settings[i]) for i in group])
+            short = _shortened({value for i in group for value in settings[i].values()})
             for i in group:
-                labels[i] = _extended(labels[i], [f"{k}={settings[i][k]}" for k in keys if k in settings[i]])
+                telling = [f"{key}={short[settings[i][key]]}" for key in keys if key in settings[i]]
+                labels[i] = _extended(labels[i], telling)
         if labels == before:
             return labels
 
@@ -39,6 +41,12 @@ def distinct_labels(uses: Sequence[Use]) -> list[str]:
 def shown(settings: dict[str, Any]) -> dict[str, str]:
     """Settings as they are typed, with a data file's hash cut short."""
     return {key: _DIGEST.sub(r"\1", show(value)) for key, value in settings.items()}
+
+
+def _shortened(values: set[str]) -> dict[str, str]:
+    """Long fractions cut short, unless two values would then read the same."""
+    short = {value: re.sub(r"^(-?[1-9]\d*\.\d{6}|-?0\.0*[1-9]\d{5})\d+$", r"\1", value) for value in values}
+    return short if len(set(short.values())) == len(values) else {value: value for value in values}
 
 
 def _telling_keys(uses: Sequence[Use]) -> list[str]:
