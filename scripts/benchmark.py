@@ -9,7 +9,6 @@ Every figure for nsbench includes drawing the rewards and accounting for regret.
 import json
 import math
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -33,6 +32,24 @@ HORIZON, WINDOW, GAMMA = 10_000, 1_000, 0.999
 SETTINGS = {"sw_ucb": {"window": WINDOW}, "discounted_ucb": {"gamma": GAMMA}}
 PEER_PACKAGES = ["pymab==2.0.1", "river", "xbandits==0.0.1.dev0", "SMPyBandits==0.9.7", "scipy<1.14"]
 WITH_NETWORK = ("uep", "uep_recency")
+# The command itself, with a stopwatch on the part that plays and scores the runs.
+MEASURED = """
+import time
+from nsbench._cli.main import main
+from nsbench._engine.run import Run
+
+advance, spent = Run.advance, 0.0
+
+def timed(*args):
+    global spent
+    start = time.process_time()
+    advance(*args)
+    spent += time.process_time() - start
+
+Run.advance = timed
+assert main() == 0
+print(spent / time.process_time())
+"""
 
 
 def job_for(policy: str, horizon: int = HORIZON, **settings: Any) -> Job:
@@ -110,13 +127,12 @@ def peers() -> None:
 
 
 def timed_command(words: str, folder: str) -> tuple[float, float]:
-    """Wall and CPU seconds, with `folder` holding the results and the compiled code."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    """Wall seconds, and the share of CPU time in simulation if there are no workers to do it."""
+    start, measured = time.perf_counter(), "n_jobs=1" in words
+    command = [sys.executable, *(["-c", MEASURED] if measured else ["-m", "nsbench"]), *words.split()]
     environment = {**os.environ, "XDG_CACHE_HOME": folder}
-    command = [sys.executable, "-m", "nsbench", *words.split()]
-    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    done = subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return time.perf_counter() - start, float(done.stdout.split()[-1]) if measured else math.nan
 
 
 def commands() -> None:
@@ -141,18 +157,13 @@ def commands() -> None:
     print(aligned([["command", "state", "seconds"], *rows], left=2))
     print(f"10,000 runs take {times[cases[5]][0] / times[cases[3]][0]:.1f} × as long as one")
     print(f"two workers are {times[cases[-2]][0] / times[cases[-1]][0]:.2f} × as fast as one")
-
-    cells = build_grid({"experiment": "fdsw_datasets", "runs": 150}, Catalog()).cells
-    for cell in cells:
-        simulate(cell.job, [0])
-    simulating = cpu_seconds(lambda: [len(simulate(cell.job, cell.seeds).arrays) for cell in cells], 1)
-    print(f"simulation is {simulating / times[cases[-2]][1]:.0%} of that command's CPU time with one worker")
+    print(f"with one worker, simulation takes {times[cases[-2]][1]:.0%} of the CPU time")
 
 
 def scaling() -> None:
     ratios = {}
     for policy in Catalog().files["policy"].keys() - TEMPLATES:
-        short, repeats = (300, 1) if policy in WITH_NETWORK else (100_000, 3)
+        short, repeats = (300, 1) if policy in WITH_NETWORK else (100_000, 5)
         jobs = [job_for(policy, horizon) for horizon in (10, short, 10 * short)]
         times = [cpu_seconds(lambda job=job: simulate(job, [0]), repeats) for job in jobs]
         ratios[policy] = times[2] / times[1]

@@ -19,10 +19,11 @@ class EpsilonGreedy(NamedTuple):
     epsilon: float
     decay: float
     floor: float
+    settled: float  # The round by which ε has decayed away. Powers beyond it are slow, and of no use.
     try_all_first: bool
 
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        epsilon = self.epsilon if self.decay == 1 else self.epsilon * math.pow(self.decay, float(t))
+        epsilon = self.epsilon * math.pow(self.decay, float(t)) if t < self.settled else 0.0
         if rng.random() < max(self.floor, epsilon):
             return int(rng.random() * len(tally.pulls))
         return best_mean(tally, self.try_all_first)
@@ -88,11 +89,12 @@ def best_mean(tally: Tally, unplayed_first: bool) -> int:
 
 
 def epsilon_greedy(epsilon: Share, try_all_first: bool) -> EpsilonGreedy:
-    return EpsilonGreedy(epsilon, 1.0, 0.0, try_all_first)
+    return EpsilonGreedy(epsilon, 1.0, epsilon, 0.0, try_all_first)
 
 
 def decaying_epsilon_greedy(epsilon: Share, decay: Rate, floor: Share, try_all_first: bool) -> EpsilonGreedy:
-    return EpsilonGreedy(epsilon, decay, floor, try_all_first)
+    settled = math.log(max(floor, 1e-20)) / math.log(decay) + 1 if decay < 1 else math.inf
+    return EpsilonGreedy(epsilon, decay, floor, settled, try_all_first)
 
 
 def adaptive_greedy(c: Positive) -> AdaptiveGreedy:
