@@ -14,7 +14,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.entries import Variant
 from nsbench._config.grid import Cell, Grid, build_grid
 from nsbench._errors import UsageError
-from nsbench._files import OUTPUTS, require_writable, user_path, write_text
+from nsbench._files import OUTPUTS, holds_other_results, require_writable, user_path, write_text
 from nsbench._params import show
 from nsbench._recipe import jsonable
 from nsbench._report.build import write_report
@@ -84,7 +84,7 @@ def _destination(grid: Grid) -> Path:
     require_writable("out", folder)
     foreign = any((folder / name).exists() for name in (RUNS, "conf")) and not (folder / "tuning").is_dir()
     if foreign and not grid.options.overwrite:
-        raise UsageError(f"out: {folder} holds other results. Name a new folder, or add overwrite=true.")
+        raise holds_other_results(folder)
     return folder
 
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nsbench._config.grid import Grid
-from nsbench._errors import UsageError
-from nsbench._files import require_writable, write_text
+from nsbench._files import holds_other_results, require_out, require_writable, write_text
 from nsbench._recipe import digest_of
 from nsbench._store.results import MANIFEST, RUNS
 
@@ -21,17 +20,15 @@ def request_of(grids: Sequence[Grid]) -> str:
 
 
 def check_top(out: Path, request: str, overwrite: bool) -> None:
-    require_writable("out", out)
+    require_out(out, _FILES)
     for name in _FOLDERS:
         require_writable("out", out / name)
-    for name in (name for name in _FILES if (out / name).is_dir()):
-        raise UsageError(f"out: {out / name} is a folder, and must be a file. Name another out.")
     if overwrite or not any((out / name).exists() for name in (*_FILES, *_FOLDERS, MANIFEST, RUNS)):
         return
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         if json.loads((out / RECORD).read_bytes())["request"] == request:
             return
-    raise UsageError(f"out: {out} holds other results. Name a new folder, or add overwrite=true.")
+    raise holds_other_results(out)
 
 
 def write_record(out: Path, request: str, command: str, grids: Sequence[Grid]) -> None:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from nsbench._engine.job import Arrays
 from nsbench._errors import UsageError
-from nsbench._files import atomic, require_writable, write_text
+from nsbench._files import atomic, holds_other_results, require_out, write_text
 from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
 from nsbench._store.summary import summarise
 from nsbench._types import Ints
@@ -39,17 +39,15 @@ def new_folder(parent: Path) -> Path:
 
 def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -> bool:
     """Refuses a folder that holds results of another grid. Says whether its results are from other code."""
-    require_writable("out", folder)
     names = (*_DATA_FILES, MANIFEST)
-    if blocked := [name for name in names if (folder / name).is_dir()]:
-        raise UsageError(f"out: {folder / blocked[0]} is a folder, and must be a file. Name another out.")
+    require_out(folder, names)
     if overwrite or not any((folder / name).exists() for name in names):
         return False
     with contextlib.suppress(UsageError, KeyError, TypeError):
         present = read_manifest(folder)
         if present["request"] == manifest["request"]:
             return present["sources"] != manifest["sources"]
-    raise UsageError(f"out: {folder} holds other results. Name a new folder, or add overwrite=true.")
+    raise holds_other_results(folder)
 
 
 def is_whole(folder: Path) -> bool:
