@@ -1,6 +1,5 @@
 """References to code that can be hashed, and sent to a worker that lacks the user's files."""
 
-import ast
 import functools
 import hashlib
 import importlib
@@ -10,8 +9,7 @@ import importlib.util
 import io
 import pickle
 import sys
-import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,9 +17,7 @@ from typing import Any
 from nsbench._errors import UsageError, describe, unknown
 from nsbench._files import user_path
 from nsbench._importer import Source, serve
-
-_PACKAGE_ROOT = Path(__file__).parent.parent
-_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+from nsbench._sources import closure, digest_sources, is_library, locate, package_digest
 
 
 @dataclass(frozen=True)
@@ -71,16 +67,6 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     return code
 
 
-@functools.cache
-def package_digest(module: str) -> str:
-    """The digest of one of nsbench's own modules and those that it imports."""
-    return _digest(_closure(module, _locate(module, _PACKAGE_ROOT), _PACKAGE_ROOT, within="nsbench"))
-
-
-def is_library(path: str | Path) -> bool:
-    return str(path).startswith(_LIBRARY_FOLDERS) or "site-packages" in Path(path).parts
-
-
 def _check_loads(code: Code, where: str) -> None:
     try:
         loaded = code.load()
@@ -100,8 +86,8 @@ def _from_file(path: Path, name: str, beside: Path | None) -> Code:
     found = next((place.absolute() for place in places if place.is_file()), None)
     if found is None:
         raise UsageError(f"no such file: {path}. Give its path from the current directory.")
-    sources = _closure("", found, found.parent)
-    digest = _digest(sources)
+    sources = closure("", found, found.parent)
+    digest = digest_sources(sources)
     # A name of its own, so that a file called random.py shadows nothing and an edit is a new module.
     module = f"_nsbench_user_{digest[:16]}"
     sources[module] = sources.pop("")
@@ -111,11 +97,11 @@ def _from_file(path: Path, name: str, beside: Path | None) -> Code:
 def _from_module(module: str, name: str, beside: Path | None) -> Code:
     roots = [Path.cwd(), *([beside] if beside else []), *map(Path, sys.path), *_installed_root(module)]
     for root in roots:
-        if path := _locate(module, root):
+        if path := locate(module, root):
             if is_library(path) or module.startswith("nsbench."):
-                return Code(module, name, _digest(_closure(module, path, root, module.split(".")[0])))
-            sources = _closure(module, path.absolute(), root.absolute())
-            return Code(module, name, _digest(sources), shipped=sources)
+                return Code(module, name, digest_sources(closure(module, path, root, module.split(".")[0])))
+            sources = closure(module, path.absolute(), root.absolute())
+            return Code(module, name, digest_sources(sources), shipped=sources)
     raise UsageError(f"no module named '{module}'. Install it, or give a path such as my_file.py:{name}.")
 
 
@@ -137,7 +123,7 @@ def _from_object(target: Any) -> Code:
     if own and path.suffix == ".py" and path.is_file():
         depth = own.__name__.count(".") + (path.name == "__init__.py")
         within = own.__name__.split(".")[0] if is_library(path) else ""
-        sources = _closure(own.__name__, path, path.absolute().parents[depth], within)
+        sources = closure(own.__name__, path, path.absolute().parents[depth], within)
     by_value = [sys.modules[key] for key, source in sources.items() if _is_users(key, source)]
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
@@ -148,7 +134,9 @@ def _from_object(target: Any) -> Code:
     finally:
         for module in by_value:
             cloudpickle.unregister_pickle_by_value(module)
-    return Code("", name, hashlib.sha256(pickled + _digest(sources).encode()).hexdigest(), pickled=pickled)
+    return Code(
+        "", name, hashlib.sha256(pickled + digest_sources(sources).encode()).hexdigest(), pickled=pickled
+    )
 
 
 def _pickled_afresh(target: Any) -> bytes:
@@ -175,62 +163,3 @@ def _is_users(module: str, source: Source) -> bool:
 @functools.lru_cache(maxsize=64)
 def _unpickle(pickled: bytes) -> Callable[..., Any]:
     return pickle.loads(pickled)
-
-
-def _locate(module: str, root: Path) -> Path | None:
-    base = root.joinpath(*module.split("."))
-    return next((path for path in (base / "__init__.py", Path(f"{base}.py")) if path.is_file()), None)
-
-
-def _closure(module: str, path: Path | None, root: Path, within: str = "") -> dict[str, Source]:
-    """A module's source, and that of every module under `root` that it imports, however indirectly."""
-    sources: dict[str, Source] = {}
-    pending = [(module, path)] if path else []
-    while pending:
-        module, path = pending.pop()
-        if module in sources:
-            continue
-        source = sources[module] = Source(
-            path, _as_imported(path) if within == "nsbench" else path.read_bytes()
-        )
-        package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-        for name in (package, *_imports(source.text, package)):
-            top = name.split(".")[0]
-            wanted = top == within if within else top not in ("", "nsbench", *sys.stdlib_module_names)
-            # nsbench's own __init__ only names the public API, and would pull in everything.
-            if wanted and name != "nsbench" and name not in sources and (found := _locate(name, root)):
-                pending.append((name, found))
-    return sources
-
-
-@functools.cache
-def _as_imported(path: Path) -> bytes:
-    """nsbench's modules are imported once, so a later edit must not give old code a new digest."""
-    return path.read_bytes()
-
-
-@functools.lru_cache(maxsize=512)
-def _imports(text: bytes, package: str) -> tuple[str, ...]:
-    try:
-        tree = ast.parse(text)
-    except (SyntaxError, ValueError):
-        return ()  # Loading the module reports it, with the line.
-    return tuple(_imported_by(tree, package))
-
-
-def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
-        base = ".".join(filter(None, [*parents, node.module]))
-        yield base
-        yield from (f"{base}.{alias.name}" for alias in node.names)
-    for block in ("body", "orelse", "finalbody", "handlers", "cases"):  # Quicker than visiting expressions.
-        for statement in getattr(node, block, ()):
-            yield from _imported_by(statement, package)
-
-
-def _digest(sources: dict[str, Source]) -> str:
-    listing = [(name, hashlib.sha256(source.text).hexdigest()) for name, source in sorted(sources.items())]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from nsbench._code import package_digest
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import compose_options
 from nsbench._config.entries import MAX_CELLS, Variant, entries, variants
@@ -19,6 +18,7 @@ from nsbench._envs.base import Environment
 from nsbench._errors import UsageError, describe, unknown
 from nsbench._params import checked
 from nsbench._recipe import Recipe, digest_of
+from nsbench._sources import package_digest
 
 MAX_RUNS = 10_000_000
 ASSUMED_CHANGES = 4  # The default of `changes`. Any other value is knowledge of the environment.

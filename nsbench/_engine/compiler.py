@@ -17,8 +17,8 @@ from numba.core import types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
-from nsbench._code import is_library, package_digest
 from nsbench._files import compiled_code_folder
+from nsbench._sources import is_library, package_digest
 
 # Built-in loops never allocate, so they can drop Numba's reference counting, which costs more than
 # a UCB step. Users' code keeps it, and gets bounds checks, so that a slip is an error and not a crash.

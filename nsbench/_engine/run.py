@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from nsbench._code import is_library
 from nsbench._engine.loop import Ledger, Record
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._envs.base import Block, Environment
 from nsbench._errors import describe
+from nsbench._sources import is_library
 from nsbench._types import Floats, Rng
 
 _PACKAGE = Path(__file__).parent.parent
