@@ -66,7 +66,7 @@ class Cache:
             write_text(folder / ABOUT, json.dumps(about))
         path = folder / f"{seeds[0]}-{len(seeds)}-{hashlib.sha256(seeds.tobytes()).hexdigest()[:8]}.npz"
         with atomic(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, allow_pickle=False, stamp=_stamp(key, arrays), **arrays)
+            np.savez(file, stamp=_stamp(key, arrays), **arrays)  # type: ignore[arg-type]
         return path
 
     def load(self, key: str, files: dict[int, Path], seeds: Sequence[int]) -> Iterator[Arrays]:
