@@ -6,8 +6,6 @@ import importlib
 import importlib.abc
 import importlib.machinery
 import importlib.util
-import io
-import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,6 +15,7 @@ from typing import Any
 from nsbench._errors import UsageError, describe, unknown
 from nsbench._files import user_path
 from nsbench._importer import Source, serve
+from nsbench._pickling import pickle_by_value, unpickle
 from nsbench._sources import closure, digest_sources, is_library, locate, package_digest
 
 
@@ -41,7 +40,7 @@ class Code:
 
     def load(self) -> Callable[..., Any]:
         if self.pickled:
-            return _unpickle(self.pickled)
+            return unpickle(self.pickled)
         if self.shipped:
             serve(self.digest, self.shipped)
         return functools.reduce(getattr, self.name.split("."), importlib.import_module(self.module))  # type: ignore[return-value]
@@ -114,8 +113,6 @@ def _installed_root(module: str) -> list[Path]:
 
 def _from_object(target: Any) -> Code:
     """Pickles the class as it is in memory: its file, if it has one, may have changed since."""
-    import cloudpickle
-
     name = getattr(target, "__name__", type(target).__name__)
     own = sys.modules.get(getattr(target, "__module__", ""))
     path = Path(getattr(own, "__file__", None) or "")
@@ -125,41 +122,14 @@ def _from_object(target: Any) -> Code:
         within = own.__name__.split(".")[0] if is_library(path) else ""
         sources = closure(own.__name__, path, path.absolute().parents[depth], within)
     by_value = [sys.modules[key] for key, source in sources.items() if _is_users(key, source)]
-    for module in by_value:
-        cloudpickle.register_pickle_by_value(module)
     try:
-        pickled = _pickled_afresh(target)
+        pickled = pickle_by_value(target, by_value)
     except Exception as error:
         raise UsageError(f"cannot send {name} to a worker ({describe(error)}). Put it in a file.") from None
-    finally:
-        for module in by_value:
-            cloudpickle.unregister_pickle_by_value(module)
     return Code(
         "", name, hashlib.sha256(pickled + digest_sources(sources).encode()).hexdigest(), pickled=pickled
     )
 
 
-def _pickled_afresh(target: Any) -> bytes:
-    """cloudpickle tags a class, so as to load it onto the original. That would alter the user's class and
-    freeze its globals, and the random tag would change the digest. Untagged, it loads as a copy."""
-    import cloudpickle
-
-    class Untagged(cloudpickle.Pickler):
-        def reducer_override(self, value: Any) -> Any:
-            reduced = super().reducer_override(value)
-            if isinstance(reduced, tuple) and reduced[0].__name__.startswith("_make_skeleton"):
-                return (reduced[0], (*reduced[1][:-2], None, reduced[1][-1]), *reduced[2:])
-            return reduced
-
-    buffer = io.BytesIO()
-    Untagged(buffer).dump(target)
-    return buffer.getvalue()
-
-
 def _is_users(module: str, source: Source) -> bool:
     return module in sys.modules and module != "__main__" and not is_library(source.path)
-
-
-@functools.lru_cache(maxsize=64)
-def _unpickle(pickled: bytes) -> Callable[..., Any]:
-    return pickle.loads(pickled)
