@@ -1,9 +1,8 @@
 """nsbench check"""
 
 import argparse
+from collections import Counter
 from pathlib import Path
-
-from nsbench._errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,16 +14,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._gate import problems
-    from nsbench._store.results import RUNS, read_runs
+    from nsbench._gate.compare import Verdict, compare
+    from nsbench._gate.runs_file import read_runs_file
+    from nsbench._store.results import RUNS
 
     ours, baseline = (
-        read_runs(path / RUNS if path.is_dir() else path) for path in (args.folder, args.against)
+        read_runs_file(path / RUNS if path.is_dir() else path) for path in (args.folder, args.against)
     )
-    if baseline.empty:
-        raise UsageError(f"{args.against} has no runs, so the check could not fail. Name another baseline.")
-    found = list(problems(ours, baseline, args.exact))
-    cells, our_cells = (set(zip(runs["env"], runs["policy"], strict=True)) for runs in (baseline, ours))
-    new = f"; {len(our_cells - cells)} more are not in it" if our_cells - cells else ""
-    print(*found, f"{len(cells) - len(found)} of {len(cells)} cells agree with the baseline{new}", sep="\n")
-    return 1 if found else 0
+    baseline.require_whole(ours)
+    ours.require_whole(baseline)
+    findings = sorted(compare(ours.runs, baseline.runs, args.exact), key=lambda finding: finding.verdict)
+    counts = Counter(finding.verdict for finding in findings)
+    our_sizes, sizes = (file.runs.groupby(["env", "policy"]).size() for file in (ours, baseline))
+    notes = {
+        "of them changed, but not enough to fail": counts[Verdict.TOLERATED] + counts[Verdict.UNSETTLED],
+        "more are not in it": len(our_sizes.index.difference(sizes.index)),
+        "had more runs than it": (our_sizes.reindex(sizes.index) > sizes).sum(),
+    }
+    total = f"{len(findings) - counts[Verdict.FAILED]} of {len(findings)} cells agree with the baseline"
+    summary = "; ".join([total, *(f"{count} {note}" for note, count in notes.items() if count)])
+    print(*(line for verdict, line in findings if verdict is not Verdict.EQUAL), summary, sep="\n")
+    return 1 if counts[Verdict.FAILED] else 0

@@ -1,11 +1,16 @@
 """Reads an output folder. docs/output.md describes the files."""
 
+import contextlib
 import functools
 import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
 
 from nsbench._errors import UsageError, describe
 from nsbench._files import csv_text, from_csv_text, write_text
@@ -14,6 +19,7 @@ from nsbench._store.summary import summarise, text_table
 FORMAT = 1
 MANIFEST, RUNS, SUMMARY = "manifest.json", "runs.csv", "summary.csv"
 CURVES, TRACES = "curves.parquet", "traces.parquet"
+RUN_COLUMNS = ("env", "policy", "seed", "regret")
 
 
 class Results:
@@ -28,7 +34,10 @@ class Results:
     @functools.cached_property
     def runs(self) -> pd.DataFrame:
         """A row per run: env, policy, seed, regret, pseudo_regret, reward, optimal_share."""
-        return read_runs(self.folder / RUNS)
+        runs = read_runs(self.folder / RUNS)
+        if lost := self._lost(runs):
+            raise _cut_short(self.folder / RUNS, lost)
+        return runs
 
     @functools.cached_property
     def summary(self) -> pd.DataFrame:
@@ -49,6 +58,26 @@ class Results:
 
     def __repr__(self) -> str:
         return text_table(self.summary, {cell["policy"]: cell["told"] for cell in self.manifest["cells"]})
+
+    def _lost(self, runs: pd.DataFrame) -> str:
+        """What the folder's other files say that `runs` lacks. Either may itself be damaged or deleted."""
+        if runs.empty:
+            return "it has no runs"
+        with contextlib.suppress(KeyError, TypeError):
+            cells = {(cell["env"], cell["policy"]) for cell in self.manifest["cells"]}
+            if (runs["env"].iloc[0], runs["policy"].iloc[0]) not in cells:
+                return ""  # Another grid's file, of which this folder knows nothing.
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            written = _read_csv(self.folder / SUMMARY, {"runs": pa.int64()})["runs"].sum()
+            if len(runs) < written:
+                return f"it has {len(runs):,} of the {written:,.0f} runs in {SUMMARY}"
+        with contextlib.suppress(OSError, ValueError, KeyError), pq.ParquetFile(self.folder / CURVES) as file:
+            tail = file.read_row_group(file.num_row_groups - 1, ["env", "policy", "seed"])
+            env, policy, seed = (column[-1].as_py() for column in tail.columns)
+            same_seed = runs[runs["seed"] == seed]
+            if not ((same_seed["env"] == env) & (same_seed["policy"] == policy)).any():
+                return f"it lacks seed {seed} of {policy} on {env}, which {CURVES} has"
+        return ""
 
     def _parquet(self, name: str) -> pd.DataFrame:
         try:
@@ -71,19 +100,40 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def read_runs(path: Path) -> pd.DataFrame:
-    """A runs.csv, with labels such as 007 or NA kept as text."""
+    """A runs.csv as nsbench wrote it: every number to the bit, and labels such as 007 or NA as text."""
     try:
-        labels = {"env": from_csv_text, "policy": from_csv_text}
-        runs = pd.read_csv(path, converters=labels, index_col=False)
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 1))
+            if file.read() != b"\n":
+                raise _cut_short(path, "its last line has no end")
+        runs = _read_csv(path, {"seed": pa.int64(), "regret": pa.float64()})
     except (OSError, ValueError) as error:
-        raise UsageError(f"cannot read {path}: {describe(error)}") from None
-    if missing := [column for column in ("env", "policy", "seed", "regret") if column not in runs]:
+        raise UsageError(f"cannot read {path}: {describe(error)}. Restore the file.") from None
+    if missing := [column for column in RUN_COLUMNS if column not in runs]:
         raise UsageError(f"{path} has no column '{missing[0]}'. Name a runs.csv that 'nsbench run' wrote.")
     for column in ("seed", "regret"):
-        runs[column] = pd.to_numeric(runs[column], errors="coerce")
-        for row in runs.index[~(runs[column].abs() < float("inf"))][:1]:
+        for row in runs.index[~np.isfinite(runs[column])][:1]:
             raise UsageError(f"{path}, line {row + 2}: {column} is not a number. Restore the file.")
+    for column in ("env", "policy"):
+        if guarded := {
+            label: text for label in runs[column].unique() if (text := from_csv_text(label)) != label
+        }:
+            runs[column] = runs[column].replace(guarded)
     return runs
+
+
+def _read_csv(path: Path, types: dict[str, Any]) -> pd.DataFrame:
+    """Arrow's parser is exact and never takes text for a missing value. Pandas's default is neither."""
+    labels = {"env": pa.string(), "policy": pa.string()}
+    return pyarrow.csv.read_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=labels | types),
+    ).to_pandas()
+
+
+def _cut_short(path: Path, evidence: str) -> UsageError:
+    return UsageError(f"{path} is cut short: {evidence}. Restore it, or repeat the command that made it.")
 
 
 def csv_of(table: pd.DataFrame) -> str:
