@@ -1,5 +1,6 @@
 """Reads a table of runs that a person or a spreadsheet may have saved."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def _cut_short(path: Path, line: int) -> UsageError:
 
 def _labels(column: Column) -> np.ndarray:
     texts, codes = column.distinct
-    labels = [from_csv_text(text.strip()) for text in texts]
+    labels = [from_csv_text(unicodedata.normalize("NFC", text).strip()) for text in texts]
     if "" in labels:
         raise column.error(column.first_row(labels.index("")), "is empty.")
     return np.array(labels, dtype=object)[codes]
