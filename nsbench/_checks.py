@@ -51,7 +51,7 @@ def check_policy(
     easy = runs("an easy problem", _EASY, [0, 1, 2, 3, 4])
     if not np.array_equal(runs("an easy problem", _EASY, [4])["arm"][0], easy["arm"][4]):
         raise AssertionError(
-            "the same seed gave another run. Draw only from `rng`, and share no state between runs."
+            "the same seed gave another run. Draw from `rng`, and share no state between runs."
         )
     if not np.array_equal(runs("an easy problem", _EASY, [4], compiled=False)["arm"][0], easy["arm"][4]):
         raise AssertionError(_DIFFERS)

@@ -1,22 +1,37 @@
 """References to code that can be hashed, and sent to a worker that lacks the user's files."""
 
+import contextlib
 import functools
 import hashlib
 import importlib
-import importlib.abc
-import importlib.machinery
-import importlib.util
+import pickletools
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from nsbench._errors import UsageError, describe, unknown
 from nsbench._files import user_path
-from nsbench._importer import Source, serve
+from nsbench._globals import GlobalGenerators
+from nsbench._importer import Source, serve, withdraw
 from nsbench._pickling import pickle_by_value, unpickle
-from nsbench._sources import closure, digest_sources, is_library, locate, package_digest
+from nsbench._sources import (
+    digest_sources,
+    find_module,
+    find_users_module,
+    imported_by,
+    is_library,
+    locate,
+    package_digest,
+    package_sources,
+    root_of,
+    users_sources,
+)
+
+# For each of the user's files, the modules that it was seen to import and that its text does not lead to.
+_seen_imports: dict[str, dict[str, Path]] = {}
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,8 @@ class Code:
     digest: str
     shipped: dict[str, Source] = field(default_factory=dict)
     pickled: bytes = b""
+    home: str = ""  # Its key in `_seen_imports`.
+    uses_torch: bool = False
 
     @property
     def built_in(self) -> bool:
@@ -36,14 +53,18 @@ class Code:
     @property
     def origin(self) -> str:
         """The file's name or the module's, which an edit does not change."""
-        return self.shipped[self.module].path.name if self.shipped else self.module
+        return self.shipped[self.module].path.name if self.module in self.shipped else self.module
 
     def load(self) -> Callable[..., Any]:
-        if self.pickled:
-            return unpickle(self.pickled)
+        if self.uses_torch:  # Imported midway through a run, its generator would miss being seeded.
+            importlib.import_module("torch")
         if self.shipped:
             serve(self.digest, self.shipped)
-        return functools.reduce(getattr, self.name.split("."), importlib.import_module(self.module))  # type: ignore[return-value]
+        if self.pickled:
+            return unpickle(self.pickled)
+        with contextlib.nullcontext() if self.built_in or self.module in sys.modules else GlobalGenerators():
+            module = importlib.import_module(self.module)
+        return functools.reduce(getattr, self.name.split("."), module)  # type: ignore[return-value]
 
 
 def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
@@ -56,14 +77,36 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     where, _, name = str(target).rpartition(":")
     if not where or not name:
         raise UsageError(f"cannot load '{target}'. Write it as my_file.py:MyClass or package.module:MyClass.")
-    if where.endswith(".py"):
-        code = _from_file(user_path(where), name, beside)
-    elif where.startswith(".") and "/" not in where:
+    if where.startswith(".") and "/" not in where and not where.endswith(".py"):
         code = Code(package + where, name, package_digest(package + where))
-    else:
-        code = _from_module(where, name, beside)
-    _check_loads(code, where)
-    return code
+        _check_loads(code, where)
+        return code
+    while True:
+        withdraw()
+        importlib.invalidate_caches()
+        code = (
+            _from_file(user_path(where), name, beside)
+            if where.endswith(".py")
+            else _from_module(where, name, beside)
+        )
+        modules, folders = set(sys.modules), set(sys.path)
+        _check_loads(code, where)
+        if not adopt_imports([code], modules) and folders.issuperset(sys.path):
+            return code
+
+
+def adopt_imports(codes: Iterable[Code], loaded_before: set[str]) -> bool:
+    """Notes the user's modules that `codes` have just imported and do not cover, for the next `find_code`.
+
+    They may have changed sys.path, or worked a module's name out. Says whether there are any.
+    """
+    codes = [code for code in codes if code.home]
+    covered = {name for code in codes for name in (*code.shipped, *_seen_imports.get(code.home, ()))}
+    new = sys.modules.keys() - loaded_before - covered if codes else ()
+    found = {name: path for name in new if (path := find_users_module(name))}
+    for code in codes:
+        _seen_imports.setdefault(code.home, {}).update(found)
+    return bool(found)
 
 
 def _check_loads(code: Code, where: str) -> None:
@@ -85,51 +128,68 @@ def _from_file(path: Path, name: str, beside: Path | None) -> Code:
     found = next((place.absolute() for place in places if place.is_file()), None)
     if found is None:
         raise UsageError(f"no such file: {path}. Give its path from the current directory.")
-    sources = closure("", found, found.parent)
-    digest = digest_sources(sources)
+    code = _users_code("", name, {"": found}, found.parent)
     # A name of its own, so that a file called random.py shadows nothing and an edit is a new module.
-    module = f"_nsbench_user_{digest[:16]}"
-    sources[module] = sources.pop("")
-    return Code(module, name, digest, shipped=sources)
+    module = f"_nsbench_user_{code.digest[:16]}"
+    code.shipped[module] = code.shipped.pop("")
+    return replace(code, module=module)
 
 
 def _from_module(module: str, name: str, beside: Path | None) -> Code:
-    roots = [Path.cwd(), *([beside] if beside else []), *map(Path, sys.path), *_installed_root(module)]
-    for root in roots:
-        if path := locate(module, root):
-            if is_library(path) or module.startswith("nsbench."):
-                return Code(module, name, digest_sources(closure(module, path, root, module.split(".")[0])))
-            sources = closure(module, path.absolute(), root.absolute())
-            return Code(module, name, digest_sources(sources), shipped=sources)
-    raise UsageError(f"no module named '{module}'. Install it, or give a path such as my_file.py:{name}.")
+    nearby = (locate(module, root) for root in (Path.cwd(), *([beside.absolute()] if beside else [])))
+    path = next(filter(None, nearby), None) or find_module(module)
+    if path is None:
+        raise UsageError(f"no module named '{module}'. Install it, or give a path such as my_file.py:{name}.")
+    if is_library(path) or module.startswith("nsbench."):
+        sources = package_sources(module, root_of(module, path))
+        uses_torch = not module.startswith("nsbench.") and _imports_torch(sources)
+        return Code(module, name, digest_sources(sources), uses_torch=uses_torch)
+    return _users_code(module, name, {module: path}, root_of(module, path))
 
 
-def _installed_root(module: str) -> list[Path]:
-    """Where an editable install keeps its package, which is not on `sys.path`."""
-    top = module.split(".")[0]
-    spec = importlib.util.find_spec(top) if top.isidentifier() and top != "__main__" else None
-    return [Path(folder).parent for folder in (spec and spec.submodule_search_locations) or []]
+def _users_code(module: str, name: str, modules: dict[str, Path], beside: Path | None) -> Code:
+    home = str(modules.get(module, name))
+    seen = {key: path for key, path in _seen_imports.get(home, {}).items() if path.is_file()}
+    sources = users_sources(seen | modules, beside)
+    # A package with machine code cannot be imported twice, or on another machine. It counts, and stays.
+    packages = {key.split(".")[0]: root_of(key, source.path) for key, source in sources.items()}
+    stays = {
+        top for top, root in packages.items() if top and root != beside and _has_machine_code(root / top)
+    }
+    shipped = {key: source for key, source in sources.items() if key.split(".")[0] not in stays}
+    return Code(module, name, digest_sources(sources), shipped, home=home, uses_torch=_imports_torch(sources))
 
 
 def _from_object(target: Any) -> Code:
     """Pickles the class as it is in memory: its file, if it has one, may have changed since."""
+    withdraw()
     name = getattr(target, "__name__", type(target).__name__)
-    own = sys.modules.get(getattr(target, "__module__", ""))
-    path = Path(getattr(own, "__file__", None) or "")
-    sources: dict[str, Source] = {}
-    if own and path.suffix == ".py" and path.is_file():
-        depth = own.__name__.count(".") + (path.name == "__init__.py")
-        within = own.__name__.split(".")[0] if is_library(path) else ""
-        sources = closure(own.__name__, path, path.absolute().parents[depth], within)
-    by_value = [sys.modules[key] for key, source in sources.items() if _is_users(key, source)]
+    module = getattr(target, "__module__", None) or ""
+    path = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    has_file = path.suffix == ".py" and path.is_file()
+    installed = package_sources(module, root_of(module, path)) if has_file and is_library(path) else {}
+    own = {module: path} if has_file and not installed else {}
+    # A class from a notebook has no file to read, but its pickle names all that it uses.
+    words = {word for _, word, _ in pickletools.genops(_pickled(target, name, [])) if isinstance(word, str)}
+    used = {word: found for word in words if len(word) < 200 and (found := find_users_module(word))}
+    code = _users_code(module, name, used | own, root_of(module, path) if own else None)
+    code.shipped.pop("__main__", None)
+    pickled = _pickled(target, name, [sys.modules[key] for key in code.shipped if key in sys.modules])
+    digest = hashlib.sha256(pickled + (code.digest + digest_sources(installed)).encode()).hexdigest()
+    uses_torch = code.uses_torch or "torch" in words or _imports_torch(installed)
+    return replace(code, module="", digest=digest, pickled=pickled, uses_torch=uses_torch)
+
+
+def _pickled(target: Any, name: str, by_value: list[ModuleType]) -> bytes:
     try:
-        pickled = pickle_by_value(target, by_value)
+        return pickle_by_value(target, by_value)
     except Exception as error:
         raise UsageError(f"cannot send {name} to a worker ({describe(error)}). Put it in a file.") from None
-    return Code(
-        "", name, hashlib.sha256(pickled + digest_sources(sources).encode()).hexdigest(), pickled=pickled
-    )
 
 
-def _is_users(module: str, source: Source) -> bool:
-    return module in sys.modules and module != "__main__" and not is_library(source.path)
+def _imports_torch(sources: dict[str, Source]) -> bool:
+    return any(name.split(".")[0] == "torch" for item in sources.items() for name in imported_by(*item))
+
+
+def _has_machine_code(package: Path) -> bool:
+    return any(path.suffix in (".so", ".pyd") for path in package.rglob("*"))

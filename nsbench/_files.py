@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from nsbench._errors import UsageError
@@ -28,6 +28,12 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()
+
+
+def finished_name(path: Path) -> str:
+    """The name that `atomic` was to give a scratch file. Any other file's is its own."""
+    scratch = re.fullmatch(r"\.(.+)\.[0-9a-f]{12}\.tmp", path.name)
+    return scratch[1] if scratch else path.name
 
 
 def write_text(path: Path, text: str) -> None:
@@ -52,18 +58,6 @@ def why_unwritable(folder: Path) -> str | None:
 def require_writable(key: str, folder: Path) -> None:
     if reason := why_unwritable(folder):
         raise UsageError(f"{key}: cannot write to {folder} ({reason}). Name another folder.")
-
-
-def require_out(folder: Path, files: Iterable[str]) -> None:
-    """Checks that an output folder can be written, and these files in it."""
-    require_writable("out", folder)
-    for name in files:
-        if (folder / name).is_dir():
-            raise UsageError(f"out: {folder / name} is a folder, and must be a file. Name another out.")
-
-
-def holds_other_results(folder: Path) -> UsageError:
-    return UsageError(f"out: {folder} holds other results. Name a new folder, or add overwrite=true.")
 
 
 def user_path(text: str | Path) -> Path:

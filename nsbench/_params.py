@@ -19,10 +19,11 @@ _NOUNS = {
 
 def checked(key: str, value: Any, annotation: Any) -> Any:
     """`value` as the annotated type (1e5 as an int, 1 as a float), or a UsageError that names `key`."""
-    try:
-        return _convert(value, annotation)
-    except ValueError:
-        raise UsageError(f"{key} must be {_expected(annotation)}, not {show(value)}.") from None
+    for reading in (value, _unquoted(value)):
+        with contextlib.suppress(ValueError):
+            return _convert(reading, annotation)
+    found = f"the text '{value}'" if isinstance(_unquoted(value), str) else show(value)
+    raise UsageError(f"{key} must be {_expected(annotation)}, not {found}.")
 
 
 def takes_list(annotation: Any) -> bool:
@@ -42,6 +43,17 @@ def show(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return str(getattr(value, "__name__", value)) or "''"
+
+
+def _unquoted(value: Any) -> Any:
+    """What "3000" or "true" is without its quotation marks."""
+    if isinstance(value, list):
+        return list(map(_unquoted, value))
+    if isinstance(value, str):
+        for read in (int, float, {"true": True, "false": False, "null": None}.__getitem__):
+            with contextlib.suppress(ValueError, KeyError):
+                return read(value.strip().lower())
+    return value
 
 
 def _convert(value: Any, annotation: Any) -> Any:

@@ -28,6 +28,7 @@ class Recipe:
     parts: dict[str, Code]
     params: dict[str, Any]
     data: Any = field(default=None, compare=False)  # The content of the file that `path` names.
+    supplied: frozenset[str] = frozenset()  # What nsbench itself gives to a part that names it.
 
     @property
     def built_in(self) -> bool:
@@ -48,6 +49,18 @@ class Recipe:
             if not code.built_in:
                 settings[role] = f"{code.name}@{code.digest[:12]}"
         return settings
+
+    @functools.cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The parameters that were not set, and so have the default of a part's signature."""
+        found = {}
+        for role, code in self.parts.items():
+            prefix = "predictor." if role == PLUG_IN and not code.built_in else ""
+            for name, parameter in signature(code.load()).items():
+                is_set = name in self.supplied or prefix + name in self.params
+                if not is_set and parameter.default is not parameter.empty:
+                    found[prefix + name] = jsonable(parameter.default, _by_name)
+        return found
 
     def asks_for(self, name: str) -> bool:
         return any(name in signature(code.load()) for code in self.parts.values())
@@ -98,18 +111,24 @@ def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def jsonable(value: Any) -> Any:
-    """A parameter's value as strict JSON can hold it."""
-    if isinstance(value, dict):
-        return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
-    if hasattr(value, "tolist"):
-        return jsonable(value.tolist())
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    import cloudpickle  # Any other object counts by its content; its repr may not show that.
+def _by_content(value: Any) -> str:
+    import cloudpickle  # A repr may not show all that an object holds.
 
     return f"{type(value).__name__}@{hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"
+
+
+def _by_name(value: Any) -> str:
+    return str(getattr(value, "__name__", type(value).__name__))
+
+
+def jsonable(value: Any, other: Callable[[Any], str] = _by_content) -> Any:
+    """A parameter's value as strict JSON can hold it. `other` describes an object that it cannot."""
+    if isinstance(value, dict):
+        return {str(key): jsonable(item, other) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item, other) for item in value]
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        return jsonable(value.tolist(), other)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if value is None or isinstance(value, bool | int | float | str) else other(value)

@@ -1,10 +1,11 @@
 """Picks settings on tuning seeds, and reports them on others beside the defaults."""
 
+import contextlib
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,24 +15,33 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.entries import Variant
 from nsbench._config.grid import Cell, Grid, build_grid
 from nsbench._errors import UsageError
-from nsbench._files import OUTPUTS, holds_other_results, require_writable, user_path, write_text
+from nsbench._files import OUTPUTS, require_writable, user_path
 from nsbench._params import show
 from nsbench._recipe import jsonable
-from nsbench._report.build import write_report
+from nsbench._report.build import USUAL_FILES, write_report
 from nsbench._report.content import Picture, Section, Table
 from nsbench._report.style import house_style, new_figure
 from nsbench._runner.execute import execute
-from nsbench._store.folder import new_folder
-from nsbench._store.results import RUNS, Results
+from nsbench._runner.manifest import manifest_of
+from nsbench._store.folder import check_destination, new_folder
+from nsbench._store.ownership import RESULT_FILES, Ownership, holds_other_results
+from nsbench._store.results import MANIFEST, Results
 
 FIRST_TUNING_SEED = 1000
-EXPERIMENT = "tuned"
+EXPERIMENT, TRIALS = "tuned", "tuning"
+_EXPERIMENT_FILE = f"conf/experiment/{EXPERIMENT}.yaml"
 
 
 @dataclasses.dataclass
 class Choice:
     variant: Variant
     envs: list[str]
+
+
+class _Outcome(NamedTuple):
+    choices: list[Choice]
+    grid: Grid  # Reports the choices beside the defaults.
+    configs: dict[str, bytes]
 
 
 def tune(
@@ -47,24 +57,55 @@ def tune(
         for cell in grid.cells
         if cell.policy_variant.swept
     ]
-    tuning = execute(Grid(trials, grid.options).with_options(out=str(folder / "tuning")), command)
-    choices = list(choose(trials, tuning.summary, per_env))
-
-    experiment = _experiment(grid, choices, per_env)
-    chosen = build_grid({**experiment, **dataclasses.asdict(grid.options)}, catalog)
+    sweep = Grid(trials, grid.options).with_options(out=str(folder / TRIALS))
     note = (
         f"The policies whose labels end in _tuned were picked on seeds from {first}, which are not reported."
     )
-    # The sweep was accepted for this folder, so what an earlier attempt at it left there is its own.
-    results = execute(
-        dataclasses.replace(chosen, note=note).with_options(out=str(folder), overwrite=True), command
-    )
 
-    seeds = {key: value for key in ("runs", "seed") if (value := getattr(grid.options, key))}
-    saved = {"description": "Tuned settings", "note": note, **seeds, **experiment}
-    _write_configs(folder / "conf", saved, choices, per_env)
-    write_report([folder], folder, "Tuning", [_section(trials, tuning.summary, choices, first)])
-    return results, choices
+    def outcome_of(tuning: Results) -> _Outcome:
+        choices = list(choose(trials, tuning.summary, per_env))
+        experiment = _experiment(grid, choices, per_env)
+        chosen = build_grid({**experiment, **dataclasses.asdict(grid.options)}, catalog)
+        seeds = {key: value for key in ("runs", "seed") if (value := getattr(grid.options, key))}
+        saved = {"description": "Tuned settings", "note": note, **seeds, **experiment}
+        chosen = dataclasses.replace(chosen, note=note).with_options(out=str(folder))
+        return _Outcome(choices, chosen, _configs(saved, choices, per_env))
+
+    earlier = _earlier_outcome(sweep, outcome_of)
+    configs = [_EXPERIMENT_FILE, *(_policy_file(cell.policy_variant) for cell in trials if not per_env)]
+    is_repeat = _claim(folder, earlier, configs, grid.options.overwrite)
+
+    tuning = execute(sweep, command)
+    outcome = outcome_of(tuning)
+    # Other code or data may lead to another choice, which replaces the one that this sweep made before.
+    results = execute(outcome.grid.with_options(overwrite=grid.options.overwrite or is_repeat), command)
+    files = Ownership(folder, grid.options.overwrite)
+    files.recognise(earlier.configs if earlier else {})
+    files.write(outcome.configs)
+    write_report([folder], files, "Tuning", [_section(trials, tuning.summary, outcome.choices, first)])
+    return results, outcome.choices
+
+
+def _earlier_outcome(sweep: Grid, outcome_of: Callable[[Results], _Outcome]) -> _Outcome | None:
+    """What this very sweep led to, if it has been run into the folder before."""
+    with contextlib.suppress(UsageError):
+        stored = Results(str(sweep.options.out))
+        if stored.manifest.get("request") == manifest_of(sweep, "")["request"]:
+            return outcome_of(stored)
+    return None
+
+
+def _claim(folder: Path, earlier: _Outcome | None, configs: list[str], overwrite: bool) -> bool:
+    """Refuses a folder with other results or the user's files. Says whether it holds `earlier`."""
+    files = Ownership(folder, overwrite)
+    files.recognise(earlier.configs if earlier else {})
+    files.require([*RESULT_FILES, *USUAL_FILES, *configs])
+    if overwrite or not (folder / MANIFEST).exists():
+        return False
+    if earlier is None:
+        raise holds_other_results(folder)
+    check_destination(folder, manifest_of(earlier.grid, ""), overwrite=False)
+    return True
 
 
 def choose(trials: list[Cell], summary: pd.DataFrame, per_env: bool) -> Iterator[Choice]:
@@ -80,12 +121,7 @@ def _destination(grid: Grid) -> Path:
     if grid.options.out is None:
         require_writable("out", OUTPUTS)
         return new_folder(OUTPUTS)
-    folder = user_path(grid.options.out)
-    require_writable("out", folder)
-    foreign = any((folder / name).exists() for name in (RUNS, "conf")) and not (folder / "tuning").is_dir()
-    if foreign and not grid.options.overwrite:
-        raise holds_other_results(folder)
-    return folder
+    return user_path(grid.options.out)
 
 
 def _experiment(grid: Grid, choices: list[Choice], per_env: bool) -> dict[str, Any]:
@@ -110,17 +146,21 @@ def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, 
     return {template.name: {**target, **settings, "label": label}}
 
 
-def _write_configs(folder: Path, experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> None:
-    files = {f"experiment/{EXPERIMENT}": experiment}
+def _configs(experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> dict[str, bytes]:
+    files = {_EXPERIMENT_FILE: experiment}
     for choice in [] if per_env else choices:
         ((name, settings),) = _entry(choice.variant, choice.variant.settings, "").items()
         del settings["label"]
         header = {"description": f"{choice.variant.stem}, tuned", "defaults": [name, "_self_"]}
-        files[f"policy/{re.sub(r'[^A-Za-z0-9_]+', '_', choice.variant.stem)}_tuned"] = header | settings
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        text = yaml.safe_dump(jsonable(content), sort_keys=False, allow_unicode=True)
-        write_text(folder / f"{name}.yaml", text)
+        files[_policy_file(choice.variant)] = header | settings
+    return {
+        name: yaml.safe_dump(jsonable(content), sort_keys=False, allow_unicode=True).encode()
+        for name, content in files.items()
+    }
+
+
+def _policy_file(variant: Variant) -> str:
+    return f"conf/policy/{re.sub(r'[^A-Za-z0-9_]+', '_', variant.stem)}_tuned.yaml"
 
 
 def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], first: int) -> Section:

@@ -42,9 +42,9 @@ class Stubborn:
 
 class OwnRandomness(Stubborn):
     def select(self, t, rng):
-        import random
+        import numpy as np
 
-        return random.randrange(2)
+        return np.random.default_rng().integers(2)
 
 
 class AssumesFourArms(Stubborn):

@@ -2,17 +2,16 @@
 
 import argparse
 import contextlib
-import json
+import math
 import re
-import shutil
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from nsbench._errors import UsageError
 from nsbench._files import DEFAULT_CACHE, compiled_code_folder, user_path
 
-# Only folders that nsbench made are ever counted or removed, whatever else lies beside them.
 _ENTRY_NAME = re.compile(r"[0-9a-f]{24}")
 
 
@@ -25,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from nsbench._store.cache import files_of_cell
+
     action, folder = "info", DEFAULT_CACHE
     for word in args.words:
         if word.startswith("cache_dir="):
@@ -35,42 +36,55 @@ def execute(args: argparse.Namespace) -> int:
             raise UsageError(f"expected info, prune or cache_dir=DIR, but got '{word}'.")
     if not args.days >= 0:
         raise UsageError("--days must be 0 or more.")
+    results, compiled = _entries(folder, files_of_cell), _entries(compiled_code_folder(), _compiled_files)
     if action == "info":
-        _print_cells(_entries(folder))
-    for what, place in {"results": folder, "compiled code": compiled_code_folder()}.items():
-        entries = _entries(place)
+        _print_cells(results)
+    for what, place, entries in (
+        ("results", folder, results),
+        ("compiled code", compiled_code_folder(), compiled),
+    ):
         if action == "prune":
-            entries = [e for e in entries if args.all or time.time() - e.stat().st_mtime > args.days * 86_400]
-        size = sum(map(_bytes, entries))
-        if action == "prune":
-            what = f"pruned {what}"
-            for entry in entries:
-                shutil.rmtree(entry)
+            what, oldest = f"pruned {what}", math.inf if args.all else time.time() - args.days * 86_400
+            entries = {entry: files for entry, files in entries.items() if entry.stat().st_mtime < oldest}
+        size = sum(map(_bytes, entries.values()))
+        for entry, files in entries.items() if action == "prune" else ():
+            _remove(entry, files)
         print(f"{what}: {len(entries):,} entries, {size / 1e6:,.1f} MB in {place}")
     return 0
 
 
-def _entries(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("*")) if _ENTRY_NAME.fullmatch(path.name) and path.is_dir()]
+def _entries(folder: Path, own_files: Callable[[Path], list[Path]]) -> dict[Path, list[Path]]:
+    """Only files that nsbench wrote are ever counted or removed, whatever lies beside them."""
+    named = (path for path in sorted(folder.glob("*")) if _ENTRY_NAME.fullmatch(path.name))
+    return {entry: files for entry in named if (files := own_files(entry))}
 
 
-def _bytes(entry: Path) -> int:
-    return sum(path.stat().st_size for path in entry.rglob("*") if path.is_file())
+def _compiled_files(entry: Path) -> list[Path]:
+    return list(entry.glob("*/*.nb[ic]"))
 
 
-def _print_cells(entries: list[Path]) -> None:
-    from nsbench._store.cache import ABOUT, count_runs
+def _bytes(files: list[Path]) -> int:
+    return sum(path.stat().st_size for path in files)
+
+
+def _remove(entry: Path, files: list[Path]) -> None:
+    for path in files:
+        path.unlink(missing_ok=True)
+    for folder in dict.fromkeys([*(path.parent for path in files), entry]):
+        with contextlib.suppress(OSError):  # It holds something else.
+            folder.rmdir()
+
+
+def _print_cells(entries: dict[Path, list[Path]]) -> None:
+    from nsbench._store.cache import count_runs, labels_of_cell
     from nsbench._store.summary import aligned
 
-    runs: Counter[tuple[str, str]] = Counter()
-    sizes: Counter[tuple[str, str]] = Counter()
-    for entry in entries:
-        cell = ("?", "?")
-        with contextlib.suppress(OSError, ValueError, KeyError):
-            about = json.loads((entry / ABOUT).read_bytes())
-            cell = (about["env"], about["policy"])
-        runs[cell] += sum(map(count_runs, entry.glob("*-*-*.npz")))
-        sizes[cell] += _bytes(entry)
+    runs: Counter[tuple[str, ...]] = Counter()
+    sizes: Counter[tuple[str, ...]] = Counter()
+    for entry, files in entries.items():
+        cell = labels_of_cell(entry)
+        runs[cell] += sum(map(count_runs, files))
+        sizes[cell] += _bytes(files)
     if entries:
         rows = [[*cell, f"{runs[cell]:,}", f"{sizes[cell] / 1e6:,.1f}"] for cell in sorted(runs)]
         print(aligned([["env", "policy", "runs", "MB"], *rows], left=2), end="\n\n")

@@ -4,7 +4,6 @@ import argparse
 import atexit
 import gc
 import importlib
-import io
 import logging
 import os
 import shlex
@@ -12,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from nsbench._cli.console import outliving_readers
 from nsbench._errors import RunError, UsageError, unknown
 from nsbench._version import VERSION
 
@@ -57,14 +57,17 @@ class _Formatter(logging.Formatter):
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         _tune_process()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A table has ±, and a console may not.
+    with outliving_readers():
+        return _with_messages(list(sys.argv[1:] if argv is None else argv))
+
+
+def _with_messages(argv: list[str]) -> int:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(argv)
         sys.stdout.flush()
         return status
     except UsageError as error:
@@ -73,9 +76,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         log.warning("interrupted. Any finished runs are kept; repeat the command to go on.")
         return 130
-    except BrokenPipeError:  # As under `| head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (RunError, OSError) as error:
         log.error("%s", error)
         return 1

@@ -14,6 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", nargs="+", metavar="DIR", help="a folder that 'nsbench run' wrote")
     parser.add_argument("--out", metavar="DIR", help="where to write the report (default: the first DIR)")
     parser.add_argument("--title", default="nsbench report", help="the page's heading")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files that are yours, or that you edited"
+    )
     parser.epilog = _EPILOG
 
 
@@ -23,7 +26,9 @@ def execute(args: argparse.Namespace) -> int:
             raise UsageError(f"report takes no KEY=VALUE. Write --out {word.removeprefix('out=')}.")
 
     from nsbench._report.build import write_report
+    from nsbench._store.ownership import Ownership
 
     folders = [user_path(folder) for folder in args.folders]
-    print(write_report(folders, user_path(args.out) if args.out else folders[0], args.title))
+    out = Ownership(user_path(args.out) if args.out else folders[0], args.overwrite, "--overwrite")
+    print(write_report(folders, out, args.title))
     return 0

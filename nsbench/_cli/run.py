@@ -10,6 +10,7 @@ from nsbench._errors import RunError
 
 if TYPE_CHECKING:
     from nsbench._config.grid import Grid
+    from nsbench._recipe import Recipe
 
 _KEYS = """keys:
   env=NAME, policy=NAME   from 'nsbench list'; a,b and 'glob(*)' sweep
@@ -67,14 +68,20 @@ def _composed(grid: "Grid") -> str:
 
     policies: dict[str, dict[str, Any]] = {}
     for cell in grid.cells:
-        policies.setdefault(cell.policy_label, {})[cell.env_label] = cell.job.policy.params
+        policies.setdefault(cell.policy_label, {})[cell.env_label] = _every_setting(cell.job.policy)
     config = {
         "experiment": grid.experiment,
-        "env": {cell.env_label: cell.job.env.params | {"runs": len(cell.seeds)} for cell in grid.cells},
+        "env": {
+            cell.env_label: _every_setting(cell.job.env) | {"runs": len(cell.seeds)} for cell in grid.cells
+        },
         "policy": {label: _shared_or_each(by_env) for label, by_env in policies.items()},
         **dataclasses.asdict(grid.options),
     }
     return yaml.safe_dump(jsonable(config), sort_keys=False, allow_unicode=True)
+
+
+def _every_setting(recipe: "Recipe") -> dict[str, Any]:
+    return recipe.params | recipe.defaults
 
 
 def _shared_or_each(by_env: dict[str, Any]) -> dict[str, Any]:

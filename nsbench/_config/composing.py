@@ -13,6 +13,11 @@ from nsbench._config.catalog import BUILT_IN, GROUPS, Catalog, read_yaml
 from nsbench._errors import UsageError, describe, unknown
 
 Option = tuple[str, str]  # A group and a name.
+_FIRST_LINES = {
+    "env": "defaults: [piecewise, _self_]",
+    "policy": "target: my_policy.py:MyPolicy",
+    "experiment": "env: [abrupt]",
+}
 
 
 def compose_options(catalog: Catalog, options: Sequence[Option]) -> dict[Option, dict[str, Any]]:
@@ -24,6 +29,9 @@ def compose_options(catalog: Catalog, options: Sequence[Option]) -> dict[Option,
             raise UsageError(f"for a pattern, write '{group}=glob({name})'.")
         if name not in catalog.files[group]:
             raise unknown(GROUPS[group], name, catalog.files[group], "See 'nsbench list'.")
+        path = catalog.files[group][name]
+        if path.parent.parent != BUILT_IN and not read_yaml(path):
+            raise UsageError(f"{path} is empty. Fill it in, as with '{_FIRST_LINES[group]}'.")
     try:
         return dict(zip(options, _compose(catalog, options), strict=True))
     except Exception as error:

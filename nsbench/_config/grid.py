@@ -1,12 +1,15 @@
 """Builds a grid, and finds everything that is wrong with it, before any work starts."""
 
+import contextlib
 import copy
 import dataclasses
 import functools
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from nsbench._code import adopt_imports
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import compose_options
 from nsbench._config.entries import MAX_CELLS, Variant, entries, variants
@@ -16,6 +19,7 @@ from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
 from nsbench._envs.base import Environment
 from nsbench._errors import UsageError, describe, unknown
+from nsbench._globals import GlobalGenerators
 from nsbench._params import checked
 from nsbench._recipe import Recipe, digest_of
 from nsbench._sources import package_digest
@@ -65,6 +69,16 @@ class Grid:
 
 def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
     """`overrides` maps each key to a value or a Sweep."""
+    while True:
+        with contextlib.suppress(_MoreCode):
+            return _build_grid(overrides, catalog)
+
+
+class _MoreCode(Exception):
+    """A trial of the user's class imported a module that its digest lacked, and now has."""
+
+
+def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
     name, saved = _experiment(overrides.get("experiment"), catalog)
     note = str(saved.pop("note", ""))
     given_params, given_options = _split(overrides)
@@ -86,7 +100,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
     cells: dict[tuple[str, str], Cell] = {}
     for env_variant in envs:
         recipe = env_variant.template.recipe(env_variant.settings)
-        env = _try(f"env={env_variant.label}", functools.partial(build_env, recipe))
+        env = _try(f"env={env_variant.label}", recipe, functools.partial(build_env, recipe))
         default_runs = checked("runs", env_variant.template.config.get("runs", 25), Runs)
         seeds = options.seed or range(options.runs or default_runs)
         for policy in policies:
@@ -159,7 +173,7 @@ def _cell(
     context: dict[str, Any] = {"n_arms": env.n_arms, "horizon": env.horizon}
     if is_oracle:  # A trial needs no more than the first rounds.
         context["oracle"] = Oracle(_first_block_of(env), 0)
-    policy = _try(f"policy={variant.label}", lambda: recipe.builder()(**context))
+    policy = _try(f"policy={variant.label}", recipe, lambda: recipe.builder()(**context))
     if not (hasattr(policy, "select") and hasattr(policy, "update")):
         raise UsageError(
             f"policy={variant.label} needs the methods select(t, rng) and update(t, arm, reward)."
@@ -176,13 +190,18 @@ def _first_block_of(env: Environment) -> Environment:
     return short
 
 
-def _try(what: str, build: Callable[[], T]) -> T:
+def _try(what: str, recipe: Recipe, build: Callable[[], T]) -> T:
+    loaded = set() if recipe.built_in else set(sys.modules)
     try:
-        return build()
+        with contextlib.nullcontext() if recipe.built_in else GlobalGenerators():
+            built = build()
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
         raise UsageError(f"cannot set up {what}: {describe(error)}") from None
+    if adopt_imports(recipe.parts.values(), loaded):
+        raise _MoreCode
+    return built
 
 
 @functools.cache

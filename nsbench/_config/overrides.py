@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, QuotedString
+from hydra.core.override_parser.types import ChoiceSweep, Glob, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from nsbench._config.catalog import GROUPS, Catalog
@@ -34,7 +34,7 @@ class Sweep:
 
 
 def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
-    parser = OverridesParser.create()
+    parser = _parser()
     parsed: dict[str, Sweep] = {}
     for word in words:
         key, equals, text = word.partition("=")
@@ -53,6 +53,28 @@ def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
     return parsed
 
 
+def _parser() -> OverridesParser:
+    """Hydra's, except that a range is listed before it is sorted: Hydra's own sort can change its values."""
+    parser = OverridesParser.create()
+    sort = parser.functions.functions["sort"]
+
+    def listed(value: Any) -> Any:
+        if not isinstance(value, RangeSweep):
+            return value
+        values = itertools.islice(value.range(), MAX_SWEEP + 1)
+        return ChoiceSweep(tags=value.tags, list=list(map(_rounded, values)))
+
+    parser.functions.functions["sort"] = lambda *args, **named: sort(
+        *map(listed, args), **{name: listed(value) for name, value in named.items()}
+    )
+    return parser
+
+
+def _rounded(value: Any) -> Any:
+    """0.3, and not 0.30000000000000004."""
+    return float(f"{value:.14g}") if isinstance(value, float) else value
+
+
 def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> list[Any]:
     if key in _NEVER_PARSED:  # A folder may be called 007 or a,b.
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
@@ -66,8 +88,8 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
             values = glob.filter([name for name in catalog.files[key] if name not in TEMPLATES])
         elif override.is_sweep_override():
             values = list(itertools.islice(override.sweep_iterator(), MAX_SWEEP + 1))
-            if override.is_range_sweep():  # 0.3, and not 0.30000000000000004.
-                values = [float(f"{value:.14g}") if isinstance(value, float) else value for value in values]
+            if override.is_range_sweep():
+                values = list(map(_rounded, values))
         else:
             values = [override.value()]
     except (HydraException, ValueError):

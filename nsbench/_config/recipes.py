@@ -30,7 +30,7 @@ class Template:
         if not isinstance(parts := config.get("parts", {}), dict):
             raise UsageError(f"{group}={name}: 'parts' must map names to code, such as rule: .ucb:ucb.")
         self.parts = {role: self._find(part) for role, part in {**parts, "target": target}.items()}
-        self.supplied = {*_CONTEXT[group], *self.parts}
+        self.supplied = frozenset({*_CONTEXT[group], *self.parts})
         self.parameters = self._parameters(self.parts)
         if group == "env":  # The engine needs it, whether or not the user's class does.
             self.parameters.setdefault("horizon", _parameter("horizon", Length))
@@ -71,7 +71,7 @@ class Template:
                 raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.{advice}")
         if plugged:
             params["predictor"] = plugged.name
-        return Recipe(self.name, parts, params, self._read(params))
+        return Recipe(self.name, parts, params, self._read(params), self.supplied)
 
     def _find(self, target: Any) -> Code:
         return find_code(target, _PACKAGES[self.group], self._beside)

@@ -14,6 +14,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
@@ -56,6 +57,18 @@ def compile_for(
         folder = None if digest is None else _folder(loop, arg_types, digest)
         _entry_points[key] = _compile(loop, arg_types, options, folder)
     return _entry_points[key]
+
+
+def returns_integers(owner: Any, method: str, *args: Any) -> bool:
+    """Whether the compiled method would, None aside."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return True
+    _expose(owner)
+    context = cpu_target.typing_context
+    context.refresh()
+    bound = context.resolve_getattr(numba.typeof(owner), method)
+    result = context.resolve_function_type(bound, tuple(map(numba.typeof, args)), {}).return_type
+    return isinstance(result.type if isinstance(result, types.Optional) else result, types.Integer)
 
 
 def _folder(loop: Callable[..., Any], arg_types: tuple[Any, ...], digest: str) -> Path:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nsbench._envs.base import Environment
 from nsbench._envs.custom import Custom
+from nsbench._globals import GlobalGenerators
 from nsbench._recipe import Recipe
 from nsbench._types import Ints
 
@@ -40,8 +41,12 @@ class Outcome:
 
 
 def build_env(recipe: Recipe) -> Environment:
-    built = recipe.builder()(data=recipe.data)
-    return built if isinstance(built, Environment) else Custom(built, recipe.params["horizon"])
+    build = recipe.builder()
+    if recipe.built_in:
+        return build(data=recipe.data)
+    with GlobalGenerators():
+        built = build(data=recipe.data)
+        return built if isinstance(built, Environment) else Custom(built, recipe.params["horizon"])
 
 
 def curve_rounds(horizon: int, points: int) -> Ints:

@@ -4,8 +4,12 @@ import numpy as np
 
 from nsbench._types import Rng
 
-ENVIRONMENT, POLICY, TRAINER = range(3)
+ENVIRONMENT, POLICY, TRAINER, GLOBALS = range(4)
+
+
+def seed_sequence(seed: int, stream: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(seed, spawn_key=(stream,))
 
 
 def generator(seed: int, stream: int) -> Rng:
-    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(stream,))))
+    return np.random.Generator(np.random.SFC64(seed_sequence(seed, stream)))

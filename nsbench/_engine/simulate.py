@@ -1,16 +1,18 @@
 """Runs a job for a list of seeds."""
 
-from collections.abc import Callable, Iterator, Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from nsbench._engine import loop
-from nsbench._engine.compiler import can_compile, compile_for
+from nsbench._engine.compiler import can_compile, compile_for, returns_integers
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
 from nsbench._engine.run import Checked, Run, explain
-from nsbench._engine.seeds import TRAINER, generator
+from nsbench._engine.seeds import GLOBALS, TRAINER, generator, seed_sequence
+from nsbench._globals import GlobalGenerators, numpy_seed, seed_compiled
 
 # Rounds between two reports of progress, which are also when Ctrl-C is noticed.
 _COMPILED_STRIDE, _INTERPRETED_STRIDE = 1 << 16, 1 << 8
@@ -43,11 +45,13 @@ class _Simulation:
     def finish(self) -> Outcome:
         # Runs go one at a time, unless they share a trainer: then they step together.
         together: dict[int, Run] = {}
-        for row, run in self._start_runs():
-            if getattr(run.policy, "trains_together", False):
-                together[row] = run
-            else:
-                self._drive({row: run}, None)
+        for row, seed in enumerate(self.seeds):
+            with self._seeded_globals(seed):
+                run = self._start(row, seed)
+                if run and getattr(run.policy, "trains_together", False):
+                    together[row] = run
+                elif run:
+                    self._drive({row: run}, None)
         if together:
             policies = [run.policy for run in together.values()]
             rngs = [generator(run.seed, TRAINER) for run in together.values()]
@@ -59,21 +63,28 @@ class _Simulation:
         arrays = {key: rows[finished] for key, rows in self.arrays.items()} if self.failures else self.arrays
         return Outcome(arrays, list(self.failures.values()))
 
-    def _start_runs(self) -> Iterator[tuple[int, Run]]:
+    def _seeded_globals(self, seed: int) -> contextlib.AbstractContextManager[None]:
+        if self.job.policy.built_in:
+            return contextlib.nullcontext()
+        seeds = seed_sequence(seed, GLOBALS)
+        if self.job.compiled:
+            compile_for(seed_compiled, (0,), digest="")(numpy_seed(seeds))
+        return GlobalGenerators(seeds)
+
+    def _start(self, row: int, seed: int) -> Run | None:
         env, arrays = self.env, self.arrays
-        for row, seed in enumerate(self.seeds):
-            curves = (arrays[key][row] for key in ("regret", "pseudo_regret", "arm"))
-            ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg]
-            try:
-                told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
-                run = Run(env, self.build(n_arms=env.n_arms, horizon=env.horizon, **told), seed, ledger)
-            except (Exception, SystemExit) as error:
-                self.failures[row] = Failure(seed, None, explain(error))
-                continue
-            self.loops = self.loops or self._compile(run)
-            if not self.compiled:
-                run.policy = Checked(run.policy, env.n_arms)
-            yield row, run
+        curves = (arrays[key][row] for key in ("regret", "pseudo_regret", "arm"))
+        ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg]
+        try:
+            told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
+            run = Run(env, self.build(n_arms=env.n_arms, horizon=env.horizon, **told), seed, ledger)
+        except (Exception, SystemExit) as error:
+            self.failures[row] = Failure(seed, None, explain(error))
+            return None
+        self.loops = self.loops or self._compile(run)
+        if not self.compiled:
+            run.policy = Checked(run.policy, env.n_arms)
+        return run
 
     def _compile(self, run: Run) -> tuple[Callable[..., bool], Callable[..., None]]:
         if not self.job.compiled:
@@ -82,6 +93,8 @@ class _Simulation:
         if not can_compile(run.policy):
             return loop.play, score
         recipe = self.job.policy
+        if not recipe.built_in and not returns_integers(run.policy, "select", 0, run.rng):
+            return loop.play, score  # As plain Python, it fails at the very round and value.
         # Numba freezes globals into the code, and a user's may come from anywhere. So theirs is not kept.
         digest = recipe.code_digest if recipe.built_in else None
         args = (run.policy, run.block, run.record, 0, 0, run.rng)

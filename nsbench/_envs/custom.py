@@ -8,6 +8,7 @@ import numpy as np
 
 from nsbench._envs.base import BERNOULLI, GIVEN, Block, Environment, range_of, spans
 from nsbench._errors import UsageError
+from nsbench._globals import GlobalGenerators
 from nsbench._types import Floats, Rng
 
 
@@ -32,9 +33,13 @@ class Custom(Environment):
         self._block(trial, 0, 1, np.random.default_rng(0))
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
-        source = self._fresh(rng)
+        own_draws = GlobalGenerators(rng.bit_generator.seed_seq)  # Apart from the policy's, like `rng`.
+        with own_draws:
+            source = self._fresh(rng)
         for start, stop in spans(0, self.horizon, self.n_arms):
-            yield self._block(source, start, stop, rng)
+            with own_draws:
+                block = self._block(source, start, stop, rng)
+            yield block
 
     def _fresh(self, rng: Rng) -> Any:
         source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.

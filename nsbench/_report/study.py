@@ -73,12 +73,18 @@ class Study:
     def _label(self) -> None:
         manifests = list(enumerate(source.results.manifest for source in self.sources))
         envs = [(i, label, env) for i, manifest in manifests for label, env in manifest["envs"].items()]
-        names = distinct_labels([Use(label, i, "", _identity(env)) for i, label, env in envs])
+        identities = _identities([env for *_, env in envs])
+        names = distinct_labels(
+            [Use(label, i, "", same) for (i, label, _), same in zip(envs, identities, strict=True)]
+        )
         env_labels = {(i, label): name for (i, label, _), name in zip(envs, names, strict=True)}
         for i, label, env in envs:
             self.envs.setdefault(env_labels[i, label], env)
         cells = [(i, cell) for i, manifest in manifests for cell in manifest["cells"]]
-        uses = [Use(cell["policy"], i, env_labels[i, cell["env"]], _identity(cell)) for i, cell in cells]
+        uses = [
+            Use(cell["policy"], i, env_labels[i, cell["env"]], identity)
+            for (i, cell), identity in zip(cells, _identities([cell for _, cell in cells]), strict=True)
+        ]
         for (i, cell), use, policy in zip(cells, uses, distinct_labels(uses), strict=True):
             self.sources[i].labels[cell["env"], cell["policy"]] = (use.env, policy)
             self.cells.setdefault((use.env, policy), cell)
@@ -116,8 +122,17 @@ def _read(folder: Path) -> Results:
     return results
 
 
-def _identity(entry: dict[str, Any]) -> dict[str, Any]:
-    return {"config": entry["name"], **entry.get("parts", {}), **entry["settings"]}
+def _identities(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """What each cell or environment is. A setting that an older folder lacks had its default there."""
+    defaults: dict[tuple[Any, ...], dict[str, Any]] = {}
+    codes = [(entry["name"], entry["settings"].get("target")) for entry in entries]
+    for code, entry in zip(codes, entries, strict=True):
+        unset = {key: entry["settings"][key] for key in entry.get("defaulted", ())}
+        defaults.setdefault(code, {}).update(unset)
+    return [
+        {"config": entry["name"], **entry.get("parts", {}), **defaults[code], **entry["settings"]}
+        for code, entry in zip(codes, entries, strict=True)
+    ]
 
 
 def _relabelled(source: Source) -> pd.DataFrame:

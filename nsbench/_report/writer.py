@@ -1,10 +1,8 @@
-"""Writes tables and figures to their files, and the page that shows them."""
+"""Turns tables and figures into the content of their files, and makes the page that shows them."""
 
 import base64
-import contextlib
 import io
 import itertools
-import re
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -12,44 +10,33 @@ from typing import Any
 
 import jinja2
 
-from nsbench._files import atomic, file_stem, write_text
+from nsbench._files import file_stem
 from nsbench._report.cells import lay_out
 from nsbench._report.content import Item, Picture, Section, Table
 from nsbench._report.latex import latex_table
 from nsbench._report.markdown import markdown_table
 from nsbench._report.style import house_style, plain_log_ticks
+from nsbench._store.ownership import FIGURES, PAGE, TABLES
 from nsbench._store.results import csv_of
 from nsbench._version import VERSION
 
-PAGE, TABLES, FIGURES = "report.html", "tables", "figures"
 _DPI = 150
-_LISTING = re.compile(r'<meta name="nsbench-files" content="([^"]*)"')
-_OWN_FILE = re.compile(rf"({TABLES}|{FIGURES})/[a-z0-9_-]+\.(md|csv|tex|png|pdf)")
 
 
 class Writer:
-    def __init__(self, out: Path) -> None:
-        self.out = out
-        self.written: set[str] = set()
+    def __init__(self) -> None:
+        self.written: dict[str, bytes] = {}
 
-    def write_page(self, title: str, sections: Iterable[Section]) -> Path:
+    def write_page(self, title: str, sections: Iterable[Section]) -> None:
         """Takes the sections one at a time, so that only one section's figures need be in memory."""
         parts = [{"title": s.title, "blocks": [self._block(item) for item in s.items]} for s in sections]
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
         template = environment.from_string(files("nsbench._report").joinpath("page.html").read_text("utf-8"))
         page = template.render(title=title, sections=parts, files=sorted(self.written), version=VERSION)
-        stale = self._earlier_files() - self.written
-        self.out.mkdir(parents=True, exist_ok=True)
-        write_text(self.out / PAGE, page)
-        for name in stale:
-            (self.out / name).unlink(missing_ok=True)
-        return self.out / PAGE
+        self.write_file(PAGE, page)
 
     def write_file(self, name: str, content: str | bytes) -> None:
-        (self.out / name).parent.mkdir(parents=True, exist_ok=True)
-        with atomic(self.out / name) as scratch:
-            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
-        self.written.add(name)
+        self.written[name] = content.encode() if isinstance(content, str) else content
 
     def _block(self, item: Item) -> dict[str, Any]:
         if isinstance(item, Table):
@@ -80,10 +67,3 @@ class Writer:
     def _free_path(self, folder: str, name: str, suffix: str) -> str:
         paths = (f"{folder}/{file_stem(name)}{f'_{n}' if n > 1 else ''}" for n in itertools.count(1))
         return next(path for path in paths if f"{path}.{suffix}" not in self.written)
-
-    def _earlier_files(self) -> set[str]:
-        """What the last report here wrote. Those files alone are nsbench's to remove."""
-        with contextlib.suppress(OSError):
-            if listing := _LISTING.search((self.out / PAGE).read_text("utf-8", errors="replace")):
-                return set(filter(_OWN_FILE.fullmatch, listing[1].split()))
-        return set()

@@ -16,7 +16,8 @@ from nsbench._reproduce.piecewise import PIECEWISE
 from nsbench._reproduce.uep import UEP
 from nsbench._runner.execute import execute_all
 from nsbench._store.folder import new_folder
-from nsbench._store.results import write_csv
+from nsbench._store.ownership import CLAIMS, COMPARISON, REPRODUCTION
+from nsbench._store.results import csv_of
 
 PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE}
 
@@ -35,7 +36,7 @@ def reproduce(
     if options.out is None:
         require_writable("out", OUTPUTS)
     out = new_folder(OUTPUTS) if options.out is None else user_path(options.out)
-    destination.check_top(out, request, options.overwrite)
+    destination.claim_top(out, request, options.overwrite)
 
     grids = [grid.with_options(out=str(out / str(grid.experiment))) for grid in grids]
     all_results = zip(grids, execute_all(grids, command), strict=True)
@@ -43,13 +44,16 @@ def reproduce(
 
     log.info("testing the claims and drawing the report")
     findings = {name: paper.examine(finished) for name, paper in papers.items()}
-    destination.check_top(out, request, options.overwrite)  # Another command may have got there first.
-    destination.write_record(out, request, command, grids)
-    write_csv(out / destination.COMPARISON, overview.comparison_table(findings))
-    write_csv(out / destination.CLAIMS, overview.claims_table(findings))
+    top = destination.claim_top(out, request, options.overwrite)  # Another command may have got there first.
+    texts = {
+        REPRODUCTION: destination.record_of(request, command, grids),
+        COMPARISON: csv_of(overview.comparison_table(findings)),
+        CLAIMS: csv_of(overview.claims_table(findings)),
+    }
+    top.write({name: text.encode() for name, text in texts.items()})
     write_report(
         [finished[paper.studies[0].experiment].results.folder for paper in papers.values()],
-        out,
+        top,
         title=f"Reproduction: {', '.join(paper.title for paper in papers.values())}",
         sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],
     )

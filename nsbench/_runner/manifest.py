@@ -48,7 +48,7 @@ def _environment(cell: Cell) -> dict[str, Any]:
     env, recipe = cell.env, cell.job.env
     return {
         "name": recipe.name,
-        "settings": recipe.settings,
+        **_settings(recipe),
         "path": recipe.params.get("path"),
         "horizon": env.horizon,
         "arm_names": env.arm_names,
@@ -62,11 +62,15 @@ def _cell(cell: Cell) -> dict[str, Any]:
         "env": cell.env_label,
         "policy": cell.policy_label,
         "name": cell.job.policy.name,
-        "settings": cell.job.policy.settings,
+        **_settings(cell.job.policy),
         "parts": {role: code.name for role, code in cell.job.policy.parts.items()},
         "told": cell.told,
         "key": cell.key,
     }
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    return {"settings": recipe.settings | recipe.defaults, "defaulted": list(recipe.defaults)}
 
 
 def _as_asked(recipe: Recipe) -> list[Any]:

@@ -9,6 +9,7 @@ import hashlib
 import json
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,11 @@ import numpy as np
 
 from nsbench._engine.job import Arrays
 from nsbench._errors import RunError
-from nsbench._files import atomic, write_text
+from nsbench._files import atomic, finished_name, write_text
 
 ABOUT = "cell.json"
 _FORGOTTEN = "forgotten"  # Files older than this one are not used.
+_BATCH = re.compile(r"\d+-(\d+)-[0-9a-f]{8}\.npz")
 log = logging.getLogger("nsbench")
 
 
@@ -34,7 +36,7 @@ class Cache:
         found: dict[int, Path] = {}
         marker = self.folder / key / _FORGOTTEN
         since = marker.stat().st_mtime_ns if marker.exists() else 0
-        for path in sorted((self.folder / key).glob("*.npz")):
+        for path in sorted(filter(count_runs, (self.folder / key).glob("*.npz"))):
             try:
                 if path.stat().st_mtime_ns < since:
                     continue
@@ -87,7 +89,25 @@ class Cache:
 
 
 def count_runs(path: Path) -> int:
-    return int(path.name.split("-")[1])
+    """0 for a file that is not a batch of runs."""
+    batch = _BATCH.fullmatch(path.name)
+    return int(batch[1]) if batch else 0
+
+
+def labels_of_cell(entry: Path) -> tuple[str, ...]:
+    """The environment and the policy that a folder of the cache records; nothing for any other folder."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        about = json.loads((entry / ABOUT).read_bytes())
+        return str(about["env"]), str(about["policy"])
+    return ()
+
+
+def files_of_cell(entry: Path) -> list[Path]:
+    """What nsbench wrote in a folder of the cache, with the record last."""
+    if not labels_of_cell(entry):
+        return []
+    batches = [path for path in entry.iterdir() if count_runs(Path(finished_name(path)))]
+    return [*batches, *entry.glob(_FORGOTTEN), entry / ABOUT]
 
 
 def _stamp(key: str, arrays: Arrays) -> Any:

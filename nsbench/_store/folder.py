@@ -15,14 +15,14 @@ import pyarrow.parquet as pq
 
 from nsbench._engine.job import Arrays
 from nsbench._errors import UsageError
-from nsbench._files import atomic, holds_other_results, require_out, write_text
+from nsbench._files import atomic, finished_name, write_text
+from nsbench._store.ownership import RESULT_FILES, Ownership, holds_other_results, retire_reports
 from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
 from nsbench._store.summary import summarise
 from nsbench._types import Ints
 
 # An environment's label, a policy's, the stored rounds, and some of their runs.
 Batch = tuple[str, str, Ints, Arrays]
-_DATA_FILES = (RUNS, SUMMARY, CURVES, TRACES)
 _ROWS_PER_GROUP = 500_000
 
 
@@ -39,15 +39,13 @@ def new_folder(parent: Path) -> Path:
 
 def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -> bool:
     """Refuses a folder that holds results of another grid. Says whether its results are from other code."""
-    names = (*_DATA_FILES, MANIFEST)
-    require_out(folder, names)
-    if overwrite or not any((folder / name).exists() for name in names):
+    Ownership(folder, overwrite).require(RESULT_FILES)
+    if overwrite or not (folder / MANIFEST).exists():
         return False
-    with contextlib.suppress(UsageError, KeyError, TypeError):
-        present = read_manifest(folder)
-        if present["request"] == manifest["request"]:
-            return present["sources"] != manifest["sources"]
-    raise holds_other_results(folder)
+    present = read_manifest(folder)
+    if present["request"] != manifest["request"]:
+        raise holds_other_results(folder)
+    return present.get("sources") != manifest["sources"]
 
 
 def is_whole(folder: Path) -> bool:
@@ -60,13 +58,7 @@ def is_whole(folder: Path) -> bool:
 def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch]) -> None:
     """Earlier results stay until every new file is whole, and the manifest says if they are all in place."""
     folder.mkdir(parents=True, exist_ok=True)
-    for stale in folder.glob(".*.tmp"):  # Left by a command that was killed.
-        with contextlib.suppress(OSError):
-            if (
-                stale.name[1:].startswith((*_DATA_FILES, MANIFEST))
-                and time.time() - stale.stat().st_mtime > 600
-            ):
-                stale.unlink()
+    _clear_scratch(folder)
     with contextlib.ExitStack() as renames:
         curves, traces = _Parquet(folder / CURVES, renames), _Parquet(folder / TRACES, renames)
         runs = []
@@ -77,13 +69,32 @@ def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch
                 if "trace_mean" in batch[3]:
                     traces.add(_traces(*batch))
         table = pd.concat(runs, ignore_index=True)
-        for name, content in {RUNS: table, SUMMARY: summarise(table)}.items():
-            renames.enter_context(atomic(folder / name)).write_text(csv_of(content), "utf-8", newline="")
+        texts = {RUNS: csv_of(table), SUMMARY: csv_of(summarise(table))}
+        for name, text in texts.items():
+            renames.enter_context(atomic(folder / name)).write_text(text, "utf-8", newline="")
+        if not _holds_the_same(folder, manifest, texts[RUNS]):
+            retire_reports(folder)
         final = (folder / MANIFEST, json.dumps({**manifest, "complete": True}, indent=1))
         write_text(folder / MANIFEST, json.dumps({**manifest, "complete": False}, indent=1))
         if traces.writer is None:
             (folder / TRACES).unlink(missing_ok=True)
     write_text(*final)
+
+
+def _clear_scratch(folder: Path) -> None:
+    """Removes what a command that was killed left half written."""
+    for path in folder.glob(".*.tmp"):
+        with contextlib.suppress(OSError):
+            if finished_name(path) in RESULT_FILES and time.time() - path.stat().st_mtime > 600:
+                path.unlink()
+
+
+def _holds_the_same(folder: Path, manifest: dict[str, Any], runs: str) -> bool:
+    with contextlib.suppress(UsageError, OSError, ValueError):
+        present = read_manifest(folder)
+        if all(present.get(key) == manifest.get(key) for key in ("request", "note")):
+            return (folder / RUNS).read_text("utf-8") == runs
+    return False
 
 
 class _Parquet:
