@@ -6,6 +6,7 @@ import inspect
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -25,6 +26,10 @@ from nsbench._sources import is_library, package_digest
 # a UCB step. Users' code keeps it, and gets bounds checks, so that a slip is an error and not a crash.
 _BUILT_IN = {"_nrt": False, "error_model": "numpy"}
 _USERS = {"boundscheck": True}
+
+# Compiling changes Numba's registries and settings. It also parses source, which Python 3.11 cannot do in
+# two threads at once.
+COMPILING = threading.RLock()
 
 _exposed: set[Any] = set()
 _entry_points: dict[tuple[Any, ...], Callable[..., Any]] = {}
@@ -50,12 +55,13 @@ def compile_for(
         return loop
     arg_types = tuple(numba.typeof(arg) for arg in args)
     key = (loop, arg_types, digest, built_in)
-    if key not in _entry_points:
-        for arg in args:
-            _expose(arg)
-        options = {"nogil": True, **(_BUILT_IN if built_in else _USERS)}
-        folder = None if digest is None else _folder(loop, arg_types, digest)
-        _entry_points[key] = _compile(loop, arg_types, options, folder)
+    with COMPILING:
+        if key not in _entry_points:
+            for arg in args:
+                _expose(arg)
+            options = {"nogil": True, **(_BUILT_IN if built_in else _USERS)}
+            folder = None if digest is None else _folder(loop, arg_types, digest)
+            _entry_points[key] = _compile(loop, arg_types, options, folder)
     return _entry_points[key]
 
 

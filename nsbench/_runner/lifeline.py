@@ -2,8 +2,10 @@
 
 import contextlib
 import gc
+import io
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -31,6 +33,8 @@ def starting_workers() -> Iterator[None]:
 def attach(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle: it stops its workers.
     gc.set_threshold(200_000)  # Importing and compiling make many objects, and little garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # Or a crash would lose what a user's code printed.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 

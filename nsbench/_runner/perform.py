@@ -5,22 +5,36 @@ from pathlib import Path
 
 from nsbench._engine.job import Failure, Job, Outcome
 from nsbench._errors import describe
+from nsbench._runner import turns
 from nsbench._runner.progress import Reporter
 from nsbench._sources import package_digest
 
 
 def perform(
-    number: int, job: Job, seeds: Sequence[int], board: Path | None, sources: list[str] | None = None
+    number: int,
+    job: Job,
+    seeds: Sequence[int],
+    board: Path | None,
+    sources: list[str] | None = None,
+    shares_process: bool = False,
 ) -> tuple[int, Outcome]:
     """`sources` are the command's, since results from other code must not be cached as its own."""
-    from nsbench._engine.simulate import simulate  # Imports Numba, which a fully cached command never needs.
+    with turns.side_by_side() if shares_process else turns.alone():
+        return number, _outcome(job, seeds, Reporter(board, number), sources)
 
-    if sources and sources != sources_of(job):
-        return number, failed(seeds, "the worker has another version of nsbench; install the same one there")
+
+def _outcome(job: Job, seeds: Sequence[int], reporter: Reporter, sources: list[str] | None) -> Outcome:
+    # These import Numba, which a fully cached command never needs.
+    from nsbench._engine.compiler import COMPILING
+    from nsbench._engine.simulate import simulate
+
+    with COMPILING:
+        if sources and sources != sources_of(job):
+            return failed(seeds, "the worker has another version of nsbench; install the same one there")
     try:
-        return number, simulate(job, seeds, Reporter(board, number))
-    except Exception as error:  # Not one run's fault: the policy did not compile, say.
-        return number, failed(seeds, describe(error))
+        return simulate(job, seeds, reporter)
+    except (Exception, SystemExit) as error:  # Not one run's fault: the policy did not compile, say.
+        return failed(seeds, describe(error))
 
 
 def sources_of(job: Job) -> list[str]:

@@ -23,6 +23,11 @@ class Task:
     def steps(self) -> int:
         return len(self.seeds) * self.cell.env.horizon
 
+    @property
+    def shares_process(self) -> bool:
+        """Whether it may run beside others in one process: it releases the GIL, and changes no globals."""
+        return _is_compiled(self.cell)
+
 
 def plan(missing: list[tuple[Cell, list[int]]], workers: int) -> list[Task]:
     """The slow tasks that train a network come first, so that no worker is left with one at the end."""

@@ -2,23 +2,22 @@
 
 import contextlib
 import logging
-import os
+import multiprocessing
 import time
-import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import Any
 
 from nsbench._config.options import Options
 from nsbench._engine.job import Outcome
-from nsbench._errors import RunError, UsageError, describe
-from nsbench._runner import lifeline
-from nsbench._runner.perform import failed, perform, sources_of
+from nsbench._exits import exits_raise
+from nsbench._runner.cluster import Cluster, connect
+from nsbench._runner.dispatch import Finished
+from nsbench._runner.perform import failed, perform
+from nsbench._runner.pool import on_workers
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import Task, may_be_quick
 
-Finished = Generator[tuple[int, Outcome], None, None]
 _WORTH_WORKERS_SECONDS = 5
 log = logging.getLogger("nsbench")
 
@@ -30,11 +29,11 @@ class Local:
         self.chosen, self.count = n_jobs is not None, n_jobs or cpu_count()
 
     def run(self, tasks: list[Task], progress: Progress) -> Finished:
-        # A user's code gets a worker even for one task, so that a crash in it is only a failed run.
-        trusted = all(task.cell.job.policy.built_in and task.cell.job.env.built_in for task in tasks)
-        if self.count == 1 or (len(tasks) == 1 and trusted):
+        if self._needs_no_worker(tasks):
             for task in tasks:
-                yield perform(task.number, task.cell.job, task.seeds, progress.board)
+                with exits_raise():
+                    outcome = perform(task.number, task.cell.job, task.seeds, progress.board)
+                yield outcome
             return
         if not self.chosen and may_be_quick(tasks):
             tasks = yield from _while_quick(tasks, progress.board)
@@ -52,6 +51,16 @@ class Local:
                 yield from self._alone(task, progress.board)
             tasks = [task for task in tasks if not progress.finished[task.number]]
 
+    def _needs_no_worker(self, tasks: list[Task]) -> bool:
+        if multiprocessing.current_process().daemon:  # Such a process may have no children.
+            return True
+        jobs = [task.cell.job for task in tasks]
+        if all(job.policy.built_in and job.env.built_in for job in jobs):
+            return self.count == 1 or len(tasks) == 1
+        # Only in a worker is a crash of a user's code a failed run, and can its endless loop be stopped.
+        # But a debugger needs this process's terminal.
+        return self.chosen and self.count == 1 and not any(job.compiled for job in jobs)
+
     def _alone(self, task: Task, board: Path | None) -> Finished:
         try:
             yield from self._on_workers([task], board)
@@ -59,11 +68,7 @@ class Local:
             yield task.number, failed(task.seeds, "its worker died twice: a crash, or too little memory")
 
     def _on_workers(self, tasks: list[Task], board: Path | None) -> Finished:
-        from joblib.parallel import LokyBackend
-
-        backend = LokyBackend(inner_max_num_threads=1)
-        workers = max(2, min(self.count, len(tasks)))  # joblib would run one job in this process.
-        return _parallel(tasks, board, backend, workers, initializer=lifeline.attach, initargs=(os.getpid(),))
+        return on_workers(tasks, min(self.count, len(tasks)), board, one_thread=self.count > 1)
 
 
 def _while_quick(tasks: list[Task], board: Path | None) -> Generator[tuple[int, Outcome], None, list[Task]]:
@@ -80,52 +85,7 @@ def _while_quick(tasks: list[Task], board: Path | None) -> Generator[tuple[int, 
     return []
 
 
-class Dask:
-    def __init__(self, client: Any) -> None:
-        self.client = client
-        self.count = max(2, sum(client.nthreads().values()))
-
-    def run(self, tasks: list[Task], progress: Progress) -> Finished:
-        from joblib import parallel_config
-
-        try:
-            with parallel_config("dask", client=self.client, wait_for_workers_timeout=600):
-                yield from _parallel(tasks, None, None, self.count)
-        except Exception as error:
-            raise RunError(f"the Dask cluster failed ({describe(error)}). Finished runs are kept.") from None
-
-
-@contextlib.contextmanager
-def workers_for(options: Options) -> Iterator[Local | Dask]:
-    if options.backend == "local":
-        yield Local(options.n_jobs)
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UsageError("backend=dask needs the 'dask' extra. In a clone: pip install '.[dask]'") from None
-    try:
-        client = Client(options.address, timeout=10)
-    except Exception as error:
-        raise UsageError(
-            f"no Dask scheduler at {options.address} ({describe(error)}). Check address=."
-        ) from None
-    with client:
-        yield Dask(client)
-
-
-def _parallel(tasks: list[Task], board: Path | None, backend: Any, n_jobs: int, **settings: Any) -> Finished:
-    from joblib import Parallel, delayed
-
-    parallel = Parallel(
-        n_jobs, backend, return_as="generator_unordered", batch_size=1, max_nbytes=None, **settings
-    )
-    calls = (
-        delayed(perform)(task.number, task.cell.job, task.seeds, board, sources_of(task.cell.job))
-        for task in tasks
-    )
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*tasks? .*(cancelled|not used)")  # On Ctrl-C, as meant.
-        with lifeline.starting_workers():
-            outcomes = parallel(calls)
-        yield from outcomes
+def workers_for(options: Options) -> contextlib.AbstractContextManager[Local | Cluster]:
+    if options.backend == "dask":
+        return connect(options.address)
+    return contextlib.nullcontext(Local(options.n_jobs))

@@ -1,0 +1,32 @@
+"""Lets the threads of one worker take turns with what belongs to the whole process.
+
+A user's code has the importer and the global random generators to itself, and a network has torch's settings.
+"""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+_entrance = threading.RLock()
+_left = threading.Condition()
+_sharing: set[int] = set()
+
+
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    with _entrance:
+        with _left:
+            _left.wait_for(lambda: not _sharing)
+        yield
+
+
+@contextlib.contextmanager
+def side_by_side() -> Iterator[None]:
+    with _entrance:
+        _sharing.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _left:
+            _sharing.remove(threading.get_ident())
+            _left.notify()
