@@ -3,6 +3,7 @@
 import functools
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -54,3 +55,10 @@ def command(words, **options):
 
 def stored(folder):
     return pd.read_csv(f"{folder}/runs.csv")
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

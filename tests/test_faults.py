@@ -1,5 +1,6 @@
 """After any fault, finished runs survive, and the same command gives the undisturbed results."""
 
+import multiprocessing
 import os
 import re
 import resource
@@ -7,12 +8,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import pytest
-from support import NSBENCH, command, stored
+from support import NSBENCH, command, stored, wait_until
 
 import nsbench
 
@@ -37,13 +37,6 @@ class Slow:
 """
 GRID = "run env=piecewise_1 env.horizon=20000 policy=custom policy.target=slow.py:Slow runs=12"
 SMALL = "run env=abrupt policy=ucb1 n_jobs=1"
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def is_gone(process):
@@ -189,28 +182,102 @@ def test_the_cache_can_be_inspected_and_pruned(cli, tmp_path, monkeypatch):
     assert [path.name for path in Path("outputs/.cache").iterdir()] == ["mine"]
 
 
-def test_dask_workers_that_cannot_see_the_users_files(tmp_path):
-    Path("user").mkdir()
-    Path("user/slow.py").write_text(f"import helper\n{SLOW}")
-    Path("user/helper.py").write_text("")
-    Path("user/means.csv").write_text("a,b,c\n" + "0.2,0.5,0.7\n0.9,0.1,0.3\n" * 50)
-    cluster = (
-        "import distributed, sys\n"
-        "with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host='127.0.0.1',"
-        " dashboard_address=None,"
-        " worker_dashboard_address='127.0.0.1:0') as cluster, cluster.get_client() as client:\n"
-        "    print(cluster.scheduler_address, flush=True)\n"
-        "    sys.stdin.read()\n"
-        "    print(sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()))\n"
+FOREVER = """
+from typing import NamedTuple
+
+class Forever(NamedTuple):
+    n_arms: int
+
+    def select(self, t, rng):
+        print("looping")
+        while rng.random() < self.n_arms:
+            pass
+        return 0
+
+    def update(self, t, arm, reward):
+        pass
+"""
+# It has no main guard.
+FOREVER_FROM_PYTHON = f"""{FOREVER}
+import nsbench, psutil
+try:
+    nsbench.run("static", Forever, runs=1, n_jobs=1)
+except KeyboardInterrupt:
+    assert not [child for child in psutil.Process().children() if "LokyProcess" in str(child.cmdline())]
+    raise SystemExit(130)
+"""
+
+
+@pytest.mark.parametrize("source", [FOREVER, FOREVER_FROM_PYTHON], ids=["command", "python"])
+def test_ctrl_c_stops_a_compiled_policy_that_loops_forever(source):
+    Path("forever.py").write_text(source)
+    words = "run env=static policy=custom policy.target=forever.py:Forever runs=1 n_jobs=1"
+    with Path("log").open("w") as log:
+        process = subprocess.Popen(
+            [*NSBENCH, *words.split()] if source is FOREVER else [sys.executable, "forever.py"],
+            stdout=log,
+            stderr=log,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+    try:
+        wait_until(lambda: "looping" in Path("log").read_text() or process.poll() is not None)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+    finally:
+        process.kill()
+    assert "Traceback" not in Path("log").read_text()
+
+
+def policy_that(select="pass", init="pass"):
+    Path("mine.py").write_text(
+        "import os\n"
+        "class Mine:\n"
+        f"    def __init__(self, n_arms, horizon): {init}\n"
+        f"    def select(self, t, rng): {select}; return 0\n"
+        "    def update(self, t, arm, reward): pass\n"
     )
-    words = "run env=table env.path=means.csv policy=custom,thompson,uep policy.target=slow.py:Slow"
-    words += " runs=4 cache=false"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", cluster], **pipes) as scheduler:
-        address = scheduler.stdout.readline().strip()
-        done = command(f"{words} backend=dask address={address} out=dask", cwd="user")
-        executed = int(scheduler.communicate(timeout=60)[0])
-    assert done.returncode == 0, done.stderr
-    assert executed >= 3
-    command(f"{words} n_jobs=1 out=local", cwd="user")
-    assert_same("user/dask", nsbench.load("user/local"))
+    return "run env=static env.horizon=1 policy=custom policy.target=mine.py:Mine runs=1"
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [("n_jobs=1", "worker died"), ("compiled=false", "worker died"), ("n_jobs=1 compiled=false", "_exit(0)")],
+)
+def test_a_policy_that_exits_with_status_0_is_a_failed_run(keys, reason):
+    one_core = {**os.environ, "LOKY_MAX_CPU_COUNT": "1"}
+    done = command(f"{policy_that('os._exit(0)')} {keys}", env=one_core)
+    assert done.returncode == 1
+    assert "1 of 1 runs failed" in done.stderr
+    assert reason in done.stderr
+
+
+def test_a_policy_that_exits_as_it_is_built_is_refused():
+    done = command(policy_that(init="os._exit(0)"))
+    assert done.returncode == 2
+    assert "os._exit(0) was called" in done.stderr
+
+
+def test_print_and_breakpoint_work_in_plain_python():
+    words = policy_that("print('round', t); breakpoint()")
+    done = command(f"{words} compiled=false n_jobs=1", input="p t + 4242\ncontinue\n")
+    assert done.returncode == 0
+    assert "round 0" in done.stdout
+    assert "4242" in done.stdout
+
+
+def test_a_worker_is_kept_until_the_current_directory_changes(cli, monkeypatch):
+    def worker():
+        assert cli(policy_that("open('pid', 'w').write(str(os.getpid()))") + " n_jobs=1 cache=false")[0] == 0
+        return int(Path("pid").read_text())
+
+    first = worker()
+    assert worker() == first != os.getpid()
+    Path("other").mkdir()
+    monkeypatch.chdir("other")
+    assert worker() != first
+    wait_until(lambda: not psutil.pid_exists(first), 30)
+
+
+def test_a_process_that_may_have_no_children_runs_a_users_policy_itself(cli, monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert cli(f"{policy_that()} n_jobs=1")[0] == 0

@@ -19,6 +19,7 @@ from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
 from nsbench._envs.base import Environment
 from nsbench._errors import UsageError, describe, unknown
+from nsbench._exits import exits_raise
 from nsbench._globals import GlobalGenerators
 from nsbench._params import checked
 from nsbench._recipe import Recipe, digest_of
@@ -67,6 +68,7 @@ class Grid:
         return dataclasses.replace(self, options=dataclasses.replace(self.options, **changes))
 
 
+@exits_raise()
 def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
     """`overrides` maps each key to a value or a Sweep."""
     while True:

@@ -7,7 +7,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
-_entrance = threading.RLock()
+_entrance = threading.Lock()
 _left = threading.Condition()
 _sharing: set[int] = set()
 

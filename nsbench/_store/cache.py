@@ -6,6 +6,7 @@ They are .npz archives, whose checksums show damage.
 
 import contextlib
 import hashlib
+import io
 import json
 import logging
 import os
@@ -67,8 +68,10 @@ class Cache:
         if not (folder / ABOUT).exists():
             write_text(folder / ABOUT, json.dumps(about))
         path = folder / f"{seeds[0]}-{len(seeds)}-{hashlib.sha256(seeds.tobytes()).hexdigest()[:8]}.npz"
-        with atomic(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, stamp=_stamp(key, arrays), **arrays)  # type: ignore[arg-type]
+        archive = io.BytesIO()  # If a write fails, NumPy 2.0 leaves its archive open, and prints a traceback.
+        np.savez(archive, stamp=_stamp(key, arrays), **arrays)  # type: ignore[arg-type]
+        with atomic(path) as scratch:
+            scratch.write_bytes(archive.getbuffer())
         return path
 
     def load(self, key: str, files: dict[int, Path], seeds: Sequence[int]) -> Iterator[Arrays]:
