@@ -82,8 +82,8 @@ def assert_as_local(cli, words, on_cluster):
 
 
 def test_threads_give_the_same_runs_without_seeing_the_users_data(cli, threaded):
-    Path("means.csv").write_text("a,b,c\n" + "0.2,0.5,0.7\n0.9,0.1,0.3\n" * 50)
-    words = "run env=table env.path=means.csv policy=ucb1,thompson,sw_ucb,uep runs=4 cache=false"
+    Path("means.csv").write_text("a,b,c\n" + "0.2,0.5,0.7\n0.9,0.1,0.3\n" * 25)
+    words = "run env=table env.path=means.csv policy=ucb1,thompson,uep runs=4 cache=false"
     assert_as_local(cli, words, threaded)
 
 

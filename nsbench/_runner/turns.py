@@ -4,8 +4,13 @@ A user's code has the importer and the global random generators to itself, and a
 """
 
 import contextlib
+import random
+import sys
 import threading
 from collections.abc import Iterator
+
+# Dask's own threads draw from Python's global generator, to size each message and to time retries.
+_DRAWING_MODULES = ("dask.sizeof", "distributed.comm.core", "distributed.utils_comm")
 
 _entrance = threading.Lock()
 _left = threading.Condition()
@@ -17,6 +22,7 @@ def alone() -> Iterator[None]:
     with _entrance:
         with _left:
             _left.wait_for(lambda: not _sharing)
+        _give_dask_its_own_generator()
         yield
 
 
@@ -30,3 +36,9 @@ def side_by_side() -> Iterator[None]:
         with _left:
             _sharing.remove(threading.get_ident())
             _left.notify()
+
+
+def _give_dask_its_own_generator() -> None:
+    for module in map(sys.modules.get, _DRAWING_MODULES):
+        if getattr(module, "random", None) is random:
+            vars(module)["random"] = random.Random()
