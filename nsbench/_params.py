@@ -7,6 +7,7 @@ import types
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from nsbench._errors import UsageError
+from nsbench._types import PlugIn
 
 _NOUNS = {
     bool: "true or false",
@@ -30,6 +31,10 @@ def takes_list(annotation: Any) -> bool:
     if get_origin(annotation) in (Union, types.UnionType):
         return any(takes_list(choice) for choice in get_args(annotation))
     return list in (annotation, get_origin(annotation))
+
+
+def takes_code(annotation: Any) -> bool:
+    return get_origin(annotation) is Annotated and isinstance(get_args(annotation)[1], PlugIn)
 
 
 def show(value: Any) -> str:

@@ -14,7 +14,6 @@ from typing import Any
 from nsbench._code import Code
 
 Signature = dict[str, inspect.Parameter]
-PLUG_IN = "forecaster"  # The part that `policy.predictor=my_file.py:MyClass` replaces.
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,9 @@ class Recipe:
     params: dict[str, Any]
     data: Any = field(default=None, compare=False)  # The content of the file that `path` names.
     supplied: frozenset[str] = frozenset()  # What nsbench itself gives to a part that names it.
+    plugged: dict[str, str] = field(
+        default_factory=dict
+    )  # The parts that a parameter replaced, and its name.
 
     @property
     def built_in(self) -> bool:
@@ -55,7 +57,7 @@ class Recipe:
         """The parameters that were not set, and so have the default of a part's signature."""
         found = {}
         for role, code in self.parts.items():
-            prefix = "predictor." if role == PLUG_IN and not code.built_in else ""
+            prefix = f"{self.plugged[role]}." if role in self.plugged else ""
             for name, parameter in signature(code.load()).items():
                 is_set = name in self.supplied or prefix + name in self.params
                 if not is_set and parameter.default is not parameter.empty:
@@ -73,7 +75,7 @@ class Recipe:
             names = signature(factory)
             takes_any = not code.built_in and takes_any_keyword(factory)
             given = {key: value for key, value in self.params.items() if key in names or takes_any}
-            if role == PLUG_IN and not code.built_in:  # The parameters are its host's, whatever their names.
+            if role in self.plugged:  # The parameters are its host's, whatever their names.
                 given = {}
             wanted = {*names, *(("n_arms", "horizon") if takes_any else ())} - set(given)
             calls.append((role, factory, given, wanted))

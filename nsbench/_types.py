@@ -41,6 +41,13 @@ class Range:
         return f"in {left}{self.low:_}, {self.high:_}{right}"
 
 
+class PlugIn:
+    """Marks a parameter that may instead name the user's class, which then replaces the part that has it."""
+
+    def __str__(self) -> str:
+        return "or my_file.py:MyClass"
+
+
 Finite = Annotated[float, Range()]
 Positive = Annotated[float, Range(0, above_low=True)]
 NonNegative = Annotated[float, Range(0)]

@@ -1,8 +1,9 @@
 """Speed, as steps per CPU second and as ratios to peers measured in the same invocation.
 
-Usage: .venv/bin/python scripts/benchmark.py [policies] [peers] [commands] [scaling]
+Usage: .venv/bin/python scripts/benchmark.py [PART ...]
 
-With no argument it runs `policies`. `peers` installs the other libraries into .venv-peers on first use.
+The parts are policies, peers, commands, scaling, release and release_policies. With no argument it runs
+`policies`. `peers` installs the other libraries into .venv-peers on first use.
 Every figure for nsbench includes drawing the rewards and accounting for regret.
 """
 
@@ -18,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from benchmark_release import release, release_policies
 
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import build_grid
@@ -31,7 +33,6 @@ MEANS = [round(0.1 * arm, 1) for arm in range(1, 10)]  # Nine Bernoulli arms.
 HORIZON, WINDOW, GAMMA = 10_000, 1_000, 0.999
 SETTINGS = {"sw_ucb": {"window": WINDOW}, "discounted_ucb": {"gamma": GAMMA}}
 PEER_PACKAGES = ["pymab==2.0.1", "river", "xbandits==0.0.1.dev0", "SMPyBandits==0.9.7", "scipy<1.14"]
-WITH_NETWORK = ("uep", "uep_recency")
 # The command itself, with a stopwatch on the part that plays and scores the runs.
 MEASURED = """
 import time
@@ -71,7 +72,7 @@ def speed(policy: str) -> tuple[float, float]:
     """Steps per CPU second once compiled, and the mean regret."""
     job = job_for(policy, **SETTINGS.get(policy, {}))
     regret = simulate(job, range(10)).arrays["totals"][:, 0].mean()
-    runs = max(10, round(2 / cpu_seconds(lambda: simulate(job, range(10)), 1)))
+    runs = max(2, round(2 / cpu_seconds(lambda: simulate(job, range(10)), 1)))
     return runs * HORIZON / cpu_seconds(lambda: simulate(job, range(runs))), regret
 
 
@@ -87,7 +88,7 @@ def numpy_ucb1() -> float:
 
 
 def compiled_policies() -> list[str]:
-    return [name for name in Catalog().files["policy"] if name not in (*TEMPLATES, *WITH_NETWORK)]
+    return [name for name in Catalog().files["policy"] if name not in TEMPLATES]
 
 
 def policies() -> None:
@@ -99,15 +100,7 @@ def policies() -> None:
     for policy in compiled_policies():
         steps = speed(policy)[0]
         rows.append([policy, f"{steps:,.0f}", f"{steps / plain:.0f}"])
-    seconds = {}
-    for policy, seeds in (("uep", 1), ("uep", 25), ("uep_recency", 25)):
-        simulate(job_for(policy, 10), [0])
-        job = job_for(policy, 1000)
-        seconds[policy, seeds] = cpu_seconds(lambda job=job, seeds=seeds: simulate(job, range(seeds)), 1)
-        steps = 1000 * seeds / seconds[policy, seeds]
-        rows.append([f"{policy}, {seeds} at once", f"{steps:,.0f}", f"{steps / plain:.3f}"])
     print(aligned(rows))
-    print(f"UEP's 25 seeds cost {seconds['uep', 25] / seconds['uep', 1]:.1f} × one seed")
 
 
 def peers() -> None:
@@ -144,8 +137,6 @@ def commands() -> None:
         (f"{small} runs=1 cache=false", "warm"),
         (f"{small} runs=1", "cached"),
         (f"{small} runs=10000", "warm"),
-        ("run env=abrupt policy=uep", "cold: compiles"),
-        ("run env=abrupt policy=uep cache=false", "warm"),
         ("run experiment=fdsw_datasets", "cold: compiles"),
         ("run experiment=fdsw_datasets cache=false", "warm"),
         (f"{long} n_jobs=1", "warm"),
@@ -163,7 +154,7 @@ def commands() -> None:
 def scaling() -> None:
     ratios = {}
     for policy in Catalog().files["policy"].keys() - TEMPLATES:
-        short, repeats = (300, 1) if policy in WITH_NETWORK else (100_000, 5)
+        short, repeats = (10_000, 2) if policy in ("uep", "uep_recency") else (100_000, 5)
         jobs = [job_for(policy, horizon) for horizon in (10, short, 10 * short)]
         times = [cpu_seconds(lambda job=job: simulate(job, [0]), repeats) for job in jobs]
         ratios[policy] = times[2] / times[1]
@@ -185,7 +176,7 @@ def scaling() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (policies, peers, commands, scaling)}
+    parts = {part.__name__: part for part in (policies, peers, commands, scaling, release, release_policies)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[1:] or ["policies"]:

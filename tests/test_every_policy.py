@@ -4,18 +4,16 @@ import pytest
 from support import cell
 
 import nsbench
+from nsbench._compiler.state import can_compile
 from nsbench._config.catalog import Catalog
-from nsbench._engine.compiler import can_compile
 from nsbench._engine.oracle import Oracle
 
 POLICIES = [name for name in Catalog().files["policy"] if name != "custom"]
-# The network is trained less often, only to keep the test short.
-FASTER = {"uep": {"train_every": 20}, "uep_recency": {"train_every": 20}}
 
 
 @pytest.mark.parametrize("name", POLICIES)
 def test_policy_passes_the_generic_checks(name):
-    nsbench.check_policy(name, learns=name != "uniform", **FASTER.get(name, {}))
+    nsbench.check_policy(name, learns=name != "uniform")
 
 
 def test_every_policy_is_compiled_and_described_and_only_oracles_are_told_anything():

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,8 +9,6 @@ from hypothesis import strategies as st
 from scipy.linalg import toeplitz
 from support import make, play
 
-from nsbench._policies.uep import network
-from nsbench._policies.uep.diffusion import new_diffusion
 from nsbench._policies.uep.policy import optimal_weight
 from nsbench._policies.uep.smoothness import estimate_d, is_refit_round, new_smoothness
 
@@ -85,7 +85,8 @@ def test_every_choice_follows_the_three_lemmas():
 
 
 def test_context_buffers_fallback_and_correction():
-    predictor, rewards = new_diffusion(2, recency=True), np.random.default_rng(0).random(130)
+    predictor = make("uep_recency", train_every=1000).predictor
+    rewards = np.random.default_rng(0).random(130)
     for count, reward in enumerate(rewards):
         assert (predictor.forecast(1) == (0.5, 0.1**2)) == (count < 5)
         predictor.observe(1, reward)
@@ -99,29 +100,6 @@ def test_context_buffers_fallback_and_correction():
     raw = 4 * window.var()
     corrected = raw * (0.95 + 0.05 * rewards[-100:].var() / raw)
     assert predictor.forecast(1) == pytest.approx((window.mean() + 0.5 * window.std(), corrected))
-
-
-def test_cosine_schedule():
-    beta = network.cosine_schedule()
-    assert (len(beta), beta[-1]) == (20, 0.999)
-    assert np.prod(1 - beta[:10]) == pytest.approx(0.4938, abs=1e-4)
-
-
-def test_the_ddpm_learns_a_known_conditional_distribution():
-    """Arm 0 is N(1.5·context, 0.4²). Arm 1 has two modes, at ±1.5, which no Gaussian head could give."""
-    rng, arms = np.random.default_rng(0), np.array([0, 0, 1, 1])
-    model = network.Denoisers([np.random.default_rng(lane) for lane in range(4)], 2, 1, 0.01, "cpu")
-    for step in range(1200):
-        model.learning_rate = 0.01 * (1 - step / 1200)
-        contexts = rng.uniform(-1, 1, (4, 96, 1))
-        gaussian = 1.5 * contexts[:2, :, 0] + 0.4 * rng.standard_normal((2, 96))
-        bimodal = rng.choice([-1.5, 1.5], (2, 96)) + 0.1 * rng.standard_normal((2, 96))
-        model.train(arms, contexts, np.concatenate([gaussian, bimodal]), np.ones(4, bool))
-    samples, deviations = model.sample(arms, np.array([[-0.8], [0.6], [0.0], [0.5]]), 2000)
-    assert samples.mean(axis=1) == pytest.approx([-1.2, 0.9, 0, 0], abs=0.2)
-    assert samples.std(axis=1) == pytest.approx([0.4, 0.4, 1.5, 1.5], abs=0.15)
-    assert deviations == pytest.approx([0.4, 0.4, 1.5, 1.5], rel=0.25)
-    assert (np.abs(samples[2:]) < 0.75).mean() < 0.05
 
 
 def test_a_seed_gives_the_same_run_alone_or_in_any_batch():
@@ -138,3 +116,24 @@ def test_the_network_changes_the_forecasts_and_the_ablations_hold():
     assert not np.allclose(trained["trace_forecast"], untrained["trace_forecast"], atol=0.01)
     ablated = play(SHORT, {"uep_smoothing": {"window": 20, "weight": 0.5}}, trace=True)
     assert (set(ablated["trace_window"].flat), set(ablated["trace_weight"].flat)) == ({20}, {0.5})
+
+
+def test_it_learns_when_driven_by_hand():
+    """Rewards alternate, which only a network that has learned from the last one can foresee."""
+    policy, rng, errors = make("uep_recency", horizon=2000), np.random.default_rng(0), []
+    for t in range(1500):
+        policy.select(t, rng)
+        errors.append(abs(policy.forecasts[0] - (0.3 + 0.4 * (t % 2))))
+        policy.update(t, 0, 0.3 + 0.4 * (t % 2))
+    assert np.mean(errors[-100:]) < 0.03 < 0.15 < np.mean(errors[5:15])
+
+
+def test_the_torch_backend_makes_the_same_forecasts():
+    short = {"abrupt": {"horizon": 50}}
+    compiled, defined = (play(short, {"uep": {"backend": b}}, trace=True) for b in ("compiled", "torch"))
+    assert defined["trace_forecast"] == pytest.approx(compiled["trace_forecast"], abs=1e-4)
+
+
+def test_the_default_path_does_not_import_torch():
+    script = "import nsbench, sys; nsbench.run('static', 'uep', runs=1); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)

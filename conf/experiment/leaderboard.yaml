@@ -1,4 +1,4 @@
-description: "Every fast policy at its defaults on the papers' environments and the piecewise problems"
+description: "Every policy at its defaults on the papers' environments and the piecewise problems"
 env:
   - static
   - smooth
@@ -13,7 +13,7 @@ env:
   - obd_gradual
   - piecewise_1
   - piecewise_2
-# Not here: the two oracles, fdsw_ucb (the same as fdsw_ucb_max), and the slow uep and uep_recency.
+# Not here: the two oracles, and fdsw_ucb (the same as fdsw_ucb_max).
 policy:
   - auto
   - adaptive_epsilon_greedy
@@ -52,6 +52,8 @@ policy:
   - thompson
   - ucb1
   - ucb_tuned
+  - uep
+  - uep_recency
   - uep_smoothing
   - uniform
   - variance_ucb

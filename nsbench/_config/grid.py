@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nsbench._code import adopt_imports
+from nsbench._compiler.state import can_compile
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import compose_options
 from nsbench._config.entries import MAX_CELLS, Variant, entries, variants
 from nsbench._config.options import Options, Runs, resolve_options
 from nsbench._config.overrides import Sweep
+from nsbench._engine.cost import step_cost
 from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
 from nsbench._envs.base import Environment
@@ -38,7 +40,8 @@ class Cell:
     seeds: Sequence[int]
     env: Environment
     told: str  # What the policy knows that others do not.
-    trains_together: bool
+    compiles: bool  # Whether its policy does.
+    step_cost: float  # Rough nanoseconds a round, by which work is cut up and progress is weighed.
 
     @property
     def env_label(self) -> str:
@@ -183,7 +186,8 @@ def _cell(
     job = Job(
         env_recipe, recipe, options.curve_points, options.trace and hasattr(policy, "trace"), options.compiled
     )
-    return Cell(env_variant, variant, job, seeds, env, told, getattr(policy, "trains_together", False))
+    compiles = options.compiled and can_compile(policy)
+    return Cell(env_variant, variant, job, seeds, env, told, compiles, step_cost(job, policy, env, compiles))
 
 
 def _first_block_of(env: Environment) -> Environment:

@@ -17,7 +17,6 @@ MAX_SWEEP = 1_000_000
 # These need the user to name a file or a class, so a glob leaves them out.
 TEMPLATES = ("custom", "pools", "table", "piecewise")
 _NEVER_PARSED = ("out", "cache_dir", "address")
-_MAY_BE_PATHS = ("env.path", "env.target", "policy.target", "policy.predictor")
 _INSTEAD_OF_HYDRA = {
     "dir": "out=DIR",
     "n_jobs": "n_jobs=N",
@@ -79,7 +78,8 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
     if key in _NEVER_PARSED:  # A folder may be called 007 or a,b.
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
         return [text[1:-1] if quoted else None if text == "null" else text]
-    if key in _MAY_BE_PATHS and _is_file(text if key == "env.path" else text.rpartition(":")[0]):
+    names_files = key == "env.path" or key.endswith(".target") or ".py:" in text
+    if names_files and _is_file(text if key == "env.path" else text.rpartition(":")[0]):
         return [text]
     values: list[Any]
     try:
@@ -93,7 +93,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
         else:
             values = [override.value()]
     except (HydraException, ValueError):
-        if key in _MAY_BE_PATHS or key in GROUPS:  # Hydra's grammar has no place for é or (1).
+        if names_files or key in GROUPS:  # Hydra's grammar has no place for é or (1).
             return text.split(",")
         raise UsageError(
             f"cannot read {key}={text}. Write a value, a,b, [a,b] or range(start,stop)."

@@ -6,8 +6,8 @@ from typing import Any
 
 from nsbench._code import Code, find_code
 from nsbench._errors import UsageError, unknown
-from nsbench._params import checked, show
-from nsbench._recipe import PLUG_IN, Recipe, Signature, signature, takes_any_keyword
+from nsbench._params import checked, show, takes_code
+from nsbench._recipe import Recipe, Signature, signature, takes_any_keyword
 from nsbench._types import Length
 
 # Keys of a config file that are not parameters.
@@ -54,24 +54,27 @@ class Template:
 
     def recipe(self, settings: dict[str, Any]) -> Recipe:
         values, parts = {**self.defaults, **settings}, dict(self.parts)
-        plugged = None
-        if PLUG_IN in parts and _is_code(values.get("predictor")):
-            plugged = parts[PLUG_IN] = self._find(values["predictor"])
-            values["predictor"] = "smoothing"  # A stand-in for the check below.
+        plugged = {
+            role: key
+            for role, code in parts.items()
+            for key, parameter in signature(code.load()).items()
+            if takes_code(parameter.annotation) and _is_code(values.get(key))
+        }
+        parts |= {role: self._find(values[key]) for role, key in plugged.items()}
+        classes = {key: parts[role].name for role, key in plugged.items()}
         for key in values:
             if not self.has(key):
                 raise unknown(f"parameter of {self.name},", key, self.parameters)
         params = {
-            key: checked(f"{self.group}.{key}", value, self.annotation(key)) for key, value in values.items()
+            key: classes.get(key) or checked(f"{self.group}.{key}", value, self.annotation(key))
+            for key, value in values.items()
         }
         for key in self.parameters:
             if key not in params and not self.has_default(key):
                 misnamed = self.group == "policy" and "n_arms" not in signature(parts["target"].load())
                 advice = " For the numbers of arms and rounds, name them n_arms and horizon." * misnamed
                 raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.{advice}")
-        if plugged:
-            params["predictor"] = plugged.name
-        return Recipe(self.name, parts, params, self._read(params), self.supplied)
+        return Recipe(self.name, parts, params, self._read(params), self.supplied, plugged)
 
     def _find(self, target: Any) -> Code:
         return find_code(target, _PACKAGES[self.group], self._beside)

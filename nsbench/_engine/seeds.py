@@ -4,7 +4,7 @@ import numpy as np
 
 from nsbench._types import Rng
 
-ENVIRONMENT, POLICY, TRAINER, GLOBALS = range(4)
+ENVIRONMENT, POLICY, GLOBALS = range(3)
 
 
 def seed_sequence(seed: int, stream: int) -> np.random.SeedSequence:

@@ -2,16 +2,16 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
+from nsbench._compiler.numba_compiler import compile_for, returns_integers
+from nsbench._compiler.state import can_compile
 from nsbench._engine import loop
-from nsbench._engine.compiler import can_compile, compile_for, returns_integers
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
 from nsbench._engine.run import Checked, Run, explain
-from nsbench._engine.seeds import GLOBALS, TRAINER, generator, seed_sequence
+from nsbench._engine.seeds import GLOBALS, seed_sequence
 from nsbench._globals import GlobalGenerators, numpy_seed, seed_compiled
 
 # Rounds between two reports of progress, which are also when Ctrl-C is noticed.
@@ -43,19 +43,10 @@ class _Simulation:
         self.compiled = False
 
     def finish(self) -> Outcome:
-        # Runs go one at a time, unless they share a trainer: then they step together.
-        together: dict[int, Run] = {}
         for row, seed in enumerate(self.seeds):
             with self._seeded_globals(seed):
-                run = self._start(row, seed)
-                if run and getattr(run.policy, "trains_together", False):
-                    together[row] = run
-                elif run:
-                    self._drive({row: run}, None)
-        if together:
-            policies = [run.policy for run in together.values()]
-            rngs = [generator(run.seed, TRAINER) for run in together.values()]
-            self._drive(together, policies[0].trainer(policies, rngs, self.job.policy.params))
+                if run := self._start(row, seed):
+                    self._drive(row, run)
         for row in np.flatnonzero(~np.isfinite(self.arrays["totals"]).all(axis=1)).tolist():
             reason = "its rewards or regret are not finite; check the environment's settings"
             self.failures.setdefault(row, Failure(self.seeds[row], None, reason))
@@ -101,27 +92,20 @@ class _Simulation:
         self.compiled = True
         return compile_for(loop.play, args, digest, recipe.built_in), score
 
-    def _drive(self, runs: dict[int, Run], trainer: Any) -> None:
+    def _drive(self, row: int, run: Run) -> None:
         assert self.loops
-        horizon = self.env.horizon
-        stride = trainer.every if trainer else _COMPILED_STRIDE if self.compiled else _INTERPRETED_STRIDE
-        traced = self.job.trace and all(hasattr(run.policy, "trace") for run in runs.values())
-        t = point = 0
-        while t < horizon and runs:
-            stop = min((t // stride + 1) * stride, int(self.rounds[point]) if traced else horizon)
-            for row, run in list(runs.items()):
-                try:
-                    run.advance(stop, *self.loops)
-                    if traced and stop == self.rounds[point]:
-                        self._trace(row, point, run)
-                except (Exception, SystemExit) as error:
-                    self.failures[row] = Failure(run.seed, run.round, explain(error))
-                    del runs[row]
-            if trainer and stop % stride == 0:
-                trainer.step()
-            self.progress((stop - t) * len(runs))
-            point += int(traced and stop == self.rounds[point])
-            t = stop
+        horizon, traced = self.env.horizon, self.job.trace and hasattr(run.policy, "trace")
+        stride = _COMPILED_STRIDE if self.compiled else _INTERPRETED_STRIDE
+        point = 0
+        try:
+            while (t := run.t) < horizon:
+                run.advance(min(t + stride, int(self.rounds[point]) if traced else horizon), *self.loops)
+                if traced and run.t == self.rounds[point]:
+                    self._trace(row, point, run)
+                    point += 1
+                self.progress(run.t - t)
+        except (Exception, SystemExit) as error:
+            self.failures[row] = Failure(run.seed, run.round, explain(error))
 
     def _trace(self, row: int, point: int, run: Run) -> None:
         """Records the policy's view of each arm beside the true mean, in the units that the policy sees."""

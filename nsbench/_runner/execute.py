@@ -110,7 +110,8 @@ class _Work:
         with contextlib.ExitStack() as stack:
             workers = stack.enter_context(workers_for(options))
             tasks = plan([item for item in missing if item[1]], workers.count)
-            progress = stack.enter_context(contextlib.closing(Progress([task.steps for task in tasks])))
+            sizes = [(task.steps, task.cell.step_cost, len(task.seeds)) for task in tasks]
+            progress = stack.enter_context(contextlib.closing(Progress(*zip(*sizes, strict=True))))
             if log.handlers:
                 stack.enter_context(logging_redirect_tqdm([log]))
             for number, outcome in stack.enter_context(contextlib.closing(workers.run(tasks, progress))):

@@ -25,7 +25,7 @@ def perform(
 
 def _outcome(job: Job, seeds: Sequence[int], reporter: Reporter, sources: list[str] | None) -> Outcome:
     # These import Numba, which a fully cached command never needs.
-    from nsbench._engine.compiler import COMPILING
+    from nsbench._compiler.numba_compiler import COMPILING
     from nsbench._engine.simulate import simulate
 
     with COMPILING:

@@ -6,12 +6,15 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 _SLOT_BYTES = 8
+_FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 10.0, 300.0
+_ENOUGH_TO_JUDGE = 0.02  # The share of the work before which no end is promised.
 
 
 class Reporter:
@@ -31,15 +34,17 @@ class Reporter:
 
 
 class Progress:
-    def __init__(self, steps: list[int]) -> None:
-        self.steps = np.array(steps, np.int64)
+    """Steps are weighed by their cost, as one policy's may take a thousand times as long as another's."""
+
+    def __init__(self, steps: Sequence[int], costs: Sequence[float], runs: Sequence[int]) -> None:
+        self.steps, self._costs, self._runs = np.array(steps, np.int64), np.array(costs), np.array(runs)
         self.finished = np.zeros(len(steps), bool)
         self.board: Path | None = None
         with contextlib.suppress(OSError):
             handle, name = tempfile.mkstemp(prefix="nsbench-progress-")
             os.close(handle)
             self.board = Path(name)
-        self._bar = tqdm(total=sum(steps), unit=" steps", unit_scale=True, dynamic_ncols=True, miniters=0)
+        self._show = _Bar() if sys.stderr.isatty() else _Lines()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
@@ -55,16 +60,67 @@ class Progress:
         self._stop.set()
         self._thread.join()
         self._draw()
-        self._bar.close()
+        self._show.close()
         if self.board:
             self.board.unlink(missing_ok=True)
 
     def _follow(self) -> None:
-        start = time.monotonic()
-        # A log keeps every line that is drawn, so it gets ever fewer.
-        while not self._stop.wait(0.2 if sys.stderr.isatty() else max(0.5, (time.monotonic() - start) / 5)):
+        while not self._stop.wait(0.2):
             self._draw()
 
     def _draw(self) -> None:
-        done = np.where(self.finished, self.steps, np.minimum(self.posted(), self.steps)).sum()
-        self._bar.update(int(done) - self._bar.n)
+        done = np.where(self.finished, self.steps, np.clip(self.posted() - 1, 0, self.steps))
+        runs = f"{(self._runs * done // self.steps).sum():,} of {self._runs.sum():,} runs"
+        self._show(float(done @ self._costs / (self.steps @ self._costs)), runs)
+
+
+class _Bar:
+    def __init__(self) -> None:
+        form = "{percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+        self._bar = tqdm(total=1.0, bar_format=form, dynamic_ncols=True, miniters=0)
+        self._clock = _Clock()
+
+    def __call__(self, share: float, runs: str) -> None:
+        self._bar.n = share
+        self._bar.set_postfix_str(runs + self._clock.time_left(share))
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+class _Lines:
+    """A log keeps every line, so it gets one after 10 seconds, and then each time that the wait doubles."""
+
+    def __init__(self) -> None:
+        self._clock, self._due = _Clock(), _FIRST_LINE_SECONDS
+
+    def __call__(self, share: float, runs: str) -> None:
+        left = self._clock.time_left(share)
+        if (elapsed := self._clock.elapsed()) >= self._due and share < 1:
+            self._due = elapsed + min(elapsed, _LONGEST_SILENCE_SECONDS)
+            print(
+                f"{share:.0%} after {tqdm.format_interval(elapsed)}: {runs}{left}",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    def close(self) -> None:
+        pass
+
+
+class _Clock:
+    def __init__(self) -> None:
+        self._start = self._work_began = time.monotonic()
+        self._has_begun = False
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    def time_left(self, share: float) -> str:
+        """The wait for workers and for the first compiling says nothing of the pace, and is left out."""
+        now = time.monotonic()
+        if not self._has_begun:
+            self._work_began, self._has_begun = now, share > 0
+        if not _ENOUGH_TO_JUDGE <= share < 1 or now - self._work_began < 1:
+            return ""
+        return f", about {tqdm.format_interval((now - self._work_began) * (1 - share) / share)} left"

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 from nsbench._config.grid import Cell
 
-# A task is about a second's work at most: little is lost to a fault, and little to overhead.
-_COMPILED_STEPS, _INTERPRETED_STEPS = 2_000_000, 20_000
-_ARMS_AT_FULL_SPEED = 20
-_MAX_SEEDS, _MAX_SEEDS_TOGETHER = 500, 32
-_MAX_ARMS_TOGETHER = 4_000  # Each has a replay buffer.
+# Little is lost to a fault, and little to overhead.
+_TASK_SECONDS, _MAX_SEEDS = 0.3, 500
+_QUICK_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -24,46 +22,48 @@ class Task:
         return len(self.seeds) * self.cell.env.horizon
 
     @property
+    def seconds(self) -> float:
+        return self.steps * self.cell.step_cost / 1e9
+
+    @property
     def shares_process(self) -> bool:
         """Whether it may run beside others in one process: it releases the GIL, and changes no globals."""
-        return _is_compiled(self.cell)
+        return _is_built_in_and_compiled(self.cell)
 
 
 def plan(missing: list[tuple[Cell, list[int]]], workers: int) -> list[Task]:
-    """The slow tasks that train a network come first, so that no worker is left with one at the end."""
-    tasks: list[Task] = []
-    for cell, seeds in sorted(missing, key=lambda item: not item[0].trains_together):
-        count = math.ceil(len(seeds) / _batch_size(cell, len(seeds)))
-        if not cell.trains_together:
-            count = min(len(seeds), max(count, workers // len(missing)))
-        for i in range(count):
-            tasks.append(
-                Task(len(tasks), cell, seeds[i * len(seeds) // count : (i + 1) * len(seeds) // count])
-            )
-    return tasks
+    """Each policy's first task goes ahead, so that workers compile different policies and share the code.
+
+    The costliest come next, so that no worker is left with a long one at the end.
+    """
+    batches = []
+    for cell, seeds in sorted(missing, key=lambda item: -item[0].step_cost * item[0].env.horizon):
+        count = min(
+            len(seeds), max(math.ceil(len(seeds) / _batch_size(cell, len(seeds))), workers // len(missing))
+        )
+        batches += [
+            (cell, seeds[i * len(seeds) // count : (i + 1) * len(seeds) // count]) for i in range(count)
+        ]
+    firsts: dict[str, int] = {}
+    for place, (cell, _) in enumerate(batches):
+        firsts.setdefault(cell.job.policy.code_digest, place)
+    order = dict.fromkeys([*firsts.values(), *range(len(batches))])
+    return [Task(number, *batches[place]) for number, place in enumerate(order)]
 
 
 def may_be_quick(tasks: list[Task]) -> bool:
     """Whether the work could be done before workers would have started."""
     cells = [task.cell for task in tasks]
     few_to_compile = len({cell.job.policy.code_digest for cell in cells}) <= 2
-    return (
-        few_to_compile and all(map(_is_compiled, cells)) and sum(task.steps for task in tasks) <= 40_000_000
-    )
+    is_short = sum(task.seconds for task in tasks) <= _QUICK_SECONDS
+    return few_to_compile and is_short and all(map(_is_built_in_and_compiled, cells))
 
 
-def _is_compiled(cell: Cell) -> bool:
-    job = cell.job
-    return (
-        job.compiled and job.policy.built_in and job.env.built_in and not (cell.trains_together or job.trace)
-    )
+def _is_built_in_and_compiled(cell: Cell) -> bool:
+    return cell.compiles and cell.job.policy.built_in and cell.job.env.built_in
 
 
 def _batch_size(cell: Cell, runs: int) -> int:
-    if cell.trains_together:
-        return max(1, min(_MAX_SEEDS_TOGETHER, _MAX_ARMS_TOGETHER // cell.env.n_arms))
-    if _is_compiled(cell):
-        steps = _COMPILED_STEPS * _ARMS_AT_FULL_SPEED // max(cell.env.n_arms, _ARMS_AT_FULL_SPEED)
-        return max(1, min(_MAX_SEEDS, steps // cell.env.horizon))
+    size = min(_MAX_SEEDS, int(_TASK_SECONDS * 1e9 / (cell.step_cost * cell.env.horizon)))
     # A step of a user's code may take any time at all, so a task is also no more than 1% of the cell.
-    return max(1, min(_MAX_SEEDS, _INTERPRETED_STEPS // cell.env.horizon, runs // 100))
+    return max(1, size if _is_built_in_and_compiled(cell) else min(size, runs // 100))

@@ -77,7 +77,9 @@ def _while_quick(tasks: list[Task], board: Path | None) -> Generator[tuple[int, 
     for done, task in enumerate(tasks, 1):
         start = time.perf_counter()
         outcome = perform(task.number, task.cell.job, task.seeds, board)
-        seconds_left = (time.perf_counter() - start) / task.steps * sum(later.steps for later in tasks[done:])
+        seconds_left = (
+            (time.perf_counter() - start) / task.seconds * sum(later.seconds for later in tasks[done:])
+        )
         yield outcome
         if task.cell.job.policy.code_digest in compiled and seconds_left > _WORTH_WORKERS_SECONDS:
             return tasks[done:]

@@ -50,6 +50,10 @@ class Auto(NamedTuple):
     noises: Floats
     scores: Floats
 
+    @property
+    def extra_cost(self) -> float:
+        return 800
+
     def select(self, t: int, rng: Rng) -> int:
         scores = self.scores
         if self.population.fitted[ROUNDS] == 0:

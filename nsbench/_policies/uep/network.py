@@ -1,154 +1,333 @@
-"""A conditional DDPM over one number (Ho, Jain and Abbeel 2020; the UEP paper's appendix B.1).
-
-Several runs' networks are stacked along a first axis, a lane each, and share nothing. That spreads torch's
-cost per operation, which is far above the arithmetic of one small network.
-"""
+"""UEP's DDPM, compiled: the network of `torch_network.py`, with its gradient and Adam's step written out."""
 
 import math
-from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
 
-from nsbench._policies.uep.diffusion import LIMIT
-from nsbench._types import Floats, Ints, Rng
+from nsbench._compiler.kernels import always_compiled
+from nsbench._compiler.vectors import (
+    WIDTH,
+    Matrix,
+    Vector,
+    aligned_zeros,
+    load,
+    multiply,
+    multiply_add,
+    root,
+    spread,
+    store,
+    total,
+    transpose,
+    where_positive,
+)
+from nsbench._policies.uep.schedule import (
+    ADAM_EPSILON,
+    BETA_1,
+    BETA_2,
+    DEVIATION_FLOOR,
+    DEVIATION_SHIFT,
+    EMBEDDING,
+    HIDDEN,
+    JITTER,
+    LIKELIHOOD_WEIGHT,
+    LIMIT,
+    MAX_GRADIENT_NORM,
+    NOISE,
+    OF_CLEAN,
+    OF_NOISY,
+    SIGNAL,
+    STEPS,
+    Batch,
+)
+from nsbench._policies.uep.stream import normal_pair
+from nsbench._types import Floats, Ints
 
-STEPS, EMBEDDING = 20, 128
-HIDDEN = 32
-SAMPLES = 8  # In antithetic pairs.
-MAX_GRADIENT_NORM = 1.0
-LIKELIHOOD_WEIGHT = 0.5
-_BETA_1, _BETA_2 = 0.9, 0.99
+_LAYER_NORM_EPSILON = 1e-5
+_NO_ARM = -1
 
 
-def cosine_schedule() -> Floats:
-    """β for each step (appendices B.1.1 and B.6.3)."""
-    signal = np.cos((np.arange(STEPS + 1) / STEPS + 0.008) / 1.008 * np.pi / 2) ** 2
-    return np.clip(1 - signal[1:] / signal[:-1], 0, 0.999)
+class Weights(NamedTuple):
+    """Views of `flat`. A layer's matrix has a row per input, and a hidden layer is one vector wide."""
+
+    flat: Matrix
+    step: Matrix
+    arm: Matrix
+    from_embedding: Matrix
+    from_inputs: Matrix  # From the context, y and a constant 1.
+    second: Matrix
+    second_bias: Matrix
+    heads: Matrix  # A row for v, and one for the deviation.
+    head_biases: Matrix
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copied field by field, the views would come apart from `flat`, and miss its training."""
+        return _new_weights, (len(self.arm), len(self.from_inputs) - 2, np.array(self.flat))
 
 
-class Denoisers:
-    """With y = √ᾱ·x + √(1−ᾱ)·ε, the noise head gives v, and the predicted noise is √(1−ᾱ)·y + √ᾱ·v.
+class Layers(NamedTuple):
+    """What a pass leaves behind, or the loss's gradient with respect to that."""
 
-    An untrained network (v = 0) then samples N(0, 1), which for standardised rewards is already a fair
-    forecast. The variance head gives the deviation of v's error. At the last step y is pure noise and
-    v is −x, so there it is the deviation of the forecast.
-    """
+    embedding: Matrix  # [step, EMBEDDING], for one arm.
+    embedded: Matrix  # [step, HIDDEN]: the embedding's part of the first layer.
+    inputs: Matrix  # The rest have a row per example.
+    first: Matrix
+    second: Matrix
+    heads: Matrix
 
-    def __init__(
-        self, rngs: Sequence[Rng], n_arms: int, features: int, learning_rate: float, device: str
-    ) -> None:
-        self.rngs, self.learning_rate, self.device = rngs, learning_rate, torch.device(device)
-        # Each parameter's shape, and the deviation of its initial values.
-        self.layout = {
-            "step": ((STEPS, EMBEDDING), 1.0),
-            "arm": ((n_arms, EMBEDDING), 1.0),
-            "from_embedding": ((EMBEDDING, HIDDEN), 0.7),
-            "from_context": ((features, HIDDEN), 0.7 / math.sqrt(features)),
-            "from_value": ((1, HIDDEN), 0.5),
-            "first_bias": ((1, HIDDEN), 0.0),
-            "second": ((HIDDEN, HIDDEN), math.sqrt(2 / HIDDEN)),
-            "second_bias": ((1, HIDDEN), 0.0),
-            "heads": ((2, HIDDEN), 0.0),
-            "head_biases": ((2, 1), 0.0),
-            "padding": ((1, HIDDEN - 2), 0.0),  # Keeps every lane's parameters aligned alike in memory.
-        }
-        self.sizes = [math.prod(shape) for shape, _ in self.layout.values()]
-        deviations = np.repeat([deviation for _, deviation in self.layout.values()], self.sizes)
-        self.parameters = self._tensor(np.stack([rng.normal(0, deviations) for rng in rngs])).requires_grad_()
-        self.frozen = self._named(self.parameters.detach())  # Views, which follow every update.
-        self.momentum, self.energy = torch.zeros_like(self.parameters), torch.zeros_like(self.parameters)
-        self.updates = np.zeros((len(rngs), 1))
 
-        beta = cosine_schedule()
-        kept = np.cumprod(1 - beta)
-        kept_before = np.append(1.0, kept[:-1])
-        self.signal, self.noise = np.sqrt(kept), np.sqrt(1 - kept)
-        # q(y at the step before | y, x) has mean of_clean·x + of_noisy·y, and deviation `jitter`.
-        self.of_clean = np.sqrt(kept_before) * beta / (1 - kept)
-        self.of_noisy = np.sqrt(1 - beta) * (1 - kept_before) / (1 - kept)
-        self.jitter = np.sqrt(beta * (1 - kept_before) / (1 - kept))
+class Adam(NamedTuple):
+    momentum: Matrix
+    mean_square: Matrix
+    steps: Ints
 
-    def train(self, arms: Ints, contexts: Floats, targets: Floats, active: NDArray[np.bool_]) -> None:
-        """One Adam step per active lane, on contexts [lane, batch, feature] and targets [lane, batch]."""
-        batch = targets.shape[1]
-        steps = (np.stack([rng.random(batch) for rng in self.rngs]) * STEPS).astype(np.int64)
-        epsilon = np.stack([rng.standard_normal(batch) for rng in self.rngs])
-        signal, noise = self.signal[steps], self.noise[steps]
-        columns = [signal * targets + noise * epsilon, signal * epsilon - noise * targets, signal**2]
-        noisy, true_v, kept = self._tensor(np.stack(columns))
 
-        weights = self._named(self.parameters)
-        step_embedding = weights["step"].gather(1, self._rows(steps))
-        first = self._condition(weights, step_embedding, arms, contexts)
-        v, raw_deviation = self._heads(weights, first, noisy[:, :, None]).unbind(1)
-        squared_error, deviation = (v - true_v).square(), _deviation(raw_deviation)
-        # ᾱ times v's squared error is that of the predicted noise: the paper's loss. It does not reach
-        # the variance head, so a Gaussian likelihood is added.
-        likelihood = squared_error / (2 * deviation.square()) + deviation.log()
-        loss = (kept * squared_error + LIKELIHOOD_WEIGHT * likelihood).sum() / batch
-        self._adam(torch.autograd.grad(loss, self.parameters)[0], active[:, None])
+class Network(NamedTuple):
+    weights: Weights
+    gradient: Weights
+    layers: Layers
+    backward: Layers
+    transposed: Matrix  # Scratch.
+    norm_scales: Floats  # What LayerNorm multiplied each step's embedding by.
+    embedded_arm: Ints  # Whose embedding `layers` holds for the present weights.
+    adam: Adam
+    learning_rate: float
 
-    @torch.inference_mode()
-    def sample(self, arms: Ints, contexts: Floats, samples: int = SAMPLES) -> tuple[Floats, Floats]:
-        """Draws [lane, samples] for contexts [lane, feature], and gives the variance head's deviation."""
-        half = np.stack([rng.standard_normal((STEPS + 1, samples // 2, 1)) for rng in self.rngs], axis=1)
-        half[:STEPS] *= self.jitter[:, None, None, None]
-        jitters = self._tensor(np.concatenate([half, -half], axis=2)).unbind()
-        firsts = self._condition(self.frozen, self.frozen["step"], arms, contexts[:, None]).split(1, dim=1)
-        y = jitters[STEPS]
-        for step in reversed(range(STEPS)):
-            heads = self._heads(self.frozen, firsts[step], y)
-            if step == STEPS - 1:
-                deviation = _deviation(heads[:, 1].contiguous())
-            clean = (y * self.signal[step]).sub_(heads[:, 0, :, None], alpha=self.noise[step])
-            y = jitters[step].add(y, alpha=self.of_noisy[step])
-            y.add_(clean.clamp_(-LIMIT, LIMIT), alpha=self.of_clean[step])
-        return y[:, :, 0].cpu().numpy().astype(float), deviation.cpu().numpy().astype(float).mean(axis=1)
+    @property
+    def step_cost(self) -> float:
+        return 22_000 + 150 * len(self.weights.arm)
 
-    def _condition(self, weights: dict[str, Tensor], steps: Tensor, arms: Ints, contexts: Floats) -> Tensor:
-        """The part of the first layer that does not depend on y."""
-        arm = weights["arm"].gather(1, self._rows(arms[:, None]))
-        # The next layer supplies LayerNorm's scale and shift. At unit length, the embedding's 128 weights
-        # move that layer no faster than the context's few.
-        embedding = functional.layer_norm(steps + arm, (EMBEDDING,))
-        context = torch.baddbmm(weights["first_bias"], self._tensor(contexts), weights["from_context"])
-        return torch.baddbmm(context, embedding, weights["from_embedding"], alpha=EMBEDDING**-0.5)
+    def start(self, stream: Ints) -> None:
+        draw_weights(self.weights, stream)
 
-    def _heads(self, weights: dict[str, Tensor], first: Tensor, y: Tensor) -> Tensor:
-        """[lane, head, row], for y [lane, row, 1]."""
-        hidden = torch.addcmul(first, y, weights["from_value"]).relu_()
-        hidden = torch.baddbmm(weights["second_bias"], hidden, weights["second"]).relu_()
-        return torch.baddbmm(weights["head_biases"], weights["heads"], hidden.mT)
+    def train(self, arm: int, batch: Batch) -> None:
+        find_gradient(self, arm, batch)
+        descend(self.weights.flat, self.gradient.flat, self.adam, self.learning_rate)
+        self.embedded_arm[0] = _NO_ARM
 
-    @torch.no_grad()
-    def _adam(self, gradient: Tensor, active: NDArray[np.bool_]) -> None:
-        """By hand, as each lane has its own clipping and its own count of steps."""
-        self.updates += active
-        steps = np.maximum(self.updates, 1)
-        rate = self.learning_rate * np.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
-        rates = self._tensor(np.stack([active * (1 - _BETA_1), active * (1 - _BETA_2), active * rate]))
-        norm = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
+    def sample(self, arm: int, context: Floats, noise: Floats, samples: Floats) -> float:
+        """Runs the reverse process from noise[STEPS] into `samples`, and gives the forecast's deviation."""
+        return reverse_process(self, arm, context, noise, samples)
+
+
+@always_compiled
+def draw_weights(weights: Weights, stream: Ints) -> None:
+    """Biases and heads start at 0."""
+    features = len(weights.from_inputs) - 2
+    _draw(weights.step, 1.0, stream)
+    _draw(weights.arm, 1.0, stream)
+    _draw(weights.from_embedding, 0.7, stream)
+    _draw(weights.from_inputs[:features], 0.7 / math.sqrt(features), stream)
+    _draw(weights.from_inputs[features : features + 1], 0.5, stream)
+    _draw(weights.second, math.sqrt(2 / HIDDEN), stream)
+
+
+def _draw(matrix: Matrix, deviation: float, stream: Ints) -> None:
+    for row in range(len(matrix)):
+        for column in range(matrix.shape[1]):
+            matrix[row, column] = deviation * normal_pair(stream)[0]
+
+
+@always_compiled
+def find_gradient(network: Network, arm: int, batch: Batch) -> None:
+    weights, layers, back = network.weights, network.layers, network.backward
+    rows, features = len(batch.steps), len(weights.from_inputs) - 2
+    _embed(network, arm)
+    for row in range(rows):
+        step, x = batch.steps[row], batch.examples[row, features]
+        _set_inputs(
+            layers.inputs, row, batch.examples[row], SIGNAL[step] * x + NOISE[step] * batch.noise[row]
+        )
+    multiply(layers.first[:rows], layers.inputs, weights.from_inputs)
+    for row in range(rows):
+        store(
+            layers.first,
+            row,
+            0,
+            _relu(load(layers.first, row, 0) + load(layers.embedded, batch.steps[row], 0)),
+        )
+    _finish_pass(weights, layers, rows)
+
+    for row in range(rows):
+        signal, noise = SIGNAL[batch.steps[row]], NOISE[batch.steps[row]]
+        error = layers.heads[row, 0] - (signal * batch.noise[row] - noise * batch.examples[row, features])
+        raw = _head(weights, layers, row, 1)
+        precision = 1 / _deviation(raw)
+        back.heads[row, 0] = (2 * signal * signal + LIKELIHOOD_WEIGHT * precision * precision) * error / rows
+        by_deviation = LIKELIHOOD_WEIGHT * precision * (1 - (error * precision) ** 2) / rows
+        back.heads[row, 1] = by_deviation / (1 + math.exp(-raw - DEVIATION_SHIFT))
+    _through_hidden_layers(network, batch.steps)
+    _through_embedding(network, arm)
+
+
+def _through_hidden_layers(network: Network, steps: Ints) -> None:
+    weights, gradient, layers, back = network.weights, network.gradient, network.layers, network.backward
+    rows = len(steps)
+    biases = head_biases = spread(0.0)
+    for row in range(rows):
+        pushed = back.heads[row, 0] * load(weights.heads, 0, 0) + back.heads[row, 1] * load(
+            weights.heads, 1, 0
+        )
+        store(back.second, row, 0, where_positive(load(layers.second, row, 0), pushed))
+        biases, head_biases = biases + load(back.second, row, 0), head_biases + load(back.heads, row, 0)
+    store(gradient.second_bias, 0, 0, biases)
+    store(gradient.head_biases, 0, 0, head_biases)
+    multiply(gradient.heads, back.heads.T, layers.second[:rows])
+    multiply(gradient.second, layers.first.T, back.second[:rows])
+
+    transpose(network.transposed, weights.second)
+    multiply(back.first[:rows], back.second, network.transposed)
+    for step in range(STEPS):
+        store(back.embedded, step, 0, spread(0.0))
+    for row in range(rows):
+        pushed = where_positive(load(layers.first, row, 0), load(back.first, row, 0))
+        store(back.first, row, 0, pushed)
+        store(back.embedded, steps[row], 0, load(back.embedded, steps[row], 0) + pushed)
+    multiply(gradient.from_inputs, layers.inputs.T, back.first[:rows])
+
+
+def _through_embedding(network: Network, arm: int) -> None:
+    gradient, embedding, back = network.gradient, network.layers.embedding, network.backward
+    multiply(gradient.from_embedding, embedding.T, back.embedded)
+    transpose(network.transposed, network.weights.from_embedding)
+    multiply(back.embedding, back.embedded, network.transposed)
+    for other in range(len(gradient.arm)):
+        for column in range(0, EMBEDDING, WIDTH):
+            store(gradient.arm, other, column, spread(0.0))
+    for step in range(STEPS):
+        # LayerNorm removes the mean and the length, so its gradient has no part along either.
+        sums = along = spread(0.0)
+        for column in range(0, EMBEDDING, WIDTH):
+            pushed = load(back.embedding, step, column)
+            sums, along = sums + pushed, along + pushed * load(embedding, step, column)
+        mean, overlap = total(sums) / EMBEDDING, total(along)
+        for column in range(0, EMBEDDING, WIDTH):
+            pushed = load(back.embedding, step, column) - mean - overlap * load(embedding, step, column)
+            store(gradient.step, step, column, network.norm_scales[step] * pushed)
+            store(
+                gradient.arm, arm, column, load(gradient.arm, arm, column) + load(gradient.step, step, column)
+            )
+
+
+@always_compiled
+def descend(weights: Matrix, gradient: Matrix, adam: Adam, learning_rate: float) -> None:
+    """Clips the gradient's norm, and takes Adam's step."""
+    squares = spread(0.0)
+    for row in range(len(weights)):
+        squares += load(gradient, row, 0) * load(gradient, row, 0)
+    clipping = min(1.0, MAX_GRADIENT_NORM / (math.sqrt(total(squares)) + 1e-6))
+    adam.steps[0] += 1
+    correction = math.sqrt(1 - math.pow(BETA_2, float(adam.steps[0])))
+    rate = learning_rate * correction / (1 - math.pow(BETA_1, float(adam.steps[0])))
+    for row in range(len(weights)):
         # The tiny constant keeps the moments of unused weights from decaying into slow subnormal numbers.
-        gradient.mul_(MAX_GRADIENT_NORM / norm.clamp_(min=MAX_GRADIENT_NORM)).add_(1e-15)
-        self.momentum.lerp_(gradient, rates[0])
-        self.energy.lerp_(gradient.square_(), rates[1])
-        scale = torch.sqrt(self.energy, out=gradient).add_(1e-8)
-        self.parameters.addcmul_(torch.div(self.momentum, scale, out=scale), rates[2], value=-1)
-
-    def _named(self, flat: Tensor) -> dict[str, Tensor]:
-        pieces = zip(self.layout.items(), flat.split(self.sizes, dim=1), strict=True)
-        return {name: piece.unflatten(1, shape) for (name, (shape, _)), piece in pieces}
-
-    def _rows(self, indices: Ints) -> Tensor:
-        return torch.from_numpy(indices).to(self.device)[:, :, None].expand(-1, -1, EMBEDDING)
-
-    def _tensor(self, array: Floats) -> Tensor:
-        return torch.from_numpy(array).to(self.device, torch.float32)
+        slope = multiply_add(clipping, load(gradient, row, 0), spread(1e-15))
+        momentum = multiply_add(BETA_1, load(adam.momentum, row, 0), (1 - BETA_1) * slope)
+        mean_square = multiply_add(BETA_2, load(adam.mean_square, row, 0), (1 - BETA_2) * slope * slope)
+        store(adam.momentum, row, 0, momentum)
+        store(adam.mean_square, row, 0, mean_square)
+        direction = momentum / (root(mean_square) + ADAM_EPSILON * correction)
+        store(weights, row, 0, multiply_add(-rate, direction, load(weights, row, 0)))
 
 
-def _deviation(raw: Tensor) -> Tensor:
-    return functional.softplus(raw + 0.5) + 0.03  # About 1 at the start, and never 0.
+@always_compiled
+def reverse_process(network: Network, arm: int, context: Floats, noise: Floats, samples: Floats) -> float:
+    weights, layers, rows = network.weights, network.layers, len(samples)
+    _embed(network, arm)
+    _set_inputs(layers.inputs, 0, context, 0.0)
+    multiply(layers.first[:1], layers.inputs, weights.from_inputs)
+    from_context, from_y = load(layers.first, 0, 0), load(weights.from_inputs, len(context), 0)
+    deviation = 0.0
+    for row in range(rows):
+        samples[row] = noise[STEPS, row]
+    for step in range(STEPS - 1, -1, -1):
+        shared = from_context + load(layers.embedded, step, 0)
+        for row in range(rows):
+            store(layers.first, row, 0, _relu(multiply_add(samples[row], from_y, shared)))
+        _finish_pass(weights, layers, rows)
+        for row in range(rows):
+            if step == STEPS - 1:
+                deviation += _deviation(_head(weights, layers, row, 1)) / rows
+            y = samples[row]
+            clean = min(max(SIGNAL[step] * y - NOISE[step] * layers.heads[row, 0], -LIMIT), LIMIT)
+            samples[row] = OF_CLEAN[step] * clean + OF_NOISY[step] * y + JITTER[step] * noise[step, row]
+    return deviation
+
+
+def _embed(network: Network, arm: int) -> None:
+    """Every step's embedding with this arm's. The forecast's often serves the next training step too."""
+    if network.embedded_arm[0] == arm:
+        return
+    network.embedded_arm[0] = arm
+    weights, embedding = network.weights, network.layers.embedding
+    for step in range(STEPS):
+        sums = squares = spread(0.0)
+        for column in range(0, EMBEDDING, WIDTH):
+            both = load(weights.step, step, column) + load(weights.arm, arm, column)
+            store(embedding, step, column, both)
+            sums, squares = sums + both, squares + both * both
+        mean = total(sums) / EMBEDDING
+        scale = 1 / math.sqrt(total(squares) + EMBEDDING * (_LAYER_NORM_EPSILON - mean * mean))
+        network.norm_scales[step] = scale
+        for column in range(0, EMBEDDING, WIDTH):
+            store(embedding, step, column, scale * (load(embedding, step, column) - mean))
+    multiply(network.layers.embedded, embedding, weights.from_embedding)
+
+
+def _set_inputs(inputs: Matrix, row: int, context: Floats, y: float) -> None:
+    features = inputs.shape[1] - 2
+    for feature in range(features):
+        inputs[row, feature] = context[feature]
+    inputs[row, features], inputs[row, features + 1] = y, 1.0
+
+
+def _finish_pass(weights: Weights, layers: Layers, rows: int) -> None:
+    """From the first layer to v."""
+    multiply(layers.second[:rows], layers.first, weights.second)
+    for row in range(rows):
+        store(layers.second, row, 0, _relu(load(layers.second, row, 0) + load(weights.second_bias, 0, 0)))
+        layers.heads[row, 0] = _head(weights, layers, row, 0)
+
+
+def _head(weights: Weights, layers: Layers, row: int, head: int) -> float:
+    return total(load(layers.second, row, 0) * load(weights.heads, head, 0)) + weights.head_biases[0, head]
+
+
+def _relu(vector: Vector) -> Vector:
+    return where_positive(vector, vector)
+
+
+def _deviation(raw: float) -> float:
+    shifted = raw + DEVIATION_SHIFT
+    return max(shifted, 0.0) + math.log1p(math.exp(-abs(shifted))) + DEVIATION_FLOOR
+
+
+def new_network(n_arms: int, features: int, rows: int, learning_rate: float) -> Network:
+    """For batches and samples of up to `rows`."""
+    weights = _new_weights(n_arms, features)
+    adam = Adam(aligned_zeros(*weights.flat.shape), aligned_zeros(*weights.flat.shape), np.zeros(1, np.int64))
+    return Network(
+        weights,
+        _new_weights(n_arms, features),
+        _new_layers(features, rows),
+        _new_layers(features, rows),
+        aligned_zeros(HIDDEN, EMBEDDING),
+        np.zeros(STEPS),
+        np.full(1, _NO_ARM),
+        adam,
+        learning_rate,
+    )
+
+
+def _new_weights(n_arms: int, features: int, values: Any = 0) -> Weights:
+    shapes = [(STEPS, EMBEDDING), (n_arms, EMBEDDING)]
+    shapes += [(inputs, HIDDEN) for inputs in (EMBEDDING, features + 2, HIDDEN, 1, 2, 1)]
+    ends = np.cumsum([rows * columns // WIDTH for rows, columns in shapes])
+    flat = aligned_zeros(int(ends[-1]), WIDTH)
+    flat[:] = values
+    return Weights(flat, *map(np.reshape, np.split(flat, ends[:-1]), shapes))
+
+
+def _new_layers(features: int, rows: int) -> Layers:
+    shapes = [(STEPS, EMBEDDING), (STEPS, HIDDEN), (rows, features + 2), *[(rows, HIDDEN)] * 3]
+    return Layers(*(aligned_zeros(*shape) for shape in shapes))

@@ -1,18 +1,30 @@
 """Algorithm 1 of "UEP: Unifying Estimation and Prediction for Non-Stationary Multi-Armed Bandits"."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._errors import UsageError, describe
+from nsbench._errors import UsageError
 from nsbench._policies.memories import check_window_size
 from nsbench._policies.tally import Tally, new_tally, unit
-from nsbench._policies.uep.diffusion import Diffusion, new_diffusion
+from nsbench._policies.uep.diffusion import BATCH, PAPER_FEATURES, RECENCY_FEATURES, Diffusion, new_diffusion
+from nsbench._policies.uep.network import new_network
 from nsbench._policies.uep.predictors import Predictor, smoothing
 from nsbench._policies.uep.smoothness import Smoothness, is_refit_round, new_smoothness
-from nsbench._types import MAX_HORIZON, Floats, Ints, Length, NonNegative, Positive, Rate, Risk, Rng, Share
+from nsbench._types import (
+    MAX_HORIZON,
+    Floats,
+    Ints,
+    Length,
+    NonNegative,
+    PlugIn,
+    Positive,
+    Rate,
+    Risk,
+    Rng,
+    Share,
+)
 
 ADAPTIVE = -1
 
@@ -54,6 +66,7 @@ class Uep(NamedTuple):
     window: ResizableWindow
     smoothness: Smoothness
     predictor: Predictor
+    stream: Ints  # The state of the predictor's random numbers, which the first choice seeds.
     fixed_window: int
     fixed_weight: float
     c_w: float
@@ -70,6 +83,8 @@ class Uep(NamedTuple):
 
     def select(self, t: int, rng: Rng) -> int:
         tally, n_arms, now = self.window.tally, len(self.estimates), t + 1
+        if self.stream[0] == 0:
+            self.stream[0] = 1 + int(rng.random() * 2**53)
         if is_refit_round(now):
             self.smoothness.refit()
         d = self.smoothness.d[0]
@@ -117,17 +132,6 @@ class Uep(NamedTuple):
         views = {"estimate": self.estimates, "forecast": self.forecasts, "weight": self.weights}
         return {**views, "window": self.length[0], "d": self.smoothness.d[0]}
 
-    @property
-    def trains_together(self) -> bool:
-        return isinstance(self.predictor, Diffusion)
-
-    @staticmethod
-    def trainer(policies: Sequence[Any], rngs: Sequence[Rng], params: dict[str, Any]) -> Any:
-        from nsbench._policies.uep.trainer import Trainer  # Imports torch, which takes seconds.
-
-        settings = {key: params[key] for key in ("train_every", "learning_rate", "replay_age", "device")}
-        return Trainer([policy.predictor for policy in policies], rngs, **settings)
-
 
 def optimal_weight(a: float, b: float, c: float) -> float:
     """The λ in [0, 1] that minimises (1 − λ)²·A + λ²·B + 2λ(1 − λ)·C."""
@@ -139,25 +143,23 @@ def optimal_weight(a: float, b: float, c: float) -> float:
 
 def built_in_predictor(
     n_arms: int,
-    predictor: Literal["ddpm", "ddpm_recency", "smoothing"],
+    predictor: Annotated[Literal["ddpm", "ddpm_recency", "smoothing"], PlugIn()],
     smoothing_rate: Rate,
     train_every: Length,
     learning_rate: Rate,
     replay_age: Positive,
     device: str,
+    backend: Literal["compiled", "torch"] = "compiled",
 ) -> Predictor:
-    """The last four are the trainer's. They are named here so that they are checked before any work."""
     if predictor == "smoothing":
         return smoothing(n_arms, smoothing_rate)
-    if device != "cpu":
-        import torch
+    features = PAPER_FEATURES + RECENCY_FEATURES * (predictor == "ddpm_recency")
+    network = new_network(n_arms, features, BATCH, learning_rate)
+    if backend == "compiled" and device == "cpu":
+        return new_diffusion(n_arms, features, network, train_every, replay_age)
+    from nsbench._policies.uep.torch_network import TorchNetwork  # Imports torch, which takes seconds.
 
-        try:
-            torch.zeros(1, device=device).cpu()
-        except Exception as error:
-            reason = describe(error)[:120]
-            raise UsageError(f"policy.device={device} cannot be used ({reason}). Try cpu.") from None
-    return new_diffusion(n_arms, recency=predictor == "ddpm_recency")
+    return new_diffusion(n_arms, features, TorchNetwork(network, device), train_every, replay_age)
 
 
 def uep(
@@ -184,6 +186,7 @@ def uep(
         ),
         smoothness=new_smoothness(n_arms),
         predictor=forecaster,
+        stream=forecaster.learner.stream if isinstance(forecaster, Diffusion) else np.ones(1, np.int64),
         fixed_window=ADAPTIVE if window == "adaptive" else window,
         fixed_weight=float(ADAPTIVE if weight == "adaptive" else weight),
         c_w=c_w,

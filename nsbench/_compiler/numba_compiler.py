@@ -13,12 +13,14 @@ from types import CodeType, FunctionType
 from typing import Any
 
 import numba
-import numpy as np
 from numba.core import types
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
+from nsbench._compiler.numba_inlining import ONLY_INLINED
+from nsbench._compiler.numba_vectors import INSTRUCTIONS
+from nsbench._compiler.state import is_named_tuple
 from nsbench._files import compiled_code_folder
 from nsbench._sources import is_library, package_digest
 
@@ -31,16 +33,8 @@ _USERS = {"boundscheck": True}
 # two threads at once.
 COMPILING = threading.RLock()
 
-_exposed: set[Any] = set()
+_exposed: set[Any] = set(INSTRUCTIONS)
 _entry_points: dict[tuple[Any, ...], Callable[..., Any]] = {}
-
-
-def can_compile(value: Any) -> bool:
-    if _is_named_tuple(value):
-        return all(can_compile(field) for field in value)
-    if isinstance(value, np.ndarray):
-        return value.dtype != object
-    return isinstance(value, int | float | np.number | np.bool_) or value is None
 
 
 def compile_for(
@@ -59,6 +53,7 @@ def compile_for(
         if key not in _entry_points:
             for arg in args:
                 _expose(arg)
+            _expose_helpers(loop)
             options = {"nogil": True, **(_BUILT_IN if built_in else _USERS)}
             folder = None if digest is None else _folder(loop, arg_types, digest)
             _entry_points[key] = _compile(loop, arg_types, options, folder)
@@ -118,13 +113,9 @@ def _cache_in(folder: Path) -> Iterator[None]:
         config.CACHE_DIR = previous
 
 
-def _is_named_tuple(value: Any) -> bool:
-    return isinstance(value, tuple) and hasattr(value, "_fields")
-
-
 def _expose(value: Any) -> None:
     """Lets compiled code call the methods of a NamedTuple and of those inside it."""
-    if not _is_named_tuple(value):
+    if not is_named_tuple(value):
         return
     for field in value:
         _expose(field)
@@ -177,12 +168,19 @@ def _expose_method(method: FunctionType) -> None:
 def _expose_function(function: FunctionType) -> None:
     if function not in _exposed:
         _exposed.add(function)
-        options: Any = {"forceinline": True, **({} if function.__module__.startswith("nsbench.") else _USERS)}
-        overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: function)
+        options: Any = (
+            ONLY_INLINED if function.__module__.startswith("nsbench.") else {"forceinline": True, **_USERS}
+        )
+        overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: _source_of(function))
 
 
-def _expose_helpers(function: FunctionType) -> None:
+def _source_of(function: Any) -> FunctionType:
+    return getattr(function, "interpreted", function)
+
+
+def _expose_helpers(function: Any) -> None:
     """Finds the plain functions that `function` calls, so that they need no decorator."""
+    function = _source_of(function)
     package = function.__module__.split(".")[0]
     for name in _global_names(function.__code__):
         helper = function.__globals__.get(name)

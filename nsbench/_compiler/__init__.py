@@ -1,0 +1,1 @@
+"""Turns NamedTuples with ordinary methods into machine code. Only `numba_*` modules import Numba."""

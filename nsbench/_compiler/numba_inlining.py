@@ -1,0 +1,40 @@
+"""Spares Numba the work on a function that is only ever inlined.
+
+Numba optimises every function and makes machine code of it, together with all that it calls. A policy's parts
+nest several deep, so the innermost would be compiled as many times, and only the last time counts.
+"""
+
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _Unfinished(JITCodeLibrary):
+    """Keeps its LLVM module as it is for the caller, and leaves nothing to be made into machine code."""
+
+    def _optimize_final_module(self) -> None:
+        self._for_callers = self._final_module.clone()
+        for module, linkage in (
+            (self._for_callers, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage.name != "internal":
+                    function.linkage = linkage
+
+    def _get_module_for_linking(self) -> Any:
+        return self._for_callers
+
+
+class _Pipeline(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+# These methods are private to Numba. Without them, compiling takes longer and gives the same code.
+_HOOKS = ("_optimize_final_module", "_get_module_for_linking")
+ONLY_INLINED: dict[str, Any] = {"forceinline": True}
+if all(hasattr(JITCodeLibrary, name) for name in _HOOKS):
+    ONLY_INLINED["pipeline_class"] = _Pipeline

@@ -1,0 +1,34 @@
+import pytest
+from support import cell
+
+from nsbench._runner import progress
+from nsbench._runner.tasks import plan
+
+
+def test_a_log_gets_plain_lines_that_weigh_steps_by_their_cost(monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(progress.Progress, "_follow", lambda self: None)
+    # A few slow steps are three quarters of the work.
+    shown = progress.Progress(steps=[10, 1_000_000], costs=[300_000, 1], runs=[1, 9])
+    for now[0] in range(1, 101):
+        shown.finished[0] = now[0] >= 30
+        shown._draw()
+    shown.close()
+    lines = capsys.readouterr().err.splitlines()
+    assert [line.split(",")[0] for line in lines] == [
+        "0% after 00:10: 0 of 10 runs",
+        "0% after 00:20: 0 of 10 runs",
+        "75% after 00:40: 1 of 10 runs",
+        "75% after 01:20: 1 of 10 runs",
+    ]
+
+
+@pytest.mark.parametrize("workers", [1, 2, 50])
+def test_a_plan_covers_every_seed_once_and_starts_each_policy_early(workers):
+    cells = [cell("movielens_abrupt", policy) for policy in ("ucb1", "uep")]
+    tasks = plan([(found, list(range(70))) for found in cells], workers)
+    assert [task.cell.policy_label for task in tasks[:3]] == ["uep", "ucb1", "uep"]
+    for found in cells:
+        assert [seed for task in tasks if task.cell is found for seed in task.seeds] == list(range(70))
+    assert cells[1].step_cost > 100 * cells[0].step_cost
