@@ -13,7 +13,9 @@ _USERS_ENVIRONMENT, _TRACED_POINT = 10_000, 50_000
 
 def step_cost(job: Job, policy: Any, env: Environment, compiled: bool) -> float:
     """A built-in policy, or a part of one, that does far more than score its arms says so in `extra_cost`."""
-    cost: float = _ROUND + _ARM * env.n_arms if compiled else _INTERPRETED_ROUND + _INTERPRETED_ARM * env.n_arms
+    cost: float = (
+        _ROUND + _ARM * env.n_arms if compiled else _INTERPRETED_ROUND + _INTERPRETED_ARM * env.n_arms
+    )
     cost += _TRACED_POINT * job.trace * min(1, job.curve_points / env.horizon)
     return cost + _USERS_ENVIRONMENT * (not job.env.built_in) + (_extra(policy) if job.policy.built_in else 0)
 

@@ -1,6 +1,6 @@
 """Lets the threads of one worker take turns with what belongs to the whole process.
 
-A user's code has the importer and the global random generators to itself, and a network has torch's settings.
+A user's code has the importer and the global random generators to itself.
 """
 
 import contextlib
