@@ -10,17 +10,17 @@ def test_a_log_gets_plain_lines_that_weigh_steps_by_their_cost(monkeypatch, caps
     monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
     monkeypatch.setattr(progress.Progress, "_follow", lambda self: None)
     # A few slow steps are three quarters of the work.
-    shown = progress.Progress(steps=[10, 1_000_000], costs=[300_000, 1], runs=[1, 9])
+    shown = progress.Progress(steps=[10, 1_000_000], costs=[300_000, 1], runs=[1, 9], compiling=1)
     for now[0] in range(1, 101):
-        shown.finished[0] = now[0] >= 30
+        shown.finished[0] = now[0] > 10
         shown._draw()
     shown.close()
     lines = capsys.readouterr().err.splitlines()
-    assert [line.split(",")[0] for line in lines] == [
+    assert lines == [
         "0% after 00:10: 0 of 10 runs",
-        "0% after 00:20: 0 of 10 runs",
-        "75% after 00:40: 1 of 10 runs",
-        "75% after 01:20: 1 of 10 runs",
+        "75% after 00:20: 1 of 10 runs, about 00:03 left",
+        "75% after 00:40: 1 of 10 runs, about 00:10 left",
+        "75% after 01:20: 1 of 10 runs, about 00:23 left",
     ]
 
 

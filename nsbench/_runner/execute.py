@@ -110,8 +110,9 @@ class _Work:
         with contextlib.ExitStack() as stack:
             workers = stack.enter_context(workers_for(options))
             tasks = plan([item for item in missing if item[1]], workers.count)
-            sizes = [(task.steps, task.cell.step_cost, len(task.seeds)) for task in tasks]
-            progress = stack.enter_context(contextlib.closing(Progress(*zip(*sizes, strict=True))))
+            steps, costs, runs = zip(*((t.steps, t.cell.step_cost, len(t.seeds)) for t in tasks), strict=True)
+            compiling = len({task.cell.job.policy.code_digest for task in tasks})
+            progress = stack.enter_context(contextlib.closing(Progress(steps, costs, runs, compiling)))
             if log.handlers:
                 stack.enter_context(logging_redirect_tqdm([log]))
             for number, outcome in stack.enter_context(contextlib.closing(workers.run(tasks, progress))):

@@ -36,7 +36,11 @@ class Reporter:
 class Progress:
     """Steps are weighed by their cost, as one policy's may take a thousand times as long as another's."""
 
-    def __init__(self, steps: Sequence[int], costs: Sequence[float], runs: Sequence[int]) -> None:
+    def __init__(
+        self, steps: Sequence[int], costs: Sequence[float], runs: Sequence[int], compiling: int
+    ) -> None:
+        """Each list has an item per task. The first `compiling` tasks may have to compile their policy."""
+        self._compiling, self._clock = compiling, _Clock()
         self.steps, self._costs, self._runs = np.array(steps, np.int64), np.array(costs), np.array(runs)
         self.finished = np.zeros(len(steps), bool)
         self.board: Path | None = None
@@ -71,18 +75,20 @@ class Progress:
     def _draw(self) -> None:
         done = np.where(self.finished, self.steps, np.clip(self.posted() - 1, 0, self.steps))
         runs = f"{(self._runs * done // self.steps).sum():,} of {self._runs.sum():,} runs"
-        self._show(float(done @ self._costs / (self.steps @ self._costs)), runs)
+        share = float(done @ self._costs / (self.steps @ self._costs))
+        if not done[: self._compiling].all():
+            self._clock.restart(share)
+        self._show(share, runs + self._clock.time_left(share))
 
 
 class _Bar:
     def __init__(self) -> None:
         form = "{percentage:3.0f}%|{bar}| {elapsed}{postfix}"
         self._bar = tqdm(total=1.0, bar_format=form, dynamic_ncols=True, miniters=0)
-        self._clock = _Clock()
 
-    def __call__(self, share: float, runs: str) -> None:
+    def __call__(self, share: float, words: str) -> None:
         self._bar.n = share
-        self._bar.set_postfix_str(runs + self._clock.time_left(share))
+        self._bar.set_postfix_str(words)
 
     def close(self) -> None:
         self._bar.close()
@@ -92,35 +98,28 @@ class _Lines:
     """A log keeps every line, so it gets one after 10 seconds, and then each time that the wait doubles."""
 
     def __init__(self) -> None:
-        self._clock, self._due = _Clock(), _FIRST_LINE_SECONDS
+        self._start, self._due = time.monotonic(), _FIRST_LINE_SECONDS
 
-    def __call__(self, share: float, runs: str) -> None:
-        left = self._clock.time_left(share)
-        if (elapsed := self._clock.elapsed()) >= self._due and share < 1:
+    def __call__(self, share: float, words: str) -> None:
+        if (elapsed := time.monotonic() - self._start) >= self._due and share < 1:
             self._due = elapsed + min(elapsed, _LONGEST_SILENCE_SECONDS)
-            print(
-                f"{share:.0%} after {tqdm.format_interval(elapsed)}: {runs}{left}",
-                file=sys.stderr,
-                flush=True,
-            )
+            print(f"{share:.0%} after {tqdm.format_interval(elapsed)}: {words}", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         pass
 
 
 class _Clock:
-    def __init__(self) -> None:
-        self._start = self._work_began = time.monotonic()
-        self._has_begun = False
+    """The pace since the last compiling, which itself says nothing of what is left."""
 
-    def elapsed(self) -> float:
-        return time.monotonic() - self._start
+    def __init__(self) -> None:
+        self.restart(0.0)
+
+    def restart(self, share: float) -> None:
+        self._start, self._share = time.monotonic(), share
 
     def time_left(self, share: float) -> str:
-        """The wait for workers and for the first compiling says nothing of the pace, and is left out."""
-        now = time.monotonic()
-        if not self._has_begun:
-            self._work_began, self._has_begun = now, share > 0
-        if not _ENOUGH_TO_JUDGE <= share < 1 or now - self._work_began < 1:
+        elapsed, gained = time.monotonic() - self._start, share - self._share
+        if gained < _ENOUGH_TO_JUDGE or elapsed < 1 or share == 1:
             return ""
-        return f", about {tqdm.format_interval((now - self._work_began) * (1 - share) / share)} left"
+        return f", about {tqdm.format_interval(elapsed * (1 - share) / gained)} left"
