@@ -4,12 +4,14 @@ import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import yaml
+from matplotlib.figure import Figure
 
 from nsbench._config.catalog import Catalog
 from nsbench._config.entries import Variant
@@ -20,7 +22,7 @@ from nsbench._params import show
 from nsbench._recipe import jsonable
 from nsbench._report.build import USUAL_FILES, write_report
 from nsbench._report.content import Picture, Section, Table
-from nsbench._report.style import house_style, new_figure
+from nsbench._report.style import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination, new_folder
@@ -176,12 +178,11 @@ def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], f
             f"{stem}: mean regret on the tuning seeds against {key}, with 95% intervals. "
             "Any other swept parameter is at its best for each value."
         )
-        section.items.append(Picture(f"tuning_{stem}_{key}", caption, _plot(summary, values, key)))
+        section.items.append(Picture(f"tuning_{stem}_{key}", caption, partial(_plot, summary, values, key)))
     return section
 
 
-@house_style()
-def _plot(summary: pd.DataFrame, values: dict[str, Any], key: str) -> Any:
+def _plot(summary: pd.DataFrame, values: dict[str, Any], key: str) -> Figure:
     ordered = list(values.values())
     if all(isinstance(value, int | float) for value in ordered):
         ordered.sort()

@@ -1,9 +1,11 @@
 """No command replaces or deletes a file that nsbench did not record as its own."""
 
+import io
 import os
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from nsbench._report import writer
 from nsbench._store.ownership import RECORD
@@ -15,9 +17,10 @@ SWEEP = f"{TUNE} policy.window=3,9"
 
 @pytest.fixture(autouse=True)
 def _blank_figures(monkeypatch):
-    monkeypatch.setattr(
-        "matplotlib.figure.Figure.savefig", lambda self, file, **options: file.write(b"drawn")
-    )
+    png = io.BytesIO()
+    Image.new("1", (1, 1)).save(png, "png")
+    blank = {"png": png.getvalue(), "pdf": b"drawn"}
+    monkeypatch.setattr(writer, "render_all", lambda drawings: [blank] * len(drawings))
 
 
 def write(name, text="mine"):

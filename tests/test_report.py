@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import matplotlib as mpl
@@ -21,9 +22,10 @@ from nsbench._report.build import write_report
 from nsbench._report.comparisons import pairwise, rank_test
 from nsbench._report.content import Picture, Section, Table
 from nsbench._report.curves import read_curves
+from nsbench._report.drawing import render
 from nsbench._report.labels import Use, distinct_labels
 from nsbench._report.study import Study
-from nsbench._report.style import line_styles, new_figure
+from nsbench._report.style import house_style, line_styles, new_figure
 from nsbench._store.folder import write_folder
 
 AWKWARD = [
@@ -43,8 +45,9 @@ def figures(monkeypatch):
     found = {}
 
     def keep(self, picture):
-        found[picture.name] = picture.figure
-        return {"path": "", "png": "", "size": (1, 1)}
+        with house_style():
+            found[picture.name] = picture.drawing()
+        return {"kind": "text", "text": picture.caption}
 
     monkeypatch.setattr(writer.Writer, "_picture", keep)
     return found
@@ -259,16 +262,20 @@ def test_escapes():
     assert markdown.escape("sw_ucb[w=5] _a_ a|b [x](y)\n<i>") == r"sw_ucb[w=5] \_a\_ a\|b [x]\(y) \<i\>"
 
 
+def titled(title):
+    figure, (axes,) = new_figure(size=(2, 2))
+    axes.set_title(title)
+    return figure
+
+
 def test_sections_alone():
     before = dict(mpl.rcParams)
-    figure, (axes,) = new_figure(size=(2, 2))
-    axes.set_title("$\\frac$")
     frame = pd.DataFrame({"n": [1, 2], "x": [0.25, np.nan], "ok": [True, False]})
     items = [
         "Some words.",
         Table("t", "One.", frame),
         Table("t", "Two.", frame[:0]),
-        Picture("p", "Three.", figure),
+        Picture("p", "Three.", partial(titled, "$\\frac$")),
     ]
     page = write_report([], Path("r"), "Title", [Section("Mine", items)])
     assert "Mine Some words. n x ok 1 0.25 yes 2 – no One." in " ".join(words(page).split())
@@ -281,7 +288,7 @@ def test_sections_alone():
 def test_log_scales_have_plain_ticks():
     figure, (axes,) = new_figure(size=(2, 2))
     axes.loglog([1, 1000], [2, 3])
-    write_report([], Path("r"), sections=[Section("s", [Picture("p", "", figure)])])
+    render(lambda: figure)
     assert "100" in texts(figure)
     assert "$" not in "".join(texts(figure))
 

@@ -70,6 +70,23 @@ def test_a_repeat_recomputes_nothing_and_gives_the_same_files(tmp_path, capsys):
     assert files[0] == files[1]
 
 
+def test_a_repeat_examines_nothing_until_a_file_is_lost_or_the_code_changes(tmp_path, capsys, monkeypatch):
+    def examined():
+        assert run("piecewise", "runs=1", "out=out") == 0
+        printed, messages = capsys.readouterr()
+        assert "Furthest from the thesis" in printed
+        return "testing the claims" in messages
+
+    assert [examined(), examined()] == [True, False]
+    for name in ("tables/verdicts.tex", "claims.csv", "report.html", "piecewise/curves.parquet"):
+        (tmp_path / "out" / name).unlink()
+        examined()
+        assert (tmp_path / "out" / name).exists()
+    assert not examined()
+    monkeypatch.setattr("nsbench._report.fingerprint._software", lambda: ["other"])
+    assert [examined(), examined()] == [True, False]
+
+
 def test_other_results_are_replaced_only_on_request(tmp_path, capsys):
     assert run("piecewise", "runs=1", "out=out") == 0
     before = (tmp_path / "out" / "comparison.csv").read_bytes()

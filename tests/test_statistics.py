@@ -15,6 +15,14 @@ from nsbench._report.statistics import (
 )
 
 
+@pytest.mark.parametrize("policies", [2, 3, 23, 500])
+def test_the_critical_difference_has_scipys_studentised_range(policies):
+    from scipy.stats import studentized_range
+
+    q = studentized_range.ppf(0.95, policies, np.inf)
+    assert critical_difference(policies, 5) == pytest.approx(q * np.sqrt(policies * (policies + 1) / 60))
+
+
 def test_paired_test_by_hand():
     # The gaps are 1, 2, 3, so t = 2√3; with two degrees of freedom p = 1 − t / √(2 + t²).
     result = paired_test([11, 52, 103], [10, 50, 100])

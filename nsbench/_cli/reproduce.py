@@ -47,11 +47,10 @@ def execute(args: argparse.Namespace) -> int:
     catalog = Catalog([])
     options = checked_options(parse_overrides(args.overrides, catalog))
 
-    from nsbench._reproduce.overview import printed
     from nsbench._reproduce.reproduce import reproduce
 
     papers = _PAPERS if args.paper == "all" else [args.paper]
     findings, out = reproduce(papers, options, catalog, args.command_line)
-    print(printed(findings))
+    print(findings)
     log.info("the report is %s", out.absolute() / "report.html")
     return 0

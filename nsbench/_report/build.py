@@ -30,7 +30,7 @@ def write_report(
     out.require([PAGE])
     for name in (TABLES, FIGURES):
         require_writable("out", out.folder / name)
-    writer = Writer()
+    writer = Writer(out)
     own: Iterable[Section] = ()
     if study:
         analysis = Analysis(study)
@@ -38,5 +38,5 @@ def write_report(
             writer.write_file(f"{TABLES}/pairs.csv", csv_of(pd.concat(pairs)))
         own = analysis.sections()
     writer.write_page(title, itertools.chain(sections, own))
-    out.replace_report(writer.written, made_from=folders)
+    out.replace_report(writer.written, folders, writer.fingerprints)
     return out.folder / PAGE

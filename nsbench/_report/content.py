@@ -1,5 +1,6 @@
 """What a report is made of. Every string here is plain text, and each writer escapes it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -7,6 +8,9 @@ from matplotlib.figure import Figure
 
 # A row's position and a column's name.
 Place = tuple[int, str]
+# A module's function with its data, as `partial(draw, frame)`. It is called in the house style, perhaps in
+# another process, and only if it has changed. So it reads no file: all that it shows is in its arguments.
+Drawing = Callable[[], Figure]
 
 
 @dataclass
@@ -30,7 +34,7 @@ class Picture:
 
     name: str
     caption: str
-    figure: Figure
+    drawing: Drawing
 
 
 Item = str | Table | Picture

@@ -28,13 +28,12 @@ class Curve:
     def __init__(self, horizon: int, n_arms: int) -> None:
         self.horizon = horizon
         self._pulls = np.zeros((min(horizon, _PERIODS), n_arms))
-        self._sums: list[pd.DataFrame] = []
+        self._sums: list[tuple[NDArray[Any], ...]] = []  # Rounds, and their runs, totals and squares.
 
     def add(self, t: NDArray[Any], regret: NDArray[Any], arm: NDArray[Any]) -> None:
         point, rounds = pd.factorize(t)
         values = regret.astype(float)
-        weights = {"runs": None, "total": values, "squares": values * values}
-        self._sums.append(pd.DataFrame({k: np.bincount(point, w) for k, w in weights.items()}, index=rounds))
+        self._sums.append((rounds, *(np.bincount(point, w) for w in (None, values, values * values))))
         periods, n_arms = self._pulls.shape
         period = (rounds.astype(np.int64) - 1) * periods // self.horizon
         pulls = np.bincount(period[point] * n_arms + arm, minlength=self._pulls.size)
@@ -42,12 +41,15 @@ class Curve:
 
     def regret(self) -> pd.DataFrame:
         """By round: the mean, and the half-width of its 95% interval (NaN with one run)."""
-        sums = pd.concat(self._sums).groupby(level=0).sum()
-        n = sums["runs"].max()
-        sums = sums[sums["runs"] == n]  # Folders can differ in the rounds that they stored.
-        mean = sums["total"] / n
-        variance = (sums["squares"] - n * mean**2).clip(lower=0) / max(n - 1, 1)
-        return pd.DataFrame({"mean": mean, "margin": stdtrit(n - 1, 0.975) * np.sqrt(variance / n)})
+        t, *parts = map(np.concatenate, zip(*self._sums, strict=True))
+        rounds, point = np.unique(t, return_inverse=True)
+        runs, total, squares = (np.bincount(point, part) for part in parts)
+        n = runs.max()
+        shared = runs == n  # Folders can differ in the rounds that they stored.
+        mean = total[shared] / n
+        variance = (squares[shared] - n * mean**2).clip(min=0) / max(n - 1, 1)
+        margin = stdtrit(n - 1, 0.975) * np.sqrt(variance / n)
+        return pd.DataFrame({"mean": mean, "margin": margin}, index=rounds[shared])
 
     def shares(self) -> NDArray[np.float64]:
         """Each arm's share of the pulls, a row per period. One with no stored round repeats the next."""

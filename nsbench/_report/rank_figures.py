@@ -9,7 +9,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from nsbench._report.comparisons import RankTest
 from nsbench._report.style import (
     COLOURS,
     FAINT,
@@ -18,7 +17,6 @@ from nsbench._report.style import (
     WIDTH,
     blank_figure,
     fitted,
-    house_style,
     label_room,
     place_axes,
 )
@@ -27,7 +25,6 @@ _ROW = 0.2  # Inches.
 _OUTCOMES = {"row is better": "#2f7fb8", "row is worse": "#f0a868", "no clear gap": FAINT}
 
 
-@house_style()
 def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.DataFrame) -> Figure:
     """Each policy's mean and interval, best first, beside the outcome of its test against every other."""
     n, tested = len(cells), bool(pairs["p"].notna().any())
@@ -72,10 +69,11 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
     return figure
 
 
-@house_style()
-def critical_difference_figure(test: RankTest, labels: Sequence[str]) -> Figure:
+def critical_difference_figure(
+    ranks: np.ndarray, groups: list[tuple[int, int]], difference: float, labels: Sequence[str]
+) -> Figure:
     """Demšar's diagram: policies hang from the axis at their average rank, and bars join those that tie."""
-    ranks, groups, n = test.ranks.to_numpy(), test.groups(), len(labels)
+    n = len(labels)
     half = (n + 1) // 2
     names = [fitted(label) for label in labels]
     names = [
@@ -114,9 +112,9 @@ def critical_difference_figure(test: RankTest, labels: Sequence[str]) -> Figure:
             clip_on=False,
             solid_capstyle="butt",
         )
-    if test.difference <= n - 1:
-        axes.plot([1, 1 + test.difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
-    axes.text(1, -0.5, f"critical difference {test.difference:.2f}", size=8)
+    if difference <= n - 1:
+        axes.plot([1, 1 + difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
+    axes.text(1, -0.5, f"critical difference {difference:.2f}", size=8)
     return figure
 
 

@@ -1,6 +1,7 @@
 """The report's own sections, and the sentences in them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ _TRACES_PER_ENV = 3
 
 
 class Analysis:
-    """Reads and tests everything when it is made, and draws each section when it is asked for."""
+    """Reads and tests everything when it is made. Its sections say what to draw, and draw nothing."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -75,8 +76,15 @@ class Analysis:
             f"Average rank over the {test.unit}, best on the left. A bar joins policies that the test cannot "
             "tell apart. Tied policies share the mean of their ranks here, and take the lower in the table."
         )
-        figure = rank_figures.critical_difference_figure(test, [study.marked(policy) for policy in policies])
-        return [text, Picture("critical_difference", caption + study.key_to_marks(policies), figure)]
+        labels = [study.marked(policy) for policy in policies]
+        drawing = partial(
+            rank_figures.critical_difference_figure,
+            test.ranks.to_numpy(),
+            test.groups(),
+            test.difference,
+            labels,
+        )
+        return [text, Picture("critical_difference", caption + study.key_to_marks(policies), drawing)]
 
     def _gaps(self, env: str) -> list[Item]:
         study, cells, pairs = self.study, self.study.ranked(env), self.pairs[env]
@@ -90,7 +98,8 @@ class Analysis:
                 )
             labels = [study.marked(policy) for policy in cells["policy"]]
             caption += study.key_to_marks(list(cells["policy"]))
-            items.append(Picture(f"gaps_{env}", caption, rank_figures.gaps_figure(env, cells, labels, pairs)))
+            drawing = partial(rank_figures.gaps_figure, env, cells, labels, pairs)
+            items.append(Picture(f"gaps_{env}", caption, drawing))
         return [*items, tables.gaps_table(study, env, pairs)]
 
     def _verdict(self, cells: pd.DataFrame, pairs: pd.DataFrame) -> str:
@@ -123,11 +132,15 @@ class Analysis:
         arms = f"Which arm was played on {name}: shares of the pulls at the stored rounds, over all runs."
         if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
             arms += " The most played arms are in colour, and the others alternate between two greys."
+        regrets = {label: curve.regret() for label, curve in curves.items()}
+        shares = {label: curve.shares() for label, curve in curves.items()}
         return [
             Picture(
-                f"regret_{name}", regret + key, time_figures.regret_figure(name, env, curves, self.styles)
+                f"regret_{name}",
+                regret + key,
+                partial(time_figures.regret_figure, name, env, regrets, self.styles),
             ),
-            Picture(f"arms_{name}", arms + key, time_figures.arms_figure(name, env, curves)),
+            Picture(f"arms_{name}", arms + key, partial(time_figures.arms_figure, name, env, shares)),
         ]
 
     def _traced(self, name: str) -> Iterator[Item]:
@@ -138,7 +151,7 @@ class Analysis:
             arm = int(trace.groupby("arm")["played"].sum().idxmax())
             title = f"{policy} on {name}: seed {trace['seed'].iloc[0]}, arm {env['arm_names'][arm]}"
             caption = f"{title}. What the policy made of the arm that it played most, beside its true mean."
-            figure = time_figures.trace_figure(title, env, trace[trace["arm"] == arm])
-            yield Picture(f"trace_{name}_{policy}", caption, figure)
+            drawing = partial(time_figures.trace_figure, title, env, trace[trace["arm"] == arm])
+            yield Picture(f"trace_{name}_{policy}", caption, drawing)
         if rest := traced[_TRACES_PER_ENV:]:
             yield f"traces.parquet also holds {listed(rest)}."

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
@@ -60,9 +61,7 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
 
 def mid_ranks(scores: ArrayLike) -> NDArray[np.float64]:
     """Ranks within each row, 1 for the least. Ties share the mean of their ranks."""
-    from scipy.stats import rankdata  # Takes half a second to import.
-
-    return np.asarray(rankdata(np.asarray(scores, float), axis=1), float)
+    return pd.DataFrame(np.asarray(scores, float)).rank(axis=1).to_numpy()
 
 
 def friedman_test(scores: ArrayLike) -> float:
@@ -84,9 +83,7 @@ def friedman_test(scores: ArrayLike) -> float:
 
 def critical_difference(policies: int, blocks: int, alpha: float = ALPHA) -> float:
     """Nemenyi's: the gap that two average ranks must exceed to differ."""
-    from scipy.stats import studentized_range
-
-    q = float(studentized_range.ppf(1 - alpha, policies, math.inf))
+    q = _normal_range_quantile(1 - alpha, policies)
     return q * math.sqrt(policies * (policies + 1) / (12 * blocks))
 
 
@@ -95,6 +92,18 @@ def cliques(sorted_ranks: ArrayLike, difference: float) -> list[tuple[int, int]]
     ranks = np.asarray(sorted_ranks, float)
     ends = np.searchsorted(ranks, ranks + difference, side="right") - 1
     return [(i, int(end)) for i, end in enumerate(ends) if end > i and (i == 0 or end > ends[i - 1])]
+
+
+def _normal_range_quantile(p: float, k: int) -> float:
+    """Of the range of k standard normals. scipy.stats has it, and takes a second to import."""
+    z, step = np.linspace(-9, 9, 721, retstep=True)
+    least = k * step * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    low, high = 0.0, 20.0
+    while high - low > 1e-12:
+        q = (low + high) / 2
+        below = least @ (special.ndtr(z + q) - special.ndtr(z)) ** (k - 1)
+        low, high = (q, high) if below < p else (low, q)
+    return low
 
 
 def _t_test(mean: float, error: float, freedom: float) -> Difference:

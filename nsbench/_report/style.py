@@ -1,10 +1,11 @@
-"""The look of the figures. Draw inside `house_style`, which leaves the caller's rcParams as they were:
+"""The look of the figures. A `Picture`'s drawing is called inside `house_style`:
 
-    with house_style():
-        figure, axes = new_figure(rows=1, columns=2)
-        axes[0].plot(t, regret, **line_styles(policies)[policy])
+def draw(t, regret):
+    figure, axes = new_figure(rows=1, columns=2)
+    axes[0].plot(t, regret, color=COLOURS[0])
+    return figure
 
-A function that draws can be decorated with `@house_style()` instead.
+Picture("name", "A caption.", partial(draw, t, regret))
 """
 
 import contextlib
@@ -90,10 +91,9 @@ def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **subplots: Any
 ) -> tuple[Figure, list[Axes]]:
     """A figure and its axes, row by row. `subplots` goes to `Figure.subplots`, as sharex=True."""
-    with house_style():
-        figure = blank_figure(*(size or (WIDTH, 1.4 + 2.4 * rows)))
-        figure.set_layout_engine("constrained")
-        return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
+    figure = blank_figure(*(size or (WIDTH, 1.4 + 2.4 * rows)))
+    figure.set_layout_engine("constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
 
 
 def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:

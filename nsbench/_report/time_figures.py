@@ -11,7 +11,6 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from nsbench._report.curves import Curve
 from nsbench._report.style import (
     COLOURS,
     INK,
@@ -19,7 +18,6 @@ from nsbench._report.style import (
     add_legend,
     blank_figure,
     fitted,
-    house_style,
     label_room,
     mark_changes,
     place_axes,
@@ -34,17 +32,18 @@ _TRACE_KEYS = ("seed", "t", "arm", "played")
 _TRACE_NAMES = {"mean": "true mean", "weight": "weight λ"}
 
 
-@house_style()
-def regret_figure(name: str, env: dict[str, Any], curves: dict[str, Curve], styles: dict[str, Any]) -> Figure:
-    """`curves` come best first. Many are dealt into panels by rank, each with a scale of its own."""
-    labels = list(curves)
+def regret_figure(
+    name: str, env: dict[str, Any], regrets: dict[str, pd.DataFrame], styles: dict[str, Any]
+) -> Figure:
+    """`regrets` come best first. Many are dealt into panels by rank, each with a scale of its own."""
+    labels = list(regrets)
     panels = 1 if len(labels) <= LINES_PER_PANEL else math.ceil(len(labels) / 6)
     groups = np.array_split(np.arange(len(labels)), panels)
     legend_room = label_room([fitted(label) for label in labels]) + 0.5
     height = 3.0 if panels == 1 else 1.7
     span = max(WIDTH - 0.9 - legend_room, 5)
     figure = blank_figure(span + 0.9 + legend_room, panels * (height + 0.6) + 0.3)
-    regrets = {label: _thinned(curve.regret()) for label, curve in curves.items()}
+    regrets = {label: _thinned(regret) for label, regret in regrets.items()}
     for panel, group in enumerate(groups):
         axes = place_axes(figure, 0.8, 0.35 + panel * (height + 0.6), span, height)
         keys = {labels[i]: styles[labels[i]] for i in group[::-1]}  # In the order of the lines' ends.
@@ -67,10 +66,9 @@ def regret_figure(name: str, env: dict[str, Any], curves: dict[str, Curve], styl
     return figure
 
 
-@house_style()
-def arms_figure(name: str, env: dict[str, Any], curves: dict[str, Curve]) -> Figure:
+def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]) -> Figure:
     """A strip per policy, in which the arms' shares of the pulls are stacked."""
-    shares = np.stack([curve.shares() for curve in curves.values()])
+    shares = np.stack(list(by_policy.values()))
     overall, arms = shares.mean(axis=1), [fitted(arm, 40) for arm in env["arm_names"]]
     # Past a dozen, colours cannot be told apart: only the most played arms get one.
     by_use = np.argsort(-overall.sum(axis=0), kind="stable")
@@ -78,7 +76,7 @@ def arms_figure(name: str, env: dict[str, Any], curves: dict[str, Curve]) -> Fig
     colours = [*ARM_COLOURS[: len(named)], *(_OTHER_ARMS[i % 2] for i in range(len(others)))]
     keys = [arms[arm] for arm in named] + ([f"{len(others)} more"] if len(others) else [])
 
-    labels = [fitted(label) for label in curves]
+    labels = [fitted(label) for label in by_policy]
     favourites = [f"{arms[row.argmax()]} ({row.max():.0%})" for row in overall]
     left, right = label_room(labels), label_room([*favourites, "most played"])
     width = max(WIDTH, left + 5 + right)
@@ -113,7 +111,6 @@ def arms_figure(name: str, env: dict[str, Any], curves: dict[str, Curve]) -> Fig
     return figure
 
 
-@house_style()
 def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure:
     """One arm of one run: the policy's views of its mean, then a panel for each other quantity."""
     columns = [str(name) for name in trace.dropna(axis=1, how="all") if name not in _TRACE_KEYS]
@@ -159,7 +156,10 @@ def _over_rounds(axes: Axes, env: dict[str, Any], last: bool = True, **look: str
 def _thinned(regret: pd.DataFrame) -> pd.DataFrame:
     """From the origin to the horizon, in no more points than can be seen."""
     rows = np.unique(np.linspace(0, len(regret) - 1, _POINTS_DRAWN).round().astype(int))
-    return pd.concat([(regret.iloc[:1] * 0).set_axis([0]), regret.iloc[rows]])
+    values = regret.to_numpy()
+    return pd.DataFrame(
+        np.vstack([values[0] * 0, values[rows]]), np.r_[0, regret.index[rows]], regret.columns
+    )
 
 
 def _strips(shares: np.ndarray, colours: Sequence[str]) -> np.ndarray:

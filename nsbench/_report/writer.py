@@ -9,30 +9,42 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from PIL import Image
 
 from nsbench._files import file_stem
 from nsbench._report.cells import lay_out
-from nsbench._report.content import Item, Picture, Section, Table
+from nsbench._report.content import Drawing, Item, Picture, Section, Table
+from nsbench._report.drawing import DPI, FORMATS, render_all
+from nsbench._report.fingerprint import fingerprint
 from nsbench._report.latex import latex_table
 from nsbench._report.markdown import markdown_table
-from nsbench._report.style import house_style, plain_log_ticks
-from nsbench._store.ownership import FIGURES, PAGE, TABLES
+from nsbench._store.ownership import FIGURES, PAGE, TABLES, Ownership
 from nsbench._store.results import csv_of
 from nsbench._version import VERSION
 
-_DPI = 150
+_PAGE_DPI = 104
 
 
 class Writer:
-    def __init__(self) -> None:
+    """Gathers a report's files for `out`, and writes none."""
+
+    def __init__(self, out: Ownership) -> None:
+        self.out = out
         self.written: dict[str, bytes] = {}
+        self.fingerprints: dict[str, str] = {}  # Of the figures' files.
+        self._drawings: dict[str, Drawing] = {}
 
     def write_page(self, title: str, sections: Iterable[Section]) -> None:
-        """Takes the sections one at a time, so that only one section's figures need be in memory."""
         parts = [{"title": s.title, "blocks": [self._block(item) for item in s.items]} for s in sections]
+        self.out.recognise(self.written)
+        self.out.require([*self.written, *self.fingerprints])
+        self._draw()
+        images = {path: _image(self.written[f"{path}.png"]) for path in self._drawings}
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
         template = environment.from_string(files("nsbench._report").joinpath("page.html").read_text("utf-8"))
-        page = template.render(title=title, sections=parts, files=sorted(self.written), version=VERSION)
+        page = template.render(
+            title=title, sections=parts, images=images, files=sorted(self.written), version=VERSION
+        )
         self.write_file(PAGE, page)
 
     def write_file(self, name: str, content: str | bytes) -> None:
@@ -54,16 +66,23 @@ class Writer:
 
     def _picture(self, picture: Picture) -> dict[str, Any]:
         path = self._free_path(FIGURES, picture.name, "png")
-        png, pdf = io.BytesIO(), io.BytesIO()
-        with house_style():  # Tick labels are made only now.
-            plain_log_ticks(picture.figure)
-            picture.figure.savefig(png, format="png", dpi=_DPI)
-            picture.figure.savefig(pdf, format="pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
-        self.write_file(f"{path}.png", png.getvalue())
-        self.write_file(f"{path}.pdf", pdf.getvalue())
-        width, height = (round(inches * 104) for inches in picture.figure.get_size_inches())
-        return {"path": path, "png": base64.b64encode(png.getvalue()).decode(), "size": (width, height)}
+        self._drawings[path] = picture.drawing
+        self.fingerprints |= dict.fromkeys(
+            (f"{path}.{suffix}" for suffix in FORMATS), fingerprint(picture.drawing)
+        )
+        return {"path": path}
+
+    def _draw(self) -> None:
+        self.written |= self.out.unchanged(self.fingerprints)
+        stale = [path for path in self._drawings if any(f"{path}.{s}" not in self.written for s in FORMATS)]
+        for path, drawn in zip(stale, render_all([self._drawings[path] for path in stale]), strict=True):
+            self.written |= {f"{path}.{suffix}": content for suffix, content in drawn.items()}
 
     def _free_path(self, folder: str, name: str, suffix: str) -> str:
         paths = (f"{folder}/{file_stem(name)}{f'_{n}' if n > 1 else ''}" for n in itertools.count(1))
-        return next(path for path in paths if f"{path}.{suffix}" not in self.written)
+        return next(path for path in paths if f"{path}.{suffix}" not in self.written | self.fingerprints)
+
+
+def _image(png: bytes) -> dict[str, Any]:
+    size = [round(pixels / DPI * _PAGE_DPI) for pixels in Image.open(io.BytesIO(png)).size]
+    return {"png": base64.b64encode(png).decode(), "size": size}

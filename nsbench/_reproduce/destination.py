@@ -27,6 +27,10 @@ def claim_top(out: Path, request: str, overwrite: bool) -> Ownership:
     return top
 
 
-def record_of(request: str, command: str, grids: Sequence[Grid]) -> str:
+def record_of(request: str, command: str, grids: Sequence[Grid], findings: str) -> str:
     record = {"command": command, "request": request, "folders": [grid.experiment for grid in grids]}
-    return json.dumps(record, indent=1)
+    return json.dumps(record | {"findings": findings}, indent=1)
+
+
+def recorded_findings(out: Path) -> str:
+    return str(json.loads((out / REPRODUCTION).read_bytes())["findings"])

@@ -1,9 +1,12 @@
 """The FDSW-UCB paper's Figures 2 to 11, and the sensitivity to γ and τ."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from nsbench._envs.base import Environment
@@ -14,7 +17,6 @@ from nsbench._report.style import (
     INK,
     MUTED,
     add_legend,
-    house_style,
     line_styles,
     mark_changes,
     new_figure,
@@ -28,36 +30,62 @@ _DRAWN_ROUNDS = 2000
 _PAPER_MARK: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": "none"}
 
 
-@house_style()
+class _Drift(NamedTuple):
+    every: int  # The rounds between two rows of `means`.
+    means: np.ndarray
+    arm_names: Sequence[str]
+    change_points: Sequence[int]
+
+
 def drifts(envs: dict[str, Environment]) -> Picture:
-    drifting = {label: env for label, env in envs.items() if env.change_points}
+    drifting = {}
+    for label, env in envs.items():
+        if env.change_points:
+            every = max(1, env.horizon // _DRAWN_ROUNDS)
+            drifting[label] = _Drift(every, means_over_time(env, every), env.arm_names, env.change_points)
+    caption = "Figures 2–5: the arms' true means under abrupt and gradual drift. Grey arms never move."
+    return Picture("fdsw_figures_2_to_5", caption, partial(_draw_drifts, drifting))
+
+
+def _draw_drifts(drifting: dict[str, _Drift]) -> Figure:
     figure, panels = new_figure(2, 2, sharex=True, sharey="row")
-    for axes, (label, env) in zip(panels, drifting.items(), strict=True):
-        every = max(1, env.horizon // _DRAWN_ROUNDS)
-        means = means_over_time(env, every)
+    for axes, (label, (every, means, arm_names, change_points)) in zip(panels, drifting.items(), strict=True):
         rounds, moves = every * np.arange(len(means)), np.ptp(means, axis=0) > 0
         axes.plot(rounds, means[:, ~moves], color=MUTED, linewidth=0.5, alpha=0.4)
-        for arm, style in zip(np.flatnonzero(moves), line_styles(env.arm_names).values(), strict=False):
+        for arm, style in zip(np.flatnonzero(moves), line_styles(arm_names).values(), strict=False):
             axes.plot(rounds, means[:, arm], label=f"arm {arm}", **style)
-        mark_changes(axes, env.change_points)
+        mark_changes(axes, change_points)
         axes.set(title=label, xlabel="round", ylabel="mean reward")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(False)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         axes.label_outer()
-    caption = "Figures 2–5: the arms' true means under abrupt and gradual drift. Grey arms never move."
-    return Picture("fdsw_figures_2_to_5", caption, figure)
+    return figure
 
 
 def regret_curves(results: Results) -> Picture:
-    figure = regret_bands(results, list(results.manifest["envs"]), list(results.summary["policy"]), rows=2)
-    return Picture("fdsw_figures_6_to_11", f"Figures 6–11: {BANDS}", figure)
+    drawing = regret_bands(results, list(results.manifest["envs"]), list(results.summary["policy"]), rows=2)
+    return Picture("fdsw_figures_6_to_11", f"Figures 6–11: {BANDS}", drawing)
 
 
-@house_style()
 def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
-    """γ and τ share an axis: a discount of γ remembers about 1 / (1 − γ) rounds."""
     swept, papers = _with_memory(results), _with_memory(main)
+    caption = f"Mean regret against γ and τ (runs: {swept['runs'].min()})"
+    table = swept.pivot_table("mean", index="policy", columns="env", sort=False).round().astype(int)
+    return [
+        Picture(
+            "fdsw_sensitivity",
+            f"{caption}, with 95% intervals from {MIN_RUNS} runs up.",
+            partial(_draw_sensitivity, swept, papers),
+        ),
+        Table(
+            "fdsw_sensitivity", f"{caption}.", table.reset_index(), data=swept, folded="The same as a table"
+        ),
+    ]
+
+
+def _draw_sensitivity(swept: pd.DataFrame, papers: pd.DataFrame) -> Figure:
+    """γ and τ share an axis: a discount of γ remembers about 1 / (1 − γ) rounds."""
     names = {"discounted_ucb": "discounted_ucb, by 1 / (1 − γ)", "sw_ucb": "sw_ucb, by τ"}
     styles: dict[str, dict[str, Any]] = {name: {"color": COLOURS[i + 1]} for i, name in enumerate(names)}
     figure, panels = new_figure(2, 3, sharex=True, sharey="row")
@@ -74,14 +102,7 @@ def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
         axes.label_outer()
     legend = {names[name]: style for name, style in styles.items()} | {"as in Tables 1 and 2": _PAPER_MARK}
     add_legend(figure, legend, loc="outside lower center", ncols=3)
-    caption = f"Mean regret against γ and τ (runs: {swept['runs'].min()})"
-    table = swept.pivot_table("mean", index="policy", columns="env", sort=False).round().astype(int)
-    return [
-        Picture("fdsw_sensitivity", f"{caption}, with 95% intervals from {MIN_RUNS} runs up.", figure),
-        Table(
-            "fdsw_sensitivity", f"{caption}.", table.reset_index(), data=swept, folded="The same as a table"
-        ),
-    ]
+    return figure
 
 
 def _with_memory(results: Results) -> pd.DataFrame:

@@ -8,15 +8,17 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.options import Options
 from nsbench._files import OUTPUTS, require_writable, user_path
 from nsbench._report.build import write_report
+from nsbench._report.fingerprint import fingerprint
 from nsbench._reproduce import destination, overview
 from nsbench._reproduce.fdsw import FDSW
 from nsbench._reproduce.grids import grid_of
-from nsbench._reproduce.paper import Findings, Finished
+from nsbench._reproduce.paper import Finished
 from nsbench._reproduce.piecewise import PIECEWISE
 from nsbench._reproduce.uep import UEP
 from nsbench._runner.execute import execute_all
+from nsbench._store.checksums import checksums
 from nsbench._store.folder import new_folder
-from nsbench._store.ownership import CLAIMS, COMPARISON, REPRODUCTION
+from nsbench._store.ownership import CLAIMS, COMPARISON, REPRODUCTION, RESULT_FILES, Ownership
 from nsbench._store.results import csv_of
 
 PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE}
@@ -24,10 +26,8 @@ PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE}
 log = logging.getLogger("nsbench")
 
 
-def reproduce(
-    names: Sequence[str], options: Options, catalog: Catalog, command: str
-) -> tuple[dict[str, Findings], Path]:
-    """Returns what was found for each paper, and the folder that holds it all."""
+def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command: str) -> tuple[str, Path]:
+    """Returns the findings as text, and the folder that holds it all."""
     papers = {name: PAPERS[name] for name in names}
     grids = [grid_of(study, options, catalog) for paper in papers.values() for study in paper.studies]
     request = destination.request_of(grids)
@@ -42,11 +42,19 @@ def reproduce(
     all_results = zip(grids, execute_all(grids, command), strict=True)
     finished = {str(grid.experiment): Finished(grid, results) for grid, results in all_results}
 
+    inputs = fingerprint(
+        [command, [checksums(done.results.folder, RESULT_FILES) for done in finished.values()]]
+    )
+    if Ownership(out).is_sealed(inputs):
+        log.info("the results have not changed, so the report stands")
+        return destination.recorded_findings(out), out
+
     log.info("testing the claims and drawing the report")
     findings = {name: paper.examine(finished) for name, paper in papers.items()}
     top = destination.claim_top(out, request, options.overwrite)  # Another command may have got there first.
+    printed = overview.printed(findings)
     texts = {
-        REPRODUCTION: destination.record_of(request, command, grids),
+        REPRODUCTION: destination.record_of(request, command, grids, printed),
         COMPARISON: csv_of(overview.comparison_table(findings)),
         CLAIMS: csv_of(overview.claims_table(findings)),
     }
@@ -57,4 +65,5 @@ def reproduce(
         title=f"Reproduction: {', '.join(paper.title for paper in papers.values())}",
         sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],
     )
-    return findings, out
+    top.seal(inputs)
+    return printed, out

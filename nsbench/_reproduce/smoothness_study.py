@@ -4,12 +4,15 @@ The paper names no test data. Fractional Brownian motion with Hurst exponent d h
 |t − s|^d, which is what d means.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from nsbench._policies.uep.smoothness import estimate_d
 from nsbench._report.content import Picture, Table
-from nsbench._report.style import MUTED, WIDTH, house_style, new_figure
+from nsbench._report.style import MUTED, WIDTH, new_figure
 from nsbench._reproduce.published import read_published
 from nsbench._types import Floats, Rng
 
@@ -42,19 +45,11 @@ def accuracy(estimated: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"correlation": estimated.corrwith(true), "mean_absolute_error": errors.mean()})
 
 
-@house_style()
 def figure_3() -> list[Picture | Table]:
     published = read_published("uep_smoothness").iloc[0]
     ends = published[["lowest_d", "highest_d"]].tolist()
     estimated = estimates(np.linspace(ends[0], ends[1], PATHS))
     scores = accuracy(estimated)
-    figure, panels = new_figure(1, len(NOISES), size=(WIDTH, 3.3), sharex=True, sharey=True)
-    for axes, (name, (correlation, error)) in zip(panels, scores.iterrows(), strict=True):
-        axes.plot(ends, ends, color=MUTED, linewidth=0.8)
-        axes.scatter(estimated.index, estimated[name], s=9, alpha=0.8, linewidths=0)
-        title = f"{name}\ncorrelation {correlation:.3f}, mean error {error:.3f}"
-        axes.set(title=title, xlabel="true d", ylabel="estimated d")
-        axes.label_outer()
     caption = (
         f"Figure 3: UEP's estimator of d on {PATHS} fractional Brownian paths of {LENGTH:,} rounds. "
         "A step is the standard deviation of the path's change in one round. "
@@ -64,7 +59,7 @@ def figure_3() -> list[Picture | Table]:
     table = scores.rename_axis("paths").reset_index()
     shown = scores.map("{:.3f}".format).rename(columns=lambda name: name.replace("_", " "))
     return [
-        Picture("uep_figure_3", caption, figure),
+        Picture("uep_figure_3", caption, partial(_draw, estimated, ends)),
         Table(
             "uep_estimated_d",
             "The accuracy of the estimate of d.",
@@ -72,3 +67,15 @@ def figure_3() -> list[Picture | Table]:
             data=table,
         ),
     ]
+
+
+def _draw(estimated: pd.DataFrame, ends: list[float]) -> Figure:
+    scores = accuracy(estimated)
+    figure, panels = new_figure(1, len(NOISES), size=(WIDTH, 3.3), sharex=True, sharey=True)
+    for axes, (name, (correlation, error)) in zip(panels, scores.iterrows(), strict=True):
+        axes.plot(ends, ends, color=MUTED, linewidth=0.8)
+        axes.scatter(estimated.index, estimated[name], s=9, alpha=0.8, linewidths=0)
+        title = f"{name}\ncorrelation {correlation:.3f}, mean error {error:.3f}"
+        axes.set(title=title, xlabel="true d", ylabel="estimated d")
+        axes.label_outer()
+    return figure

@@ -1,48 +1,69 @@
 """The UEP paper's Figures 1 and 2, and its regret against the horizon."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from nsbench._report.content import Picture
-from nsbench._report.style import COLOURS, INK, MUTED, WIDTH, add_legend, house_style, line_styles, new_figure
+from nsbench._report.style import COLOURS, INK, MUTED, WIDTH, add_legend, line_styles, new_figure
 from nsbench._reproduce.env_means import means_over_time, noisy_means
 from nsbench._reproduce.paper import Finished
 from nsbench._reproduce.regret_bands import BANDS, regret_bands
 from nsbench._reproduce.uep_claims import by_horizon, theorem_1
 from nsbench._store.results import Results
+from nsbench._types import Floats
 
 
-@house_style()
 def reward_patterns(main: Finished) -> Picture:
     settings = {label: env["settings"] for label, env in main.results.manifest["envs"].items()}
-    drifting = {label: env for label, env in main.envs.items() if "d" in settings[label]}
-    figure, panels = new_figure(2, 2, sharex=True, sharey=True)
-    for axes, (label, env) in zip(panels, drifting.items(), strict=True):
-        styles = line_styles(f"arm {arm}" for arm in env.arm_names)
-        means, noisy = means_over_time(env), noisy_means(env, main.grid.cells[0].seeds[0])
-        for arm, style in enumerate(styles.values()):
-            axes.plot(noisy[:, arm], linewidth=0.4, alpha=0.25, **style)
-            axes.plot(means[:, arm], linewidth=1.1, zorder=3, **style)
-        axes.set(title=f"{label}, d = {settings[label]['d']:g}", xlabel="round", ylabel="reward")
-        axes.label_outer()
-    add_legend(figure, styles, loc="outside lower center", ncols=len(styles))
+    seed = main.grid.cells[0].seeds[0]
+    patterns = {
+        f"{label}, d = {settings[label]['d']:g}": (
+            env.arm_names,
+            means_over_time(env),
+            noisy_means(env, seed),
+        )
+        for label, env in main.envs.items()
+        if "d" in settings[label]
+    }
     caption = (
         "Figure 1: the four drifting environments. The faint lines are one run's rewards, noise included."
     )
-    return Picture("uep_figure_1", caption, figure)
+    return Picture("uep_figure_1", caption, partial(_draw_patterns, patterns))
+
+
+def _draw_patterns(patterns: dict[str, tuple[list[str], Floats, Floats]]) -> Figure:
+    figure, panels = new_figure(2, 2, sharex=True, sharey=True)
+    for axes, (title, (arm_names, means, noisy)) in zip(panels, patterns.items(), strict=True):
+        styles = line_styles(f"arm {arm}" for arm in arm_names)
+        for arm, style in enumerate(styles.values()):
+            axes.plot(noisy[:, arm], linewidth=0.4, alpha=0.25, **style)
+            axes.plot(means[:, arm], linewidth=1.1, zorder=3, **style)
+        axes.set(title=title, xlabel="round", ylabel="reward")
+        axes.label_outer()
+    add_legend(figure, styles, loc="outside lower center", ncols=len(styles))
+    return figure
 
 
 def regret_curves(results: Results) -> Picture:
     policies = ["uep", "moss", "ucb1", "sw_ucb", "discounted_ucb"]
-    figure = regret_bands(results, ["smooth", "abrupt", "high_freq", "balanced"], policies)
-    return Picture("uep_regret", f"UEP and four of Table 1's baselines: {BANDS}", figure)
+    drawing = regret_bands(results, ["smooth", "abrupt", "high_freq", "balanced"], policies)
+    return Picture("uep_regret", f"UEP and four of Table 1's baselines: {BANDS}", drawing)
 
 
-@house_style()
 def one_arm(traces: pd.DataFrame) -> Picture:
     arm = traces.loc[traces["played"], "arm"].mode().iloc[0]
     trace = traces[traces["arm"] == arm].set_index("t")
+    caption = (
+        f"Figure 2: arm {arm}, the most played, in one run on smooth with d = 0.7. Shading marks the rounds "
+        "in which it was played; in the others UEP learns nothing about it."
+    )
+    return Picture("uep_figure_2", caption, partial(_draw_arm, trace))
+
+
+def _draw_arm(trace: pd.DataFrame) -> Figure:
     views = trace[["forecast", "estimate"]].where(trace["played"].cumsum() > 1)  # None before a reward.
     figure, (top, weight, window) = new_figure(3, size=(WIDTH, 6.2), sharex=True, height_ratios=[2.4, 1, 1])
     top.plot(trace["mean"], color=INK, linewidth=1, label="true mean")
@@ -57,17 +78,20 @@ def one_arm(traces: pd.DataFrame) -> Picture:
     weight.set(ylabel="weight λ", ylim=(-0.05, 1.05))
     window.plot(trace["window"], color=COLOURS[3])
     window.set(ylabel="window, in rounds", xlabel="round")
-    caption = (
-        f"Figure 2: arm {arm}, the most played, in one run on smooth with d = 0.7. Shading marks the rounds "
-        "in which it was played; in the others UEP learns nothing about it."
-    )
-    return Picture("uep_figure_2", caption, figure)
+    return figure
 
 
-@house_style()
 def growth(results: Results) -> Picture:
     envs = results.manifest["envs"]
     means, named = by_horizon(results.runs, envs).mean(), {env["name"]: env for env in envs.values()}
+    return Picture(
+        "uep_growth",
+        "UEP's mean pseudo-regret against the horizon, and its bound's growth.",
+        partial(_draw_growth, means, named),
+    )
+
+
+def _draw_growth(means: "pd.Series[Any]", named: dict[str, Any]) -> Figure:
     styles: dict[str, dict[str, Any]] = {
         "uep": {"color": COLOURS[0], "marker": "o", "markersize": 4},
         "Theorem 1": {"color": COLOURS[1], "linestyle": "--"},
@@ -83,6 +107,4 @@ def growth(results: Results) -> Picture:
         axes.set_xticks(horizons)
         axes.label_outer()
     add_legend(figure, styles, loc="outside lower center", ncols=len(styles))
-    return Picture(
-        "uep_growth", "UEP's mean pseudo-regret against the horizon, and its bound's growth.", figure
-    )
+    return figure

@@ -18,7 +18,7 @@ from nsbench._runner.manifest import manifest_of
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import plan
 from nsbench._runner.workers import workers_for
-from nsbench._store.cache import Cache
+from nsbench._store.cache import Cache, identify
 from nsbench._store.folder import Batch, check_destination, is_whole, new_folder, write_folder
 from nsbench._store.results import Results
 
@@ -139,6 +139,8 @@ class _Work:
         folder = new_folder(OUTPUTS) if grid.options.out is None or aside else _out(grid)
         # Again, as another command may have got there first.
         check_destination(folder, manifest, grid.options.overwrite)
+        files = dict.fromkeys(self.files[cell.key].get(seed) for cell in grid.cells for seed in cell.seeds)
+        manifest["batches"] = identify(filter(None, files))
         write_folder(folder, manifest, self._batches(grid))
         return Results(folder)
 

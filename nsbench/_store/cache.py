@@ -11,7 +11,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +41,9 @@ class Cache:
             try:
                 if path.stat().st_mtime_ns < since:
                     continue
-                if missing.isdisjoint(_read(path, "seed")["seed"].tolist()):
-                    continue
-                held = missing.intersection(_read_whole(path, key)["seed"].tolist())
+                with _opened(path) as archive:
+                    if held := missing.intersection(archive["seed"].tolist()):
+                        _read_whole(archive, key)
             except FileNotFoundError:
                 continue
             except Exception:  # Damage shows up as almost any exception.
@@ -83,12 +83,19 @@ class Cache:
             stretches[-1][1].append(seed)
         for path, wanted in stretches:
             try:
-                arrays = _read_whole(path, key)
+                with _opened(path) as archive:
+                    arrays = _read_whole(archive, key)
             except Exception:
                 raise RunError(f"{path} was removed or damaged meanwhile. Repeat the command.") from None
             row_of = {seed: row for row, seed in enumerate(arrays["seed"].tolist())}
             rows = [row_of[seed] for seed in wanted]
             yield arrays if wanted == list(row_of) else {name: array[rows] for name, array in arrays.items()}
+
+
+def identify(batches: Iterable[Path]) -> str:
+    """Changes when any of these runs is computed again, as after cache=false."""
+    listing = sorted((path.parent.name, path.name, path.stat().st_mtime_ns) for path in batches)
+    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
 
 
 def count_runs(path: Path) -> int:
@@ -118,13 +125,14 @@ def _stamp(key: str, arrays: Arrays) -> Any:
     return np.array(repr([key, sorted((name, array.shape) for name, array in arrays.items())]))
 
 
-def _read(path: Path, *names: str) -> Arrays:
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
     with path.open("rb") as file, np.load(file) as archive:
-        return {name: archive[name] for name in names or archive.files}
+        yield archive
 
 
-def _read_whole(path: Path, key: str) -> Arrays:
-    arrays = _read(path)
+def _read_whole(archive: Mapping[str, Any], key: str) -> Arrays:
+    arrays = dict(archive)
     if arrays.pop("stamp") != _stamp(key, arrays):
-        raise ValueError(path)
+        raise ValueError(key)
     return arrays

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from nsbench._engine.job import Arrays
 from nsbench._errors import UsageError
 from nsbench._files import atomic, finished_name, write_text
+from nsbench._store.checksums import checksums
 from nsbench._store.ownership import RESULT_FILES, Ownership, holds_other_results, retire_reports
 from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
 from nsbench._store.summary import summarise
@@ -23,6 +24,7 @@ from nsbench._types import Ints
 
 # An environment's label, a policy's, the stored rounds, and some of their runs.
 Batch = tuple[str, str, Ints, Arrays]
+_TABLES = (RUNS, SUMMARY, CURVES, TRACES)
 _ROWS_PER_GROUP = 500_000
 
 
@@ -55,10 +57,25 @@ def is_whole(folder: Path) -> bool:
     return False
 
 
+def _is_current(folder: Path, manifest: dict[str, Any]) -> bool:
+    """Whether writing the folder again would change nothing but its date."""
+    with contextlib.suppress(UsageError, OSError, KeyError):
+        present = read_manifest(folder)
+        expected = json.loads(json.dumps(manifest)) | {"created": present["created"], "complete": True}
+        written = present.pop("checksums")
+        return present == expected and written == checksums(folder, _TABLES)
+    return False
+
+
 def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch]) -> None:
-    """Earlier results stay until every new file is whole, and the manifest says if they are all in place."""
+    """Earlier results stay until every new file is whole, and the manifest says if they are all in place.
+
+    `batches` is not read if the folder is whole and has this manifest, which must therefore identify them.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     _clear_scratch(folder)
+    if _is_current(folder, manifest):
+        return
     with contextlib.ExitStack() as renames:
         curves, traces = _Parquet(folder / CURVES, renames), _Parquet(folder / TRACES, renames)
         runs = []
@@ -74,11 +91,11 @@ def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch
             renames.enter_context(atomic(folder / name)).write_text(text, "utf-8", newline="")
         if not _holds_the_same(folder, manifest, texts[RUNS]):
             retire_reports(folder)
-        final = (folder / MANIFEST, json.dumps({**manifest, "complete": True}, indent=1))
         write_text(folder / MANIFEST, json.dumps({**manifest, "complete": False}, indent=1))
         if traces.writer is None:
             (folder / TRACES).unlink(missing_ok=True)
-    write_text(*final)
+    final = {**manifest, "checksums": checksums(folder, _TABLES), "complete": True}
+    write_text(folder / MANIFEST, json.dumps(final, indent=1))
 
 
 def _clear_scratch(folder: Path) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 
 from nsbench._errors import UsageError
 from nsbench._files import atomic, require_writable, write_text
+from nsbench._store.checksums import checksums
 from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES
 
 RECORD = ".nsbench.json"
@@ -39,6 +40,8 @@ class Ownership:
         record = _read_json(folder / RECORD)
         self._digests: dict[str, list[str]] = record.get("files") or _listed_by_documents(folder)
         self._made_from: list[str] = record.get("made_from", ["."])
+        # A seal ties content to the fingerprint of what it was made from. The whole report's is under ".".
+        self._seals: dict[str, str] = record.get("seals", {})
         manifest = _read_json(folder / MANIFEST)
         self._results = RESULT_FILES if "format" in manifest and "request" in manifest else ()
 
@@ -47,6 +50,30 @@ class Ownership:
         if name in self._results or _ANY_CONTENT in digests:
             return True
         return bool(digests) and path.is_file() and _digest(path.read_bytes()) in digests
+
+    def unchanged(self, fingerprints: Mapping[str, str]) -> dict[str, bytes]:
+        """The content of those files that were made from the same inputs, and are still as written."""
+        found = {
+            name: (self.folder / name).read_bytes()
+            for name in fingerprints
+            if name in self._seals and (self.folder / name).is_file()
+        }
+        return {
+            name: content
+            for name, content in found.items()
+            if self._seals[name] == _seal(fingerprints[name], content)
+        }
+
+    def seal(self, fingerprint: str) -> None:
+        """Records that all the files, as they now are, were made from these inputs."""
+        self._seals["."] = self._seal_of_all(fingerprint)
+        self._save()
+
+    def is_sealed(self, fingerprint: str) -> bool:
+        return "." in self._seals and self._seals["."] == self._seal_of_all(fingerprint)
+
+    def _seal_of_all(self, fingerprint: str) -> str:
+        return _seal(fingerprint, repr(checksums(self.folder, self._digests)).encode())
 
     def recognise(self, files: Mapping[str, bytes]) -> None:
         """Counts these contents as nsbench's, since it would write the very same."""
@@ -80,13 +107,16 @@ class Ownership:
             self._digests[name] = [_digest(content)]
         self._save()
 
-    def replace_report(self, files: Mapping[str, bytes], made_from: Sequence[Path]) -> None:
+    def replace_report(
+        self, files: Mapping[str, bytes], made_from: Sequence[Path], fingerprints: Mapping[str, str]
+    ) -> None:
         """Writes a report, and removes what no longer applies of the last one."""
         here = self.folder.resolve()
         sources = [folder.resolve() for folder in made_from]
         self._made_from = [
             folder.relative_to(here).as_posix() for folder in sources if folder.is_relative_to(here)
         ]
+        self._seals = {name: _seal(inputs, files[name]) for name, inputs in fingerprints.items()}
         self.write(files)
         self._remove(name for name in self._report_files() if name not in files)
 
@@ -111,7 +141,7 @@ class Ownership:
 
     def _save(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        record = {"made_from": self._made_from, "files": self._digests}
+        record = {"made_from": self._made_from, "files": self._digests, "seals": self._seals}
         write_text(self.folder / RECORD, json.dumps(record, indent=1))
 
 
@@ -128,6 +158,10 @@ def holds_other_results(folder: Path) -> UsageError:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]  # git may change line ends.
+
+
+def _seal(fingerprint: str, content: bytes) -> str:
+    return hashlib.sha256(fingerprint.encode() + content).hexdigest()[:16]
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -4,14 +4,17 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     """Mean regret with its 95% t interval, and its rank in the environment. One run has no spread."""
     by_cell = runs.groupby(["env", "policy"], sort=False, observed=True)["regret"]
     summary = by_cell.agg(runs="size", mean="mean", std="std").reset_index()
-    margin = stdtrit(summary["runs"] - 1, 0.975) * summary["std"] / np.sqrt(summary["runs"])
+    margin = summary["std"]
+    if margin.notna().any():
+        from scipy.special import stdtrit  # Slow to import.
+
+        margin = stdtrit(summary["runs"] - 1, 0.975) * margin / np.sqrt(summary["runs"])
     summary["ci_low"], summary["ci_high"] = summary["mean"] - margin, summary["mean"] + margin
     summary["rank"] = summary.groupby("env", observed=True)["mean"].rank(method="min").astype(int)
     return summary
