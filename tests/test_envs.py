@@ -99,11 +99,20 @@ def test_an_arm_with_no_rows_in_a_period_keeps_its_latest_pool():
     assert means_of(pools(rows, horizon=3)).tolist() == [[1, 7], [1, 7], [3, 7]]
 
 
-@given(counts=st.lists(st.integers(1, 9), min_size=1, max_size=9))
+@given(counts=st.lists(st.integers(1, 9), min_size=1, max_size=40))
 def test_an_urn_gives_each_reward_its_exact_share(counts):
     env = pools([(0, 0, 0, 3), *((0, 1, reward, count) for reward, count in enumerate(counts))])
     urns, total = next(env.blocks(np.random.default_rng(0))).urns, sum(counts)
     assert np.bincount([int(urns.draw(1, (i + 0.5) / total)) for i in range(total)]).tolist() == counts
+
+
+@given(rewards=st.lists(st.integers(0, 5), min_size=2, max_size=9))
+def test_the_best_mean_in_a_gradual_swap_is_the_best_of_all_arms(rewards):
+    rows = [(0, arm, reward, 1) for arm, reward in enumerate(rewards)]
+    env = pools(rows, drift="gradual")
+    blocks = env.blocks(np.random.default_rng(0))
+    best = [block.best_mean(i) for block in blocks for i in range(len(block.draws))]
+    assert best == means_of(env).max(axis=1).tolist()
 
 
 def test_switching_changes_where_it_says_and_instance_fixes_the_problem():

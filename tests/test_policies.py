@@ -10,7 +10,7 @@ from scipy import optimize, special, stats
 from support import fed, make, play
 
 from nsbench._policies import kl_ucb
-from nsbench._policies.memories import window_length
+from nsbench._policies.memories import discounted, window_length
 
 RNG = np.random.default_rng(0)
 HISTORY = [(0, 1.0), (1, 0.0), (0, 0.5), (0, 0.0), (1, 1.0)]
@@ -215,3 +215,13 @@ def test_restart_oracle_forgets_only_the_arm_that_changed():
     env = {"piecewise": {"means": [[0, 1, 0], [0, 1, 0.001]], "horizon": 100}}
     arms = play(env, "restart_oracle", compiled=False)["arm"][0]
     assert arms[49:52].tolist() == [1, 2, 1]
+
+
+@given(history=histories, gamma=st.sampled_from([1e-7, 3e-13, 1e-60, 1e-150]))
+def test_a_count_is_forgotten_in_the_very_round_that_it_fades(history, gamma):
+    memory, pulls = discounted(3, 100, gamma, 0), np.zeros(3)
+    for t, (arm, reward) in enumerate(history):
+        memory.update(t, arm, reward)
+        pulls = np.where(pulls * gamma > 1e-100, pulls * gamma, 0) + (np.arange(3) == arm)
+        assert memory.tally.pulls.tolist() == pulls.tolist()
+        assert not memory.tally.means[pulls == 0].any()

@@ -18,8 +18,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
+from nsbench._compiler import numba_argmax, numba_vectors
 from nsbench._compiler.numba_inlining import ONLY_INLINED
-from nsbench._compiler.numba_vectors import INSTRUCTIONS
 from nsbench._compiler.state import is_named_tuple
 from nsbench._files import compiled_code_folder
 from nsbench._sources import is_library, package_digest
@@ -33,7 +33,7 @@ _USERS = {"boundscheck": True}
 # two threads at once.
 COMPILING = threading.RLock()
 
-_exposed: set[Any] = set(INSTRUCTIONS)
+_exposed: set[Any] = {*numba_vectors.INSTRUCTIONS, *numba_argmax.INSTRUCTIONS}
 _entry_points: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 

@@ -73,10 +73,10 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     first = builder.insert_element(
         _ZEROS, context.cast(builder, value, kind, types.float32), cgutils.int32_t(0)
     )
-    return _picked(builder, first, [0] * WIDTH)
+    return picked(builder, first, [0] * WIDTH)
 
 
-def _picked(builder: Any, vector: Any, places: list[int]) -> Any:
+def picked(builder: Any, vector: Any, places: list[int]) -> Any:
     return builder.shuffle_vector(
         vector, vector, ir.Constant(ir.VectorType(cgutils.int32_t, len(places)), places)
     )
@@ -96,9 +96,7 @@ def _total(builder: Any, vector: Any) -> Any:
     """Half is added to half, in an order that is the same on every processor."""
     while (half := vector.type.count // 2) >= 1:
         places = list(range(2 * half))
-        vector = builder.fadd(
-            _picked(builder, vector, places[:half]), _picked(builder, vector, places[half:])
-        )
+        vector = builder.fadd(picked(builder, vector, places[:half]), picked(builder, vector, places[half:]))
     return builder.extract_element(vector, cgutils.int32_t(0))
 
 

@@ -59,9 +59,7 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
     for i in range(len(block.draws)):
         arm = record.arms[i]
         if i == 0 or len(block.means) > 1:
-            best = block.mean(i, 0)
-            for other in range(1, n_arms):
-                best = max(best, block.mean(i, other))
+            best = block.best_mean(i)
         gap = best - block.mean(i, arm)
         pseudo_regret += gap
         optimal += gap == 0

@@ -1,5 +1,6 @@
 """What the engine needs of an environment."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +15,8 @@ BERNOULLI, GAUSSIAN, POOLS, GIVEN, NOISY_MEANS = range(5)
 
 # Blocks keep memory flat in the horizon, and are small enough to stay in the processor's cache.
 _BLOCK_CELLS = 1 << 15
+# Each step of a binary search is a coin toss to the branch predictor. So few values are quicker counted.
+_FEW_VALUES = 8
 
 
 class Urns(NamedTuple):
@@ -25,10 +28,12 @@ class Urns(NamedTuple):
 
     def draw(self, urn: int, uniform: float) -> float:
         first, size = self.bounds[urn], self.bounds[urn + 1] - self.bounds[urn]
-        while size > 1:  # A binary search with no branch on the data.
+        while size > _FEW_VALUES:
             half = size >> 1
             first += half * (self.cumulative[first + half - 1] <= uniform)
             size -= half
+        for share in self.cumulative[first : first + size - 1]:
+            first += share <= uniform
         return self.values[first]
 
 
@@ -37,7 +42,8 @@ class Block(NamedTuple):
 
     `means` has one row if they are constant, or a row per round. With `blend` it has two, and round i
     is `blend[i]` of the way from the first to the second. `draws` has a row per round: one random number,
-    or every arm's reward. `urn_of` is laid out like `means`.
+    or every arm's reward. `urn_of` is laid out like `means`. No arm outside `contenders`, if it is
+    given, is ever better than all of them.
     """
 
     start: int
@@ -48,11 +54,23 @@ class Block(NamedTuple):
     blend: Floats = np.zeros(0)
     urns: Urns = Urns(np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
     urn_of: Ints = np.zeros((0, 0), np.int64)
+    contenders: Ints = np.zeros(0, np.int64)
 
     def mean(self, i: int, arm: int) -> float:
         if len(self.blend):
             return self.means[0, arm] + self.blend[i] * (self.means[1, arm] - self.means[0, arm])
         return self.means[i if len(self.means) > 1 else 0, arm]
+
+    def best_mean(self, i: int) -> float:
+        if len(self.contenders):
+            best = -math.inf
+            for arm in self.contenders:
+                best = max(best, self.mean(i, arm))
+            return best
+        best = self.mean(i, 0)
+        for arm in range(1, self.means.shape[1]):
+            best = max(best, self.mean(i, arm))
+        return best
 
     def reward(self, i: int, arm: int) -> float:
         if self.kind >= GIVEN:

@@ -57,12 +57,13 @@ class PoolsEnvironment(Environment):
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         for stretch in self._stretches:
+            means, contenders = stretch.means, _contenders(stretch.means)
             for start, stop in spans(stretch.start, stretch.stop):
                 blend = np.zeros(0)
-                if len(stretch.means) == 2:
+                if len(means) == 2:
                     blend = (np.arange(start, stop) - stretch.swap_start) / self._swap_length
                 draws = rng.random((stop - start, 1))
-                yield Block(start, POOLS, stretch.means, draws, 0.0, blend, self._urns, stretch.urn_of)
+                yield Block(start, POOLS, means, draws, 0.0, blend, self._urns, stretch.urn_of, contenders)
 
     def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
         """A gradual swap counts when it ends: only then do the new means hold."""
@@ -81,6 +82,12 @@ class PoolsEnvironment(Environment):
             drifting = start < swap_start + self._swap_length
             urn_of = urns[np.stack([before, after] if drifting else [after])]
             yield _Stretch(start, stop, urn_of, urn_means[urn_of], swap_start)
+
+
+def _contenders(means: Floats) -> Ints:
+    """The arms that move between the rows of `means`, and the best of those that do not."""
+    moving = means[0] != means[-1]
+    return np.append(np.flatnonzero(moving), np.where(moving, -np.inf, means[0]).argmax())
 
 
 def _swap(means: Floats) -> Ints:

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple, Protocol
 
+from nsbench._compiler.argmax import MANY, first_highest
 from nsbench._policies.tally import Tally
 from nsbench._types import Rng
 
@@ -38,10 +39,14 @@ class Composed(NamedTuple):
 
 
 def highest(index: Any, tally: Tally, t: int, rng: Rng) -> int:
-    """The arm with the highest score; the first, in a tie."""
-    level = index.level(tally, t)
+    """The arm with the highest score; the first, in a tie. Arms are scored once each, in order."""
+    level, n_arms = index.level(tally, t), len(tally.pulls)
+    if n_arms >= MANY:  # Apart, scoring and searching each take several arms at a time.
+        for arm in range(n_arms):
+            tally.scores[arm] = index.score(tally, arm, level, rng)
+        return first_highest(tally.scores)
     best, best_score = 0, -math.inf
-    for arm in range(len(tally.pulls)):
+    for arm in range(n_arms):
         score = index.score(tally, arm, level, rng)
         if score > best_score:
             best, best_score = arm, score

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._policies.compose import Index, Memory
+from nsbench._policies.compose import Index, Memory, highest
+from nsbench._policies.tally import Tally
 from nsbench._types import Floats, Rate, Rng
 
 MIN, MEAN, MAX = range(3)
@@ -23,19 +24,16 @@ class DualView(NamedTuple):
     rule: Index
     aggregate: int
 
+    def level(self, long: Tally, t: int) -> tuple[float, float]:
+        return self.rule.level(long, t), self.rule.level(self.recent.tally, t)
+
+    def score(self, long: Tally, arm: int, levels: tuple[float, float], rng: Rng) -> float:
+        a = self.rule.score(long, arm, levels[0], rng)
+        b = self.rule.score(self.recent.tally, arm, levels[1], rng)
+        return max(a, b) if self.aggregate == MAX else min(a, b) if self.aggregate == MIN else a + b
+
     def select(self, t: int, rng: Rng) -> int:
-        long, recent = self.long.tally, self.recent.tally
-        long_level, recent_level = self.rule.level(long, t), self.rule.level(recent, t)
-        best, best_score = 0, -math.inf
-        for arm in range(len(long.pulls)):
-            a, b = (
-                self.rule.score(long, arm, long_level, rng),
-                self.rule.score(recent, arm, recent_level, rng),
-            )
-            score = max(a, b) if self.aggregate == MAX else min(a, b) if self.aggregate == MIN else a + b
-            if score > best_score:
-                best, best_score = arm, score
-        return best
+        return highest(self, self.long.tally, t, rng)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.long.update(t, arm, reward)
@@ -65,16 +63,16 @@ class WeightedViews(NamedTuple):
         # Never 0 or 1, as either view may score an arm at infinity.
         return 1 / (1 + math.exp(-min(max(log_odds, -30.0), 30.0)))
 
+    def level(self, long: Tally, t: int) -> tuple[float, float, float]:
+        return self.rule.level(long, t), self.rule.level(self.recent.tally, t), self.weight()
+
+    def score(self, long: Tally, arm: int, levels: tuple[float, float, float], rng: Rng) -> float:
+        long_level, recent_level, weight = levels
+        recent_score = self.rule.score(self.recent.tally, arm, recent_level, rng)
+        return weight * recent_score + (1 - weight) * self.rule.score(long, arm, long_level, rng)
+
     def select(self, t: int, rng: Rng) -> int:
-        long, recent, weight = self.long.tally, self.recent.tally, self.weight()
-        long_level, recent_level = self.rule.level(long, t), self.rule.level(recent, t)
-        best, best_score = 0, -math.inf
-        for arm in range(len(long.pulls)):
-            score = weight * self.rule.score(recent, arm, recent_level, rng)
-            score += (1 - weight) * self.rule.score(long, arm, long_level, rng)
-            if score > best_score:
-                best, best_score = arm, score
-        return best
+        return highest(self, self.long.tally, t, rng)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         long, recent, keep = self.long.tally, self.recent.tally, 1 - self.error_rate

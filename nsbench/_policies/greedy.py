@@ -5,8 +5,22 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from nsbench._policies.compose import highest
 from nsbench._policies.tally import Tally
 from nsbench._types import Finite, Ints, Length, Positive, Rate, Rng, Share
+
+
+class Greedy(NamedTuple):
+    """Scores an arm at its mean. An unplayed one scores infinity, or else 0."""
+
+    unplayed_first: bool
+
+    def level(self, tally: Tally, t: int) -> float:
+        return math.inf if self.unplayed_first else 0.0
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        mean = tally.means[arm]
+        return mean if tally.pulls[arm] > 0 else level
 
 
 class EpsilonGreedy(NamedTuple):
@@ -20,13 +34,13 @@ class EpsilonGreedy(NamedTuple):
     decay: float
     floor: float
     settled: float  # The round by which ε has decayed away. Powers beyond it are slow, and of no use.
-    try_all_first: bool
+    greedy: Greedy
 
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
         epsilon = self.epsilon * math.pow(self.decay, float(t)) if t < self.settled else 0.0
         if rng.random() < max(self.floor, epsilon):
             return int(rng.random() * len(tally.pulls))
-        return best_mean(tally, self.try_all_first)
+        return highest(self.greedy, tally, t, rng)
 
 
 class AdaptiveGreedy(NamedTuple):
@@ -36,9 +50,10 @@ class AdaptiveGreedy(NamedTuple):
     """
 
     c: float
+    greedy: Greedy
 
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        best = best_mean(tally, True)
+        best = highest(self.greedy, tally, t, rng)
         if tally.pulls[best] == 0 or rng.random() < self.c * tally.means[best]:
             return best
         return int(rng.random() * len(tally.pulls))
@@ -53,52 +68,42 @@ class Optimistic(NamedTuple):
     initial: float
     initial_pulls: float
 
+    def level(self, tally: Tally, t: int) -> float:
+        return self.initial_pulls * self.initial
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        return (tally.sums[arm] + level) / (tally.pulls[arm] + self.initial_pulls)
+
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        best, best_value = 0, -math.inf
-        for arm in range(len(tally.pulls)):
-            value = (tally.sums[arm] + self.initial_pulls * self.initial) / (
-                tally.pulls[arm] + self.initial_pulls
-            )
-            if value > best_value:
-                best, best_value = arm, value
-        return best
+        return highest(self, tally, t, rng)
 
 
 class ExploreThenCommit(NamedTuple):
     """Plays the arms in turn for `rounds`, then the best mean for good (Lattimore and Szepesvári 2020)."""
 
     rounds: int
+    greedy: Greedy
     committed: Ints
 
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
         if t < self.rounds:
             return t % len(tally.pulls)
         if t == self.rounds:
-            self.committed[0] = best_mean(tally, False)
+            self.committed[0] = highest(self.greedy, tally, t, rng)
         return self.committed[0]
 
 
-def best_mean(tally: Tally, unplayed_first: bool) -> int:
-    best = 0
-    for arm in range(len(tally.pulls)):
-        if unplayed_first and tally.pulls[arm] == 0:
-            return arm
-        if tally.means[arm] > tally.means[best]:
-            best = arm
-    return best
-
-
 def epsilon_greedy(epsilon: Share, try_all_first: bool) -> EpsilonGreedy:
-    return EpsilonGreedy(epsilon, 1.0, epsilon, 0.0, try_all_first)
+    return EpsilonGreedy(epsilon, 1.0, epsilon, 0.0, Greedy(try_all_first))
 
 
 def decaying_epsilon_greedy(epsilon: Share, decay: Rate, floor: Share, try_all_first: bool) -> EpsilonGreedy:
     settled = math.log(max(floor, 1e-20)) / math.log(decay) + 1 if decay < 1 else math.inf
-    return EpsilonGreedy(epsilon, decay, floor, settled, try_all_first)
+    return EpsilonGreedy(epsilon, decay, floor, settled, Greedy(try_all_first))
 
 
 def adaptive_greedy(c: Positive) -> AdaptiveGreedy:
-    return AdaptiveGreedy(c)
+    return AdaptiveGreedy(c, Greedy(unplayed_first=True))
 
 
 def optimistic(initial: Finite, initial_pulls: Positive) -> Optimistic:
@@ -109,4 +114,4 @@ def explore_then_commit(n_arms: int, horizon: int, rounds: Length | Literal["aut
     """'auto' is the order that is best in the worst case, K^(1/3)·T^(2/3), halved."""
     if rounds == "auto":
         rounds = max(n_arms, round(n_arms ** (1 / 3) * horizon ** (2 / 3) / 2))
-    return ExploreThenCommit(rounds, np.zeros(1, np.int64))
+    return ExploreThenCommit(rounds, Greedy(unplayed_first=False), np.zeros(1, np.int64))

@@ -11,6 +11,8 @@ from nsbench._types import Count, Floats, Ints, Length, Positive, Rate
 
 Window = Length | Literal["sqrt", "linear"]
 MAX_WINDOW_REWARDS = 200_000_000
+# A count that has been discounted to this is none at all, and never reaches the slow subnormals.
+_FORGOTTEN = 1e-100
 
 
 class AllHistory(NamedTuple):
@@ -26,10 +28,22 @@ class Discounted(NamedTuple):
     tally: Tally
     gamma: float
     widening: float
+    faintest: Floats  # One number: no count but 0 is lower, so that most rounds need not look for any.
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.tally.discount(self.gamma, self.widening)
+        self.faintest[0] *= self.gamma
+        if self.faintest[0] <= _FORGOTTEN:
+            self.forget_faded()
         self.tally.add(arm, reward, 1.0)
+
+    def forget_faded(self) -> None:
+        self.faintest[0] = 1.0
+        for arm in range(len(self.tally.pulls)):
+            if self.tally.pulls[arm] > _FORGOTTEN:
+                self.faintest[0] = min(self.faintest[0], self.tally.pulls[arm])
+            else:
+                self.tally.forget(arm)
 
 
 class LastRounds(NamedTuple):
@@ -73,7 +87,7 @@ def discounted(n_arms: int, horizon: int, gamma: Rate | Literal["auto"], changes
     """'auto' is γ = 1 − sqrt(L / T) / 4 for L changes (Garivier and Moulines 2011)."""
     if gamma == "auto":
         gamma = 1 - math.sqrt(min(max(changes, 1) / horizon, 1)) / 4
-    return Discounted(new_tally(n_arms), gamma, 1 / math.sqrt(gamma))
+    return Discounted(new_tally(n_arms), gamma, 1 / math.sqrt(gamma), np.ones(1))
 
 
 def sliding_window(

@@ -7,9 +7,6 @@ import numpy as np
 
 from nsbench._types import Floats
 
-# A count that has been discounted below this is none at all, and never reaches the slow subnormals.
-_FORGOTTEN = 1e-100
-
 
 class Tally(NamedTuple):
     pulls: Floats
@@ -19,6 +16,7 @@ class Tally(NamedTuple):
     means: Floats
     widths: Floats  # 1 / sqrt(pulls)
     total: Floats  # One number: the sum of `pulls`.
+    scores: Floats  # Room for a round's scores, while the highest is found.
 
     def add(self, arm: int, reward: float, weight: float) -> None:
         """Counts a reward, or with a weight of −1 takes it back."""
@@ -26,9 +24,9 @@ class Tally(NamedTuple):
         self.total[0] += weight
         self.pulls[arm] = pulls
         if pulls > 0:
-            self.sums[arm] += weight * reward
+            self.sums[arm] = summed = self.sums[arm] + weight * reward
+            self.means[arm] = summed / pulls
             self.squares[arm] += weight * reward * reward
-            self.means[arm] = self.sums[arm] / pulls
             self.widths[arm] = 1 / math.sqrt(pulls)
         else:
             self.sums[arm] = self.squares[arm] = self.means[arm] = self.widths[arm] = 0.0
@@ -41,12 +39,10 @@ class Tally(NamedTuple):
         """Discounts every arm. `widening` is 1 / sqrt(gamma)."""
         self.total[0] *= gamma
         for arm in range(len(self.pulls)):
-            kept = 1.0 if self.pulls[arm] * gamma > _FORGOTTEN else 0.0  # No branch, so that it vectorises.
-            self.pulls[arm] *= kept * gamma
-            self.sums[arm] *= kept * gamma
-            self.squares[arm] *= kept * gamma
-            self.means[arm] *= kept
-            self.widths[arm] *= kept * widening
+            self.pulls[arm] *= gamma
+            self.sums[arm] *= gamma
+            self.squares[arm] *= gamma
+            self.widths[arm] *= widening
 
     def variance(self, arm: int) -> float:
         # Rounding can take it below zero when rewards are constant.
@@ -58,8 +54,16 @@ class Tally(NamedTuple):
 
 
 def new_tally(n_arms: int) -> Tally:
-    zeros = np.zeros
-    return Tally(zeros(n_arms), zeros(n_arms), zeros(n_arms), zeros(n_arms), zeros(n_arms), zeros(1))
+    pulls, sums, squares, means, widths, scores = _aligned_rows(6, n_arms)
+    return Tally(pulls, sums, squares, means, widths, np.zeros(1), scores)
+
+
+def _aligned_rows(rows: int, length: int) -> Floats:
+    """Zeros whose every row starts a cache line of 8, so that no vector straddles two."""
+    padded = length + -length % 8
+    room = np.zeros(rows * padded + 8)
+    start = -room.ctypes.data % 64 // room.itemsize
+    return room[start : start + rows * padded].reshape(rows, padded)[:, :length]
 
 
 def unit(value: float) -> float:

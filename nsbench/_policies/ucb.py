@@ -21,7 +21,8 @@ class Ucb(NamedTuple):
         return self.alpha * math.sqrt(tally.log_time(t, self.from_memory))
 
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
-        return tally.means[arm] + level * tally.widths[arm] if tally.pulls[arm] > 0 else math.inf
+        bound = tally.means[arm] + level * tally.widths[arm]  # Before the test, so that it vectorises.
+        return bound if tally.pulls[arm] > 0 else math.inf
 
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
         return highest(self, tally, t, rng)

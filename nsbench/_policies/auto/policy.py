@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nsbench._compiler.argmax import first_highest
 from nsbench._policies.auto.bank import Bank, Situation, new_bank
 from nsbench._policies.auto.hazard import Hazard, jump_odds, jump_rate
 from nsbench._policies.auto.index import Index
@@ -58,11 +59,7 @@ class Auto(NamedTuple):
         scores = self.scores
         if self.population.fitted[ROUNDS] == 0:
             return t % len(scores)
-        best, highest = 0, scores[0]
-        for arm in range(1, len(scores)):
-            if scores[arm] > highest:
-                best, highest = arm, scores[arm]
-        return best
+        return 0 if math.isnan(scores[0]) else first_highest(scores)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         n_arms, shape = len(self.scores), self.rewards.take_in(reward)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
+from nsbench._compiler.argmax import first_highest
 from nsbench._errors import UsageError
 from nsbench._policies.memories import check_window_size
 from nsbench._policies.tally import Tally, new_tally, unit
@@ -95,7 +96,6 @@ class Uep(NamedTuple):
         self.window.resize(t, self.length[0])
         bias_scale = self.c_e * math.sqrt(n_arms / growth)
 
-        best, best_score = 0, -math.inf
         for arm in range(n_arms):
             forecast, variance = self.predictor.forecast(arm)
             if not (math.isfinite(forecast) and variance >= 0):
@@ -111,9 +111,8 @@ class Uep(NamedTuple):
                 score = (1 - weight) * (tally.means[arm] + bias_scale * math.sqrt(a))
                 score += weight * (forecast + bias_scale * math.sqrt(b))
                 score += self.noise_radius * tally.widths[arm]
-            if score > best_score:
-                best, best_score = arm, score
-        return best
+            tally.scores[arm] = score
+        return first_highest(tally.scores)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         if self.smoothness.seen[arm] > 0:
