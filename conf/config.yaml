@@ -1,7 +1,10 @@
 # The keys of `nsbench run`, with their defaults.
-env: null          # environments, from conf/env
-policy: null       # policies, from conf/policy
-experiment: null   # a saved grid, from conf/experiment
+defaults:
+  - _self_
+  - env: null        # environments, from conf/env
+  - policy: null     # policies, from conf/policy
+  - experiment: null # a saved grid, from conf/experiment
+
 runs: null         # seeds 0..runs-1; null for each environment's own number
 seed: null         # named seeds instead
 n_jobs: null       # workers; null for all cores

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import importlib
 import pickletools
+import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -23,9 +24,9 @@ from nsbench._sources import (
     find_users_module,
     imported_by,
     is_library,
+    library_sources,
     locate,
     package_digest,
-    package_sources,
     root_of,
     users_sources,
 )
@@ -74,7 +75,7 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     """
     if callable(target):
         return _from_object(target)
-    where, _, name = str(target).rpartition(":")
+    where, _, name = _with_colon(str(target), beside).rpartition(":")
     if not where or not name:
         raise UsageError(f"cannot load '{target}'. Write it as my_file.py:MyClass or package.module:MyClass.")
     if where.startswith(".") and "/" not in where and not where.endswith(".py"):
@@ -93,6 +94,20 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
         _check_loads(code, where)
         if not adopt_imports([code], modules) and folders.issuperset(sys.path):
             return code
+
+
+def _with_colon(target: str, beside: Path | None) -> str:
+    """Hydra's spelling is package.module.Class, or Class.method at the end."""
+    if ":" in target or target.endswith(".py") or target.startswith("."):
+        return target
+    splits = [(target[:place], target[place + 1 :]) for place, letter in enumerate(target) if letter == "."]
+    found = [split for split in splits if _module_file(split[0], beside)]
+    return ":".join((found or splits or [(target, "")])[-1])
+
+
+def _module_file(module: str, beside: Path | None) -> Path | None:
+    nearby = (locate(module, root) for root in (Path.cwd(), *([beside.absolute()] if beside else [])))
+    return next(filter(None, nearby), None) or find_module(module)
 
 
 def adopt_imports(codes: Iterable[Code], loaded_before: set[str]) -> bool:
@@ -136,14 +151,15 @@ def _from_file(path: Path, name: str, beside: Path | None) -> Code:
 
 
 def _from_module(module: str, name: str, beside: Path | None) -> Code:
-    nearby = (locate(module, root) for root in (Path.cwd(), *([beside.absolute()] if beside else [])))
-    path = next(filter(None, nearby), None) or find_module(module)
-    if path is None:
+    if module.split(".")[0] in sys.stdlib_module_names and not locate(module, Path.cwd()):
+        return Code(module, name, sys.version)
+    if (path := _module_file(module, beside)) is None:
         raise UsageError(f"no module named '{module}'. Install it, or give a path such as my_file.py:{name}.")
-    if is_library(path) or module.startswith("nsbench."):
-        sources = package_sources(module, root_of(module, path))
-        uses_torch = not module.startswith("nsbench.") and _imports_torch(sources)
-        return Code(module, name, digest_sources(sources), uses_torch=uses_torch)
+    if module.startswith("nsbench."):
+        return Code(module, name, package_digest(module))
+    if is_library(path):
+        sources = library_sources(module, path)
+        return Code(module, name, digest_sources(sources), uses_torch=_mentions_torch(sources))
     return _users_code(module, name, {module: path}, root_of(module, path))
 
 
@@ -167,7 +183,7 @@ def _from_object(target: Any) -> Code:
     module = getattr(target, "__module__", None) or ""
     path = Path(getattr(sys.modules.get(module), "__file__", None) or "")
     has_file = path.suffix == ".py" and path.is_file()
-    installed = package_sources(module, root_of(module, path)) if has_file and is_library(path) else {}
+    installed = library_sources(module, path) if has_file and is_library(path) else {}
     own = {module: path} if has_file and not installed else {}
     # A class from a notebook has no file to read, but its pickle names all that it uses.
     words = {word for _, word, _ in pickletools.genops(_pickled(target, name, [])) if isinstance(word, str)}
@@ -176,7 +192,7 @@ def _from_object(target: Any) -> Code:
     code.shipped.pop("__main__", None)
     pickled = _pickled(target, name, [sys.modules[key] for key in code.shipped if key in sys.modules])
     digest = hashlib.sha256(pickled + (code.digest + digest_sources(installed)).encode()).hexdigest()
-    uses_torch = code.uses_torch or "torch" in words or _imports_torch(installed)
+    uses_torch = code.uses_torch or "torch" in words or _mentions_torch(installed)
     return replace(code, module="", digest=digest, pickled=pickled, uses_torch=uses_torch)
 
 
@@ -189,6 +205,11 @@ def _pickled(target: Any, name: str, by_value: list[ModuleType]) -> bytes:
 
 def _imports_torch(sources: dict[str, Source]) -> bool:
     return any(name.split(".")[0] == "torch" for item in sources.items() for name in imported_by(*item))
+
+
+def _mentions_torch(sources: dict[str, Source]) -> bool:
+    """Quicker than parsing a whole library."""
+    return any(re.search(rb"(?m)^(import|from) torch\b", source.text) for source in sources.values())
 
 
 def _has_machine_code(package: Path) -> bool:

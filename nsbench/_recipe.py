@@ -16,10 +16,15 @@ from nsbench._code import Code
 Signature = dict[str, inspect.Parameter]
 
 
+class Part(str):
+    """Stands among the parameters for the part of this name."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Each part is called with the parameters, context and earlier parts that its signature names.
 
+    A parameter `role.name` is for that part alone.
     The last part, "target", is the policy or environment itself.
     """
 
@@ -31,6 +36,9 @@ class Recipe:
     plugged: dict[str, str] = field(
         default_factory=dict
     )  # The parts that a parameter replaced, and its name.
+
+    nested: frozenset[str] = frozenset()  # The parts that share no parameters.
+    partial: frozenset[str] = frozenset()  # Those that are handed over uncalled.
 
     @property
     def built_in(self) -> bool:
@@ -50,6 +58,9 @@ class Recipe:
         for role, code in self.parts.items():
             if not code.built_in:
                 settings[role] = f"{code.name}@{code.digest[:12]}"
+            elif role in self.nested:
+                settings[role] = code.name
+        settings |= {f"{role}._partial_": True for role in sorted(self.partial)}
         return settings
 
     @functools.cached_property
@@ -57,9 +68,11 @@ class Recipe:
         """The parameters that were not set, and so have the default of a part's signature."""
         found = {}
         for role, code in self.parts.items():
-            prefix = f"{self.plugged[role]}." if role in self.plugged else ""
+            prefix = f"{self.plugged.get(role, role)}." if role in (*self.plugged, *self.nested) else ""
             for name, parameter in signature(code.load()).items():
-                is_set = name in self.supplied or prefix + name in self.params
+                is_set = (
+                    name in self.supplied or prefix + name in self.params or f"{role}.{name}" in self.params
+                )
                 if not is_set and parameter.default is not parameter.empty:
                     found[prefix + name] = jsonable(parameter.default, _by_name)
         return found
@@ -69,26 +82,43 @@ class Recipe:
 
     def builder(self) -> Callable[..., Any]:
         """A function from context (`n_arms=4, ...`) to a new instance."""
-        calls = []
-        for role, code in self.parts.items():
-            factory = code.load()
-            names = signature(factory)
-            takes_any = not code.built_in and takes_any_keyword(factory)
-            given = {key: value for key, value in self.params.items() if key in names or takes_any}
-            if role in self.plugged:  # The parameters are its host's, whatever their names.
-                given = {}
-            wanted = {*names, *(("n_arms", "horizon") if takes_any else ())} - set(given)
-            calls.append((role, factory, given, wanted))
+        calls = [(role, code.load(), *self._arguments(role, code)) for role, code in self.parts.items()]
         # A user's class may change a list that it is given, and one run must not see another's.
         fresh = dict if self.built_in else copy.deepcopy
 
         def build(**context: Any) -> Any:
             for role, factory, given, wanted in calls:
-                supplied = {key: context[key] for key in wanted if key in context}
-                context[role] = factory(**fresh(given), **supplied)
+                arguments = _with_parts(fresh(given), context) if self.nested else fresh(given)
+                arguments |= {key: context[key] for key in wanted if key in context}
+                context[role] = (
+                    functools.partial(factory, **arguments) if role in self.partial else factory(**arguments)
+                )
             return context["target"]
 
         return build
+
+    def _arguments(self, role: str, code: Code) -> tuple[dict[str, Any], set[str]]:
+        """A part's parameters, and the names of what else it takes."""
+        names = set(signature(code.load()))
+        takes_any = not code.built_in and takes_any_keyword(code.load()) and role not in self.nested
+        shares = role not in (*self.nested, *self.plugged)
+        given = {}
+        for key, value in sorted(self.params.items(), key=lambda item: "." in item[0]):
+            owner, _, name = key.rpartition(".")
+            if owner == role:
+                given[name] = value
+            elif shares and owner not in self.parts and (key in names or takes_any):
+                given[key] = value
+        wanted = {*names, *(("n_arms", "horizon") if takes_any else ())} - set(given)
+        return given, wanted - set(self.parts) if role in self.nested else wanted - self.nested
+
+
+def _with_parts(value: Any, built: dict[str, Any]) -> Any:
+    if type(value) is dict:
+        return {key: _with_parts(item, built) for key, item in value.items()}
+    if type(value) is list:
+        return [_with_parts(item, built) for item in value]
+    return built[value] if isinstance(value, Part) else value
 
 
 @functools.lru_cache(maxsize=512)
@@ -133,4 +163,6 @@ def jsonable(value: Any, other: Callable[[Any], str] = _by_content) -> Any:
         return jsonable(value.tolist(), other)
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
+    if isinstance(value, Part):
+        return f"<{value}>"
     return value if value is None or isinstance(value, bool | int | float | str) else other(value)

@@ -21,21 +21,20 @@ _IMPORT_CALL = re.compile(rb"""(?:import_module|__import__)\(\s*["']([\w.]+)["']
 @functools.cache
 def package_digest(module: str) -> str:
     """The digest of one of nsbench's own modules and those that it imports."""
-    return digest_sources(package_sources(module, _PACKAGE_ROOT))
-
-
-def package_sources(module: str, root: Path) -> dict[str, Source]:
-    """The source of an installed module, and of those of its own package that it imports."""
-    package = module.split(".")[0]
 
     def find(name: str) -> Path | None:
         # nsbench's own __init__ only names the public API, and would pull in everything.
-        return locate(name, root) if name.split(".")[0] == package and name != "nsbench" else None
+        return locate(name, _PACKAGE_ROOT) if name.startswith("nsbench.") else None
 
     path = find(module)
-    return _closure(
-        {module: path} if path else {}, find, _as_imported if package == "nsbench" else Path.read_bytes
-    )
+    return digest_sources(_closure({module: path} if path else {}, find, _as_imported))
+
+
+def library_sources(module: str, path: Path) -> dict[str, Source]:
+    """A module's whole installed package, which is far quicker to read than its imports are to follow."""
+    root = root_of(module, path)
+    files = [path, *(root / module.split(".")[0]).rglob("*.py")]
+    return {file.relative_to(root).as_posix(): Source(file, file.read_bytes()) for file in files}
 
 
 def users_sources(modules: Mapping[str, Path], beside: Path | None) -> dict[str, Source]:

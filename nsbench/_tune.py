@@ -1,6 +1,7 @@
 """Picks settings on tuning seeds, and reports them on others beside the defaults."""
 
 import contextlib
+import copy
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
@@ -50,6 +51,8 @@ def tune(
     overrides: dict[str, Any], catalog: Catalog, per_env: bool, command: str
 ) -> tuple[Results, list[Choice]]:
     grid = build_grid(overrides, catalog)
+    catalog = copy.copy(catalog)
+    catalog.primary = None  # Its settings are in the grid's entries now, and must not override the choices.
     if not any(cell.policy_variant.swept for cell in grid.cells):
         raise UsageError("there is nothing to tune. Sweep a parameter, as in policy.window=10,30,100.")
     folder = _destination(grid)
@@ -144,8 +147,10 @@ def _experiment(grid: Grid, choices: list[Choice], per_env: bool) -> dict[str, A
 
 def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, Any]:
     template = variant.template
-    target = {} if template.parts["target"].built_in else {"target": template.config.get("target")}
-    return {template.name: {**target, **settings, "label": label}}
+    is_own_file = template.name == "custom" or not template.parts["target"].built_in
+    keys = ("target", "parts", "told") if template.name == "custom" else ("target",) * is_own_file
+    code = {key: template.config.get(key) for key in keys if key == "target" or key in template.config}
+    return {template.name: {**code, **settings, "label": label}}
 
 
 def _configs(experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> dict[str, bytes]:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from nsbench._cli import completion
 from nsbench._cli.console import outliving_readers
 from nsbench._errors import RunError, UsageError, unknown
 from nsbench._version import VERSION
@@ -38,6 +39,7 @@ examples:
   nsbench run env=abrupt,smooth policy=ucb1,sw_ucb policy.window=50,100 runs=100
 
 'nsbench COMMAND --help' describes a command, and 'nsbench --version' prints the version.
+For shell completion: eval "$(nsbench -sc install=bash)"
 Exit status: 0 done, 1 a run or a check failed, 2 bad usage or input, 130 interrupted."""
 
 log = logging.getLogger("nsbench")
@@ -95,6 +97,8 @@ def _dispatch(argv: list[str]) -> int:
     if argv[:1] in (["--version"], ["-V"]):
         print(f"nsbench {VERSION}")
         return 0
+    if any(flag in argv for flag in completion.FLAGS):
+        return completion.complete(argv, COMMANDS, _parser_of)
     if not argv or argv[0] in ("--help", "-h", "help"):
         commands = "\n".join(f"  {name:<10} {purpose}" for name, purpose in COMMANDS.items())
         print(_HELP.format(commands=commands), file=sys.stdout if argv else sys.stderr)
@@ -104,6 +108,15 @@ def _dispatch(argv: list[str]) -> int:
         raise UsageError(f"the command comes first: nsbench run {shlex.join(a for a in argv if a != 'run')}")
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
+    parser = _parser_of(name)
+    # Flags may stand between the words of a grid, which argparse cannot combine with subcommands.
+    has_subcommands = any(action.nargs == argparse.PARSER for action in parser._actions)
+    args = parser.parse_args(rest) if has_subcommands else parser.parse_intermixed_args(rest)
+    args.command_line = shlex.join(["nsbench", *argv])
+    return int(args.execute(args))
+
+
+def _parser_of(name: str) -> argparse.ArgumentParser:
     command = importlib.import_module(f"nsbench._cli.{name}")
     parser = _Parser(
         f"nsbench {name}",
@@ -112,8 +125,5 @@ def _dispatch(argv: list[str]) -> int:
         allow_abbrev=False,
     )
     command.add_arguments(parser)
-    # Flags may stand between the words of a grid, which argparse cannot combine with subcommands.
-    has_subcommands = any(action.nargs == argparse.PARSER for action in parser._actions)
-    args = parser.parse_args(rest) if has_subcommands else parser.parse_intermixed_args(rest)
-    args.command_line = shlex.join(["nsbench", *argv])
-    return int(command.execute(args))
+    parser.set_defaults(execute=command.execute)
+    return parser

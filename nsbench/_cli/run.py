@@ -16,6 +16,7 @@ _KEYS = """keys:
   env=NAME, policy=NAME   from 'nsbench list'; a,b and 'glob(*)' sweep
   env.horizon=5000        a parameter; it goes to each environment or policy that has it,
   policy.window=50,100      and can be swept
+  '~policy.window'        delete what your files or the experiment set
   experiment=NAME         a saved grid with its settings
   runs=N                  seeds 0..N-1 (default: the environment's own number)
   seed=7                  named seeds instead, also seed='range(100,125)'
@@ -34,7 +35,8 @@ log = logging.getLogger("nsbench")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overrides(parser)
-    parser.add_argument("--cfg", action="store_true", help="print the composed config, and run nothing")
+    parser.add_argument("--cfg", "-c", action="store_true", help="print the composed config, and run nothing")
+    parser.add_argument("--resolve", action="store_true", help="accepted: --cfg always resolves")
     parser.epilog = _KEYS
 
 

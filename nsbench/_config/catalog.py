@@ -1,5 +1,6 @@
 """Finds the config files. It needs no Hydra, so that `nsbench list` is instant."""
 
+import os
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -7,24 +8,36 @@ from typing import Any
 
 import yaml
 
-from nsbench._errors import UsageError, describe
+from nsbench._errors import UsageError, describe, unknown
 from nsbench._files import user_path
 
 GROUPS = {"env": "environment", "policy": "policy", "experiment": "experiment"}
+GRID_GROUPS = ("env", "policy")
 BUILT_IN = Path(str(resources.files("nsbench.conf")))
+_USUAL_FOLDER = Path("conf")
+_FIRST_LINES = {
+    "env": "defaults: [piecewise, _self_]",
+    "policy": "target: my_policy.py:MyPolicy",
+    "experiment": "env: [abrupt]",
+}
 
 
 class Catalog:
-    """The built-in configs, and those in the user's `--config-dir` folders."""
+    """The built-in configs, those in the user's `--config-dir` folders, and the user's primary config."""
 
-    def __init__(self, config_dirs: Sequence[str | Path] = ()) -> None:
+    def __init__(self, config_dirs: Sequence[str | Path] = (), primary: Path | None = None) -> None:
+        self.primary = primary
         self.folders = list(dict.fromkeys(user_path(folder).absolute() for folder in config_dirs))
         self.files: dict[str, dict[str, Path]] = {group: {} for group in GROUPS}
         for folder in self.folders:
-            if not any((folder / group).is_dir() for group in GROUPS):
+            if not any((folder / group).is_dir() for group in GROUPS) and not (
+                primary and primary.is_relative_to(folder)
+            ):
                 raise UsageError(
                     f"--config-dir {folder}: expected a folder with env/, policy/ or experiment/ in it."
                 )
+        if primary and primary.parent not in self.folders:
+            self.folders.append(primary.parent)
         for folder in (BUILT_IN, *self.folders):
             for group, files in self.files.items():
                 for path in sorted((folder / group).glob("[!.]*.y*ml")):
@@ -34,8 +47,50 @@ class Catalog:
                         raise UsageError(f"{path}: the name '{path.stem}' is taken. Rename the file.")
                     files[path.stem] = path
 
+    def path(self, group: str, name: str) -> Path:
+        """The file of an entry, or a UsageError that says what may have been meant."""
+        if ":" in name or name.endswith(".py"):
+            raise UsageError(f"for your own class, write {group}=custom {group}.target={name}.")
+        if "*" in name:
+            raise UsageError(f"for a pattern, write '{group}=glob({name})'.")
+        if name not in self.files[group]:
+            if os.path.isfile(nearby := _USUAL_FOLDER / group / f"{name}.yaml"):  # noqa: PTH113 (a long name raises)
+                raise UsageError(
+                    f"unknown {GROUPS[group]} '{name}'. To use {nearby}, add --config-dir {_USUAL_FOLDER}."
+                )
+            raise unknown(GROUPS[group], name, self.files[group], "See 'nsbench list'.")
+        path = self.files[group][name]
+        if not self.is_built_in(group, name) and not read_yaml(path):
+            raise UsageError(f"{path} is empty. Fill it in, as with '{_FIRST_LINES[group]}'.")
+        return path
+
+    def is_built_in(self, group: str, name: str) -> bool:
+        return self.files[group][name].parent.parent == BUILT_IN
+
+    def is_users_group(self, key: str) -> bool:
+        """Whether a key names a further config group, beside the primary config."""
+        folder = (
+            self.primary
+            and key not in GROUPS
+            and key.replace("/", "_").isidentifier()
+            and self.primary.parent / key
+        )
+        return bool(folder and any(folder.glob("*.yaml")))
+
     def description(self, group: str, name: str) -> str:
         return str(read_yaml(self.files[group][name]).get("description", ""))
+
+
+def find_primary(path: str | None, name: str | None, config_dirs: Sequence[str]) -> Path | None:
+    """The file that --config-path and --config-name mean."""
+    if path is None and name is None:
+        return None
+    file = f"{(name or 'config').removesuffix('.yaml')}.yaml"
+    folders = [user_path(path)] if path else [*map(user_path, config_dirs), Path(), _USUAL_FOLDER]
+    for folder in folders:
+        if (folder / file).is_file():
+            return (folder / file).absolute()
+    raise UsageError(f"no {file} in {' or '.join(map(str, folders))}. Check --config-path and --config-name.")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -1,17 +1,20 @@
 """Expands `env=` or `policy=`, with an experiment's settings and the swept parameters, into variants."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import Option
-from nsbench._config.overrides import Sweep
-from nsbench._config.recipes import Template
+from nsbench._config.interpolation import partly_resolved, resolved
+from nsbench._config.overrides import DELETED, Sweep
+from nsbench._config.recipes import RESERVED, Template
+from nsbench._config.trees import Tree, without
 from nsbench._errors import UsageError, unknown
 from nsbench._params import show, takes_list
 
@@ -26,6 +29,7 @@ class Entry:
     settings: dict[str, Any] = field(default_factory=dict)
     label: str | None = None
     only: list[str] | None = None  # The environments that a policy's entry is for.
+    about: Tree = field(default_factory=dict)  # What a primary config says in place of the entry's own file.
 
 
 @dataclass
@@ -48,40 +52,69 @@ class Variant:
         return f"{self.stem}[{swept}]" if swept else self.stem
 
 
-def entries(group: str, chosen: Any, saved: Any) -> list[Entry]:
-    """What the user chose, each with the experiment's settings if it has any; else the experiment's list."""
-    from_experiment = [_entry(group, item) for item in _items(saved)]
+def entries(group: str, overrides: Tree, saved: Any) -> list[Entry]:
+    """What the user chose, each with the saved settings if it has any; else the saved list."""
+    chosen = _items(overrides.get(group))
+    from_files = (
+        [] if any(item is DELETED for item in chosen) else [_entry(group, item) for item in _items(saved)]
+    )
     found = []
-    for entry in (_entry(group, item) for item in _items(chosen)):
+    for entry in (_entry(group, item) for item in chosen if item is not DELETED):
         bare = not entry.settings and not entry.label
-        found += [other for other in from_experiment if bare and other.name == entry.name] or [entry]
-    if not (found or from_experiment):
+        found += [other for other in from_files if bare and other.name == entry.name] or [entry]
+    found = found or from_files
+    for name in _items(overrides.get(f"~{group}")):
+        if not any(name in (entry.name, entry.label) for entry in found):
+            raise unknown(f"{GROUPS[group]} to leave out,", str(name), (entry.name for entry in found))
+        found = [entry for entry in found if name not in (entry.name, entry.label)]
+    if not found:
         example = {"env": "abrupt", "policy": "ucb1"}[group]
         raise UsageError(f"no {GROUPS[group]} given. Add {group}={example} or another from 'nsbench list'.")
-    return found or from_experiment
+    return found
 
 
 def variants(
-    group: str, items: list[Entry], params: dict[str, Any], configs: dict[Option, Any], catalog: Catalog
+    group: str, items: list[Entry], params: Tree, configs: dict[Option, Any], catalog: Catalog, context: Tree
 ) -> list[Variant]:
     """A parameter goes to the entries that have it. One with several values shows in the labels."""
+    deleted = [key for key, value in params.items() if _is_deletion(value)]
+    params = {key: value for key, value in params.items() if key not in deleted}
     found: list[Variant] = []
     for entry in items:
-        config, beside = configs[group, entry.name], catalog.files[group][entry.name].parent
-        given = {**entry.settings, **params}
+        config, beside = configs[group, entry.name] | entry.about, catalog.files[group][entry.name].parent
+        if catalog.is_built_in(group, entry.name):
+            beside = catalog.primary.parent if catalog.primary else beside
+        else:
+            config = functools.reduce(without, deleted, config)
+        entry = replace(entry, settings=functools.reduce(without, deleted, entry.settings))
+        config |= resolved(group, config, {}, context, keys=RESERVED)
         targets = [entry.settings.get("target")]
         if "target" in params and not (config.get("target") or config.get("_target_") or targets[0]):
-            targets = _sweep(given["target"], Any).values
-        for target in targets:
+            targets = _sweep(params["target"], Any).values
+        for target in partly_resolved(targets, context):
             template = Template(group, entry.name, {**config, "target": target} if target else config, beside)
             shown = {"target": target} if len(targets) > 1 else {}
-            found += _expand(entry, template, params, shown)
-    for key in params:
-        if not any(_takes(variant.template, key, configs) for variant in found):
-            names = ", ".join(dict.fromkeys(entry.name for entry in items[:3])) + (", ..." * (len(items) > 3))
-            known = {f"{group}.{name}" for variant in found for name in variant.template.parameters}
-            raise unknown(f"parameter for {names}:", f"{group}.{key}", known, prefix=f"{group}.")
+            found += _expand(entry, template, params, shown, context)
     return found
+
+
+def require_taken(group: str, keys: Iterable[str], found: list[Variant], configs: dict[Option, Any]) -> None:
+    templates = list({id(variant.template): variant.template for variant in found}.values())
+    for key in keys:
+        if not any(_takes(template, key, configs) for template in templates):
+            names = list(dict.fromkeys(template.name for template in templates))
+            known = {
+                f"{group}.{name}"
+                for template in templates
+                for name in template.parameters
+                if ("." in name) == ("." in key)
+            }
+            whose = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
+            raise unknown(f"parameter for {whose}:", f"{group}.{key}", known, prefix=f"{group}.")
+
+
+def _is_deletion(value: Any) -> bool:
+    return isinstance(value, Sweep) and value.values[0] is DELETED
 
 
 def _takes(template: Template, key: str, configs: dict[Option, Any]) -> bool:
@@ -90,16 +123,18 @@ def _takes(template: Template, key: str, configs: dict[Option, Any]) -> bool:
     return template.has(key)
 
 
-def _expand(
-    entry: Entry, template: Template, params: dict[str, Any], shown: dict[str, Any]
-) -> Iterator[Variant]:
+def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context: Tree) -> Iterator[Variant]:
     given = {
         key: _sweep(value, template.annotation(key)) for key, value in params.items() if template.has(key)
     }
     own = {
         key: value if isinstance(value, Sweep) else Sweep([value]) for key, value in entry.settings.items()
     }
-    sweeps = {key: sweep.values for key, sweep in {**own, **given}.items() if key != "target"}
+    sweeps = {
+        key: partly_resolved(sweep.values, context)
+        for key, sweep in {**own, **given}.items()
+        if key != "target"
+    }
     if math.prod(map(len, sweeps.values())) > MAX_CELLS:
         raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
     for values in itertools.product(*sweeps.values()):
@@ -134,6 +169,8 @@ def _items(value: Any) -> list[Any]:
 
 def _entry(group: str, item: Any) -> Entry:
     """From a name, a class, or {name or class: settings}."""
+    if isinstance(item, Entry):
+        return item
     if isinstance(item, dict):
         if len(item) != 1 or not isinstance(settings := next(iter(item.values())) or {}, dict):
             raise UsageError(f"each {GROUPS[group]} is a name, or 'name: {{key: value}}', not {item}.")
@@ -142,6 +179,10 @@ def _entry(group: str, item: Any) -> Entry:
         if not isinstance(sweeps, dict) or not all(isinstance(v, list) and v for v in sweeps.values()):
             raise UsageError(f"{entry.name}: 'sweep' maps parameters to lists, such as window: [50, 100].")
         entry.label, entry.only = settings.pop("label", entry.label), only and _items(only)
+        if "_target_" in settings:
+            settings["target"] = settings.pop("_target_")
+        if "target" in settings:  # With a target of its own, an entry stands for a whole file.
+            entry.about = {key: settings.pop(key) for key in ("parts", "told") if key in settings}
         entry.settings |= settings | {key: Sweep(values) for key, values in sweeps.items()}
         return entry
     if callable(item):

@@ -11,11 +11,15 @@ from typing import Any, TypeVar
 
 from nsbench._code import adopt_imports
 from nsbench._compiler.state import can_compile
-from nsbench._config.catalog import GROUPS, Catalog
+from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
 from nsbench._config.composing import compose_options
-from nsbench._config.entries import MAX_CELLS, Variant, entries, variants
-from nsbench._config.options import Options, Runs, resolve_options
+from nsbench._config.entries import MAX_CELLS, Variant, entries, require_taken, variants
+from nsbench._config.interpolation import is_named_in, resolved
+from nsbench._config.options import DEFAULTS, Options, Runs, as_written, resolve_options
 from nsbench._config.overrides import Sweep
+from nsbench._config.saved import Saved, read_saved
+from nsbench._config.told import told_and_values
+from nsbench._config.trees import Tree
 from nsbench._engine.cost import step_cost
 from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
@@ -28,7 +32,6 @@ from nsbench._recipe import Recipe, digest_of
 from nsbench._sources import package_digest
 
 MAX_RUNS = 10_000_000
-ASSUMED_CHANGES = 4  # The default of `changes`. Any other value is knowledge of the environment.
 T = TypeVar("T")
 
 
@@ -84,33 +87,52 @@ class _MoreCode(Exception):
 
 
 def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
-    name, saved = _experiment(overrides.get("experiment"), catalog)
-    note = str(saved.pop("note", ""))
+    saved, overrides = read_saved(overrides, catalog)
     given_params, given_options = _split(overrides)
-    saved_params, saved_options = _split(saved)
-    options = resolve_options(given_options, saved_options)
-
-    chosen = {group: entries(group, overrides.get(group), saved.get(group)) for group in ("env", "policy")}
+    saved_params, saved_options = _split(saved.keys)
+    chosen = {group: entries(group, overrides, saved.entries.get(group)) for group in GRID_GROUPS}
     configs = compose_options(catalog, [(group, entry.name) for group in chosen for entry in chosen[group]])
-    envs, policies = (
-        variants(group, items, saved_params[group] | given_params[group], configs, catalog)
-        for group, items in chosen.items()
+    _check_variables(
+        saved, [overrides, *configs.values(), *(vars(e) for items in chosen.values() for e in items)]
     )
+    written = DEFAULTS | as_written(saved_options | given_options)
+
+    found = {}
+    for group, items in chosen.items():
+        params = saved_params[group] | given_params[group]
+        found[group] = variants(group, items, params, configs, catalog, saved.variables)
+        optional = saved.for_choice if overrides.get(group) is not None else set()
+        required = [key for key in params if key in given_params[group] or f"{group}.{key}" not in optional]
+        require_taken(group, required, found[group], configs)
+    envs, policies = found["env"], found["policy"]
+    only_ones = {
+        group: items[0].template.values(items[0].settings)
+        for group, items in found.items()
+        if len(items) == 1
+    }
+    options = resolve_options(given_options, saved_options, saved.variables | only_ones)
     if len(envs) * len(policies) > MAX_CELLS:
         raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
 
-    if overrides.get("env") is None:  # Otherwise the user has left some out on purpose.
+    if overrides.get("env") is None and "~env" not in overrides:  # Or the user left some out on purpose.
         _check_only(policies, envs)
 
     cells: dict[tuple[str, str], Cell] = {}
     for env_variant in envs:
-        recipe = env_variant.template.recipe(env_variant.settings)
+        template = env_variant.template
+        about = {"runs": template.config.get("runs", 25)}
+        values = resolved("env", template.values(env_variant.settings), written | about, saved.variables)
+        recipe = template.recipe(values)
         env = _try(f"env={env_variant.label}", recipe, functools.partial(build_env, recipe))
-        default_runs = checked("runs", env_variant.template.config.get("runs", 25), Runs)
-        seeds = options.seed or range(options.runs or default_runs)
+        seeds = options.seed or range(options.runs or checked("runs", about["runs"], Runs))
+        facts = recipe.defaults | values | {"n_arms": env.n_arms, "horizon": env.horizon}
         for policy in policies:
             if policy.only is None or env_variant.names & set(policy.only):
-                cell = _cell(env_variant, recipe, env, policy, seeds, options)
+                values = policy.template.values(policy.settings)
+                values = resolved(
+                    "policy", values, written | {"runs": len(seeds)}, saved.variables | {"env": facts}
+                )
+                cell = _cell(env_variant, recipe, env, policy, values, seeds, options)
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
                         f"two cells are named {cell.policy_label} on {cell.env_label}. Give one a label."
@@ -119,7 +141,7 @@ def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")
     if sum(len(cell.seeds) for cell in cells.values()) > MAX_RUNS:
         raise UsageError(f"the grid has more than {MAX_RUNS:,} runs, the limit. Split it.")
-    return Grid(list(cells.values()), options, name, note)
+    return Grid(list(cells.values()), options, saved.experiment, saved.note)
 
 
 def _check_only(policies: list[Variant], envs: list[Variant]) -> None:
@@ -129,18 +151,11 @@ def _check_only(policies: list[Variant], envs: list[Variant]) -> None:
             raise unknown("environment in 'only',", str(name), known)
 
 
-def _experiment(chosen: Any, catalog: Catalog) -> tuple[str | None, dict[str, Any]]:
-    names = chosen.values if isinstance(chosen, Sweep) else [chosen]
-    if len(names) > 1:
-        raise UsageError(
-            "experiment takes one name. Run each, then give all their folders to 'nsbench report'."
-        )
-    if names[0] is None:
-        return None, {}
-    option = ("experiment", str(names[0]))
-    saved = compose_options(catalog, [option])[option]
-    saved.pop("description", None)
-    return option[1], saved
+def _check_variables(saved: Saved, elsewhere: list[Any]) -> None:
+    """A key that nothing interpolates is a misspelt one."""
+    swept = [value.values for tree in elsewhere for value in tree.values() if isinstance(value, Sweep)]
+    everything = [vars(saved), elsewhere, swept]
+    as_written({key: None for key in saved.variables if not is_named_in(key, everything)})
 
 
 def _split(values: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
@@ -151,7 +166,7 @@ def _split(values: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str,
         group, _, name = str(key).partition(".")
         if name and group in params:
             params[group][name] = value
-        elif key not in GROUPS:
+        elif str(key).lstrip("~") not in GROUPS:
             options[str(key)] = value
     return params, options
 
@@ -161,16 +176,12 @@ def _cell(
     env_recipe: Recipe,
     env: Environment,
     variant: Variant,
+    values: Tree,
     seeds: Sequence[int],
     options: Options,
 ) -> Cell:
-    settings, told = dict(variant.settings), str(variant.template.config.get("told") or "")
-    changes = settings.get("changes", variant.template.defaults.get("changes", ASSUMED_CHANGES))
-    if isinstance(changes, str) and changes == "env":
-        settings["changes"] = env.n_changes
-    recipe = variant.template.recipe(settings)
-    if "changes" in settings or changes != ASSUMED_CHANGES:
-        told = " and ".join(filter(None, [told, "the number of changes"]))
+    told, values = told_and_values(variant, values, env)
+    recipe = variant.template.recipe(values)
     is_oracle = recipe.asks_for("oracle")
     if is_oracle and not variant.template.config.get("told"):
         told = "the means and change points"

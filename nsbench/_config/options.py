@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from nsbench._config.catalog import BUILT_IN, GROUPS, read_yaml
-from nsbench._config.overrides import MAX_SWEEP, Sweep
+from nsbench._config.interpolation import resolved
+from nsbench._config.overrides import DELETED, MAX_SWEEP, Sweep
+from nsbench._config.trees import Tree
 from nsbench._errors import UsageError, unknown
 from nsbench._params import checked
 from nsbench._types import Range
@@ -35,31 +37,40 @@ class Options:
 _ANNOTATIONS = {field.name: field.type for field in dataclasses.fields(Options)}
 
 
-def resolve_options(given: dict[str, Any], saved: dict[str, Any]) -> Options:
-    """`given` by the user, over those `saved` in an experiment, over the defaults."""
-    given, saved = _unswept(given), _unswept(saved)
+DEFAULTS = {key: value for key, value in read_yaml(BUILT_IN / "config.yaml").items() if key in _ANNOTATIONS}
+
+
+def resolve_options(given: Tree, saved: Tree, context: Tree | None = None) -> Options:
+    """`given` by the user, over those `saved` in files, over the defaults. They may interpolate `context`."""
+    saved = {key: value for key, value in saved.items() if key not in given}
+    both = resolved("options", as_written(saved | given), DEFAULTS, context or {})
+    given, saved = ({key: _option(key, both[key]) for key in keys} for keys in (given, saved))
     if given.get("runs") is not None and given.get("seed") is not None:
         raise UsageError("give runs= or seed=, not both. runs=N is short for seed='range(0,N)'.")
     if given.get("runs") is not None:
         saved.pop("seed", None)
-    values = {**read_yaml(BUILT_IN / "config.yaml"), **saved, **given}
-    options = Options(**{key: values[key] for key in _ANNOTATIONS})
+    options = Options(**DEFAULTS | saved | given)
     if (options.backend == "dask") != (options.address is not None):
         raise UsageError("backend=dask and address=tcp://HOST:PORT go together. Give both, or neither.")
     return options
 
 
-def _unswept(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: _option(key, value) for key, value in values.items()}
+def as_written(values: Tree) -> Tree:
+    """Options as plain values, unchecked but for their names."""
+    return {key: _unswept(key, value) for key, value in values.items()}
 
 
-def _option(key: str, value: Any) -> Any:
+def _unswept(key: str, value: Any) -> Any:
     if key not in _ANNOTATIONS:
         raise unknown("key", key, [*_ANNOTATIONS, *GROUPS], "Parameters are written env.NAME or policy.NAME.")
     if isinstance(value, Sweep):
         if len(value.values) > 1 and key != "seed":
             raise UsageError(f"{key} takes one value; only env, policy, their parameters and seed sweep.")
         value = value.values if len(value.values) > 1 else value.values[0]
+    return DEFAULTS[key] if value is DELETED else list(value) if isinstance(value, range) else value
+
+
+def _option(key: str, value: Any) -> Any:
     if value is None or key not in ("seed", "runs", "n_jobs"):
         return checked(key, str(value) if isinstance(value, Path) else value, _ANNOTATIONS[key])
     if key == "seed":

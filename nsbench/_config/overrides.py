@@ -1,5 +1,6 @@
 """Parses KEY=VALUE words with Hydra's grammar."""
 
+import enum
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, Glob, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
-from nsbench._config.catalog import GROUPS, Catalog
+from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
 from nsbench._errors import UsageError
 from nsbench._files import user_path
 
@@ -17,6 +18,7 @@ MAX_SWEEP = 1_000_000
 # These need the user to name a file or a class, so a glob leaves them out.
 TEMPLATES = ("custom", "pools", "table", "piecewise")
 _NEVER_PARSED = ("out", "cache_dir", "address")
+_HYDRAS_TARGETS = ("env._target_", "policy._target_")
 _INSTEAD_OF_HYDRA = {
     "dir": "out=DIR",
     "n_jobs": "n_jobs=N",
@@ -32,12 +34,22 @@ class Sweep:
     values: list[Any]
 
 
+class _Deletion(enum.Enum):
+    DELETED = enum.auto()
+
+
+DELETED = _Deletion.DELETED  # The value of `~key`.
+
+
 def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
     parser = _parser()
     parsed: dict[str, Sweep] = {}
     for word in words:
         key, equals, text = word.partition("=")
         key = key.lstrip("+")  # Hydra's "add a key": a parameter need not be in a file to be set.
+        if key.startswith("~") and not (equals and key[1:] in GRID_GROUPS):  # `~policy=a,b` keeps its sign.
+            parsed[key[1:]] = Sweep([DELETED])
+            continue
         if not equals or not key:
             raise UsageError(f"expected KEY=VALUE, such as env=abrupt, but got '{word}'.")
         if key.startswith(("hydra.", "hydra/")):
@@ -48,7 +60,10 @@ def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
             raise UsageError(f"nsbench has its own runner, and does not take {key}. {advice}")
         if not text:
             raise UsageError(f"{key}= has no value. Give one, or leave the key out.")
-        parsed[key] = Sweep(_values(parser, key, text, catalog))  # As in Hydra, the last one wins.
+        key = key.removesuffix("._target_") + ".target" if key in _HYDRAS_TARGETS else key
+        parsed[key] = Sweep(
+            _values(parser, key.lstrip("~"), text, catalog)
+        )  # As in Hydra, the last one wins.
     return parsed
 
 
@@ -78,7 +93,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
     if key in _NEVER_PARSED:  # A folder may be called 007 or a,b.
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
         return [text[1:-1] if quoted else None if text == "null" else text]
-    names_files = key == "env.path" or key.endswith(".target") or ".py:" in text
+    names_files = key == "env.path" or key.endswith((".target", "._target_")) or ".py:" in text
     if names_files and _is_file(text if key == "env.path" else text.rpartition(":")[0]):
         return [text]
     values: list[Any]

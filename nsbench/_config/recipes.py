@@ -5,87 +5,162 @@ from pathlib import Path
 from typing import Any
 
 from nsbench._code import Code, find_code
+from nsbench._config.assembly import TARGET, Assembly, is_part, parameters_of
+from nsbench._config.trees import Tree, with_value
 from nsbench._errors import UsageError, unknown
 from nsbench._params import checked, show, takes_code
-from nsbench._recipe import Recipe, Signature, signature, takes_any_keyword
+from nsbench._recipe import Part, Recipe, signature, takes_any_keyword
 from nsbench._types import Length
 
 # Keys of a config file that are not parameters.
-_RESERVED = ("description", "target", "_target_", "parts", "reads", "runs", "told", "label")
+RESERVED = (
+    "description",
+    "target",
+    TARGET,
+    "_recursive_",
+    "_convert_",
+    "parts",
+    "reads",
+    "runs",
+    "told",
+    "label",
+)
+MISSING = "???"
 _CONTEXT = {"env": ("data",), "policy": ("n_arms", "horizon", "oracle")}
 _PACKAGES = {"env": "nsbench._envs", "policy": "nsbench._policies"}
 
 
 class Template:
-    """An environment or a policy whose code is found, and whose parameters can still be set."""
+    """An environment or a policy whose code is found, and whose parameters can still be set.
 
-    def __init__(self, group: str, name: str, config: dict[str, Any], beside: Path | None) -> None:
+    A plain key goes to each of `parts` that names it, and `rule.alpha` to that part alone.
+    """
+
+    def __init__(self, group: str, name: str, config: Tree, beside: Path | None) -> None:
         self.group, self.name, self.config, self._beside = group, name, config, beside
-        target = config.get("_target_") or config.get("target")
+        self._found: dict[Any, Code] = {}
+        self._data: dict[str, Any] = {}
+        target = config.get(TARGET) or config.get("target")
         if not target:
             example = f"my_{group}.py:My{group.title()}"
             raise UsageError(f"{group}={name} needs a class: set {group}.target={example}.")
-        if isinstance(target, str) and ":" not in target and not target.endswith(".py"):
-            target = ":".join(target.rsplit(".", 1))  # Hydra's spelling, package.module.Class.
         if not isinstance(parts := config.get("parts", {}), dict):
             raise UsageError(f"{group}={name}: 'parts' must map names to code, such as rule: .ucb:ucb.")
         self.parts = {role: self._find(part) for role, part in {**parts, "target": target}.items()}
         self.supplied = frozenset({*_CONTEXT[group], *self.parts})
-        self.parameters = self._parameters(self.parts)
-        if group == "env":  # The engine needs it, whether or not the user's class does.
-            self.parameters.setdefault("horizon", _parameter("horizon", Length))
-        if "reads" in config:
-            self.parameters["path"] = _parameter("path", Any)
+        self.defaults = {key: value for key, value in config.items() if key not in RESERVED}
         self._takes_any = any(takes_any_keyword(code.load()) for code in self.parts.values())
-        self.defaults = {key: value for key, value in config.items() if key not in _RESERVED}
-        self._data: dict[str, Any] = {}
+        self.parameters = self._parameters(self._assembly(self.defaults))
 
     def has(self, key: str) -> bool:
-        return key in self.parameters or (self._takes_any and key not in self.supplied)
+        head, _, rest = key.partition(".")
+        if head in self.parts:
+            return head != "target" and (key in self.parameters or rest in ("", TARGET))
+        return head in self.parameters or (self._takes_any and head not in self.supplied)
 
     def has_default(self, key: str) -> bool:
         required = key in self.parameters and self.parameters[key].default is inspect.Parameter.empty
-        return key in self.defaults or not (required or key == "target")
+        return key in self.defaults or "." in key or not (required or key == "target")
 
     def annotation(self, key: str) -> Any:
-        if (self.group, key) == ("env", "horizon") and not self.parts["target"].built_in:
-            return Length
         return self.parameters[key].annotation if key in self.parameters else Any
 
-    def recipe(self, settings: dict[str, Any]) -> Recipe:
-        values, parts = {**self.defaults, **settings}, dict(self.parts)
+    def values(self, settings: Tree) -> Tree:
+        """The file's parameters, with `settings` over them."""
+        values = dict(self.defaults)
+        for key, value in settings.items():
+            head = str(key).partition(".")[0]
+            if (
+                isinstance(value, dict)
+                and not is_part(value)
+                and (key in self.parts or is_part(values.get(key)))
+            ):
+                values[key] = {**values.get(key, {}), **value}
+            elif head in (*self.parts, *self.parameters, *values):
+                values = with_value(values, key, value)
+            else:
+                values[key] = value
+        return values
+
+    def recipe(self, values: Tree) -> Recipe:
+        assembly = self._assembly(values)
+        parameters, parts = self._parameters(assembly), assembly.parts
         plugged = {
             role: key
             for role, code in parts.items()
             for key, parameter in signature(code.load()).items()
-            if takes_code(parameter.annotation) and _is_code(values.get(key))
+            if takes_code(parameter.annotation) and _is_code(assembly.values.get(key))
         }
-        parts |= {role: self._find(values[key]) for role, key in plugged.items()}
-        classes = {key: parts[role].name for role, key in plugged.items()}
-        for key in values:
-            if not self.has(key):
-                raise unknown(f"parameter of {self.name},", key, self.parameters)
-        params = {
-            key: classes.get(key) or checked(f"{self.group}.{key}", value, self.annotation(key))
-            for key, value in values.items()
-        }
-        for key in self.parameters:
-            if key not in params and not self.has_default(key):
-                misnamed = self.group == "policy" and "n_arms" not in signature(parts["target"].load())
-                advice = " For the numbers of arms and rounds, name them n_arms and horizon." * misnamed
-                raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.{advice}")
-        return Recipe(self.name, parts, params, self._read(params), self.supplied, plugged)
+        params = {}
+        for key, value in assembly.values.items():
+            self._require_known(key, parameters, parts)
+            if key in plugged.values() or isinstance(value, Part):
+                params[key] = value
+            elif not (isinstance(value, str) and value == MISSING):
+                annotation = parameters[key].annotation if key in parameters else Any
+                params[key] = checked(f"{self.group}.{key}", value, annotation)
+        self._require_values(params, parameters, assembly)
+        for role, key in plugged.items():
+            parts[role] = self._find(params[key])
+            params[key] = parts[role].name
+        shape = {"nested": frozenset(assembly.nested), "partial": frozenset(assembly.partial)}
+        return Recipe(self.name, parts, params, self._read(params), self.supplied, plugged, **shape)
 
-    def _find(self, target: Any) -> Code:
-        return find_code(target, _PACKAGES[self.group], self._beside)
+    def _assembly(self, values: Tree) -> Assembly:
+        return Assembly(self.parts, values, self._find, self.config.get("_recursive_", True))
 
-    def _parameters(self, parts: dict[str, Code]) -> Signature:
-        found: Signature = {}
-        for code in parts.values():
-            found |= {key: value for key, value in signature(code.load()).items() if key not in self.supplied}
+    def _parameters(self, assembly: Assembly) -> dict[str, inspect.Parameter]:
+        found = {}
+        for key, parameter in (assembly.shared | assembly.scoped).items():
+            role, _, name = key.rpartition(".")
+            if name not in (_CONTEXT[self.group] if role in assembly.nested else self.supplied):
+                found[key] = parameter
+        if self.group == "env" and not (self.parts["target"].built_in and "horizon" in found):
+            # The engine needs it, whether or not the user's class does.
+            found["horizon"] = found.get("horizon", _parameter("horizon")).replace(annotation=Length)
+        if "reads" in self.config:
+            found["path"] = _parameter("path")
         return found
 
-    def _read(self, params: dict[str, Any]) -> Any:
+    def _require_known(self, key: str, parameters: Tree, parts: dict[str, Code]) -> None:
+        role, _, name = key.rpartition(".")
+        if role not in parts:
+            if key not in parameters and not (self._takes_any and key not in self.supplied):
+                raise unknown(
+                    f"parameter of {self.name},", key, (own for own in parameters if "." not in own)
+                )
+        elif key not in parameters and not takes_any_keyword(parts[role].load()):
+            known = (own.rpartition(".")[2] for own in parameters if own.rpartition(".")[0] == role)
+            raise unknown(f"parameter of {self.name}'s {role},", name, known)
+
+    def _require_values(
+        self, params: Tree, parameters: dict[str, inspect.Parameter], assembly: Assembly
+    ) -> None:
+        lacking = [key for key in assembly.values if key not in params]
+        for key, parameter in parameters.items():
+            role, _, name = key.rpartition(".")
+            if key in params or parameter.default is not parameter.empty or role in assembly.partial:
+                continue
+            if role in assembly.nested:
+                lacking.append(key)
+            elif role and name not in params:
+                lacking.append(name)
+            elif not role and (
+                name in parameters_of({"": self.parts["target"]}) or name not in assembly.shared
+            ):
+                lacking.append(key)
+        for key in lacking:
+            misnamed = self.group == "policy" and "n_arms" not in signature(self.parts["target"].load())
+            advice = " For the numbers of arms and rounds, name them n_arms and horizon." * misnamed
+            raise UsageError(f"{self.group}={self.name} needs a value for {self.group}.{key}.{advice}")
+
+    def _find(self, target: Any) -> Code:
+        key = target if isinstance(target, str) else id(target)
+        if key not in self._found:
+            self._found[key] = find_code(target, _PACKAGES[self.group], self._beside)
+        return self._found[key]
+
+    def _read(self, params: Tree) -> Any:
         if "reads" not in self.config:
             return None
         from nsbench._data.files import READERS, locate
@@ -102,5 +177,5 @@ def _is_code(value: Any) -> bool:
     return callable(value) or (isinstance(value, str) and ":" in value)
 
 
-def _parameter(name: str, annotation: Any) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation)
+def _parameter(name: str) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=Any)

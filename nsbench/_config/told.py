@@ -1,0 +1,27 @@
+"""What a policy's settings tell it about the environment, which reports must mark."""
+
+import re
+
+from nsbench._config.entries import Variant
+from nsbench._config.trees import Tree, leaves, texts, with_value
+from nsbench._envs.base import Environment
+
+ASSUMED_CHANGES = 4  # The default of `changes`. Any other value is knowledge of the environment.
+_COMMON_KNOWLEDGE = re.compile(r"(horizon|n_arms)\b")
+
+
+def told_and_values(variant: Variant, values: Tree, env: Environment) -> tuple[str, Tree]:
+    """Also fills `changes=env` in."""
+    told = [str(variant.template.config.get("told") or "")]
+    set_by_hand = [key for key, _ in leaves(variant.settings)]
+    for key, value in leaves(values):
+        if key.rpartition(".")[2] == "changes":
+            if isinstance(value, str) and value == "env":
+                values = with_value(values, key, env.n_changes)
+            if key in set_by_hand or value != ASSUMED_CHANGES:
+                told.append("the number of changes")
+    for text in texts(variant.template.values(variant.settings)):
+        for name in re.findall(r"\$\{\s*env\.([\w.]+)", text):
+            if not _COMMON_KNOWLEDGE.match(name):
+                told.append("the number of changes" if name == "changes" else f"env.{name}")
+    return " and ".join(dict.fromkeys(filter(None, told))), values
