@@ -1,0 +1,3 @@
+_target_: mine.Greedy
+start: 0.9
+rate: ${start}

@@ -1,0 +1,2 @@
+defaults: [uep, _self_]
+predictor: mine.py:Last
