@@ -20,7 +20,7 @@ policy:
   - gradient_bandit
   - exp3: {explore: 0.1, rate: 0.055}
   - softmax: {temperature: 1.0}
-  # The closest of the settings that scripts/fit_baselines.py tries.
+  # The closest of the settings that scripts/fitting/baselines.py tries.
   - variance_ucb: {zeta: 1.0, c: 0.3333333333333333}
   - epsilon_greedy: {epsilon: 0.01, try_all_first: false}
   - optimistic_init: {initial: 1.0, initial_pulls: 1.0}

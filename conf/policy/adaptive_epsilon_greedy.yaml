@@ -2,7 +2,7 @@ description: "Epsilon-greedy whose epsilon decays"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .greedy:decaying_epsilon_greedy
+  rule: .rules.greedy:decaying_epsilon_greedy
 epsilon: 0.5
 decay: 0.995
 floor: 0.01

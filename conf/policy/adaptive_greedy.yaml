@@ -2,5 +2,5 @@ description: "The best mean with a probability that grows with it"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .greedy:adaptive_greedy
+  rule: .rules.greedy:adaptive_greedy
 c: 1.25

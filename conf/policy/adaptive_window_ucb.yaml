@@ -3,7 +3,7 @@ target: .compose:Composed
 parts:
   detector: .split_tests:adwin
   memory: .restarts:shrinking
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.4142135623730951
 clock: round
 delta: 0.05

@@ -3,7 +3,7 @@ target: .compose:Composed
 parts:
   detector: .split_tests:adwin
   memory: .restarts:restarted
-  rule: .thompson:beta_sampler
+  rule: .rules.thompson:beta_sampler
 prior: 1.0
 delta: 0.001
 restart: global

@@ -3,7 +3,7 @@ target: .compose:Composed
 parts:
   detector: .split_tests:adwin
   memory: .restarts:shrinking
-  rule: .kl_ucb:kl_ucb
+  rule: .rules.kl_ucb:kl_ucb
 c: 0.0
 clock: memory
 delta: 0.001

@@ -2,7 +2,7 @@ description: "Beta Thompson sampling on a sliding window"
 target: .compose:Composed
 parts:
   memory: .memories:sliding_window
-  rule: .thompson:beta_sampler
+  rule: .rules.thompson:beta_sampler
 prior: 1.0
 window: sqrt  # a number, sqrt or linear
 window_scale: 1.0

@@ -3,7 +3,7 @@ target: .restarts:exploring
 parts:
   detector: .detectors:cusum
   memory: .restarts:restarted
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.0
 clock: memory
 warm_up: 150

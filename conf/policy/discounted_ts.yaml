@@ -2,7 +2,7 @@ description: "Beta Thompson sampling on discounted counts"
 target: .compose:Composed
 parts:
   memory: .memories:discounted
-  rule: .thompson:beta_sampler
+  rule: .rules.thompson:beta_sampler
 prior: 1.0
 gamma: auto
 changes: 4

@@ -2,6 +2,6 @@ description: "The best mean, or with probability epsilon a random arm"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .greedy:epsilon_greedy
+  rule: .rules.greedy:epsilon_greedy
 epsilon: 0.1
 try_all_first: true

@@ -2,5 +2,5 @@ description: "The arms in turn, then the best for good"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .greedy:explore_then_commit
+  rule: .rules.greedy:explore_then_commit
 rounds: auto

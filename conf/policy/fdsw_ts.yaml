@@ -1,9 +1,9 @@
 description: "Discounted and sliding-window Thompson sampling at once"
-target: .dual_view:dual_view
+target: .views:dual_view
 parts:
   long: .memories:discounted
   recent: .memories:sliding_window
-  rule: .thompson:beta_sampler
+  rule: .rules.thompson:beta_sampler
 aggregate: min
 prior: 1.0
 gamma: auto

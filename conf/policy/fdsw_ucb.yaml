@@ -1,9 +1,9 @@
 description: "Discounted and sliding-window UCB at once (FDSW-UCB paper)"
-target: .dual_view:dual_view
+target: .views:dual_view
 parts:
   long: .memories:discounted
   recent: .memories:sliding_window
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 aggregate: max
 alpha: 1.0
 clock: memory

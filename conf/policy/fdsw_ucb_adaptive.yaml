@@ -1,9 +1,9 @@
 description: "FDSW-UCB with its views weighted by recent prediction error"
-target: .dual_view:weighted_views
+target: .views:weighted_views
 parts:
   long: .memories:discounted
   recent: .memories:sliding_window
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.0
 clock: memory
 gamma: 0.999995

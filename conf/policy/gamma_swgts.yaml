@@ -2,7 +2,7 @@ description: "Gaussian Thompson sampling on a sliding window"
 target: .compose:Composed
 parts:
   memory: .memories:sliding_window
-  rule: .thompson:gaussian_sampler
+  rule: .rules.thompson:gaussian_sampler
 precision: 1.0
 window: sqrt  # a number, sqrt or linear
 window_scale: 1.0

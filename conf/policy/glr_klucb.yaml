@@ -3,7 +3,7 @@ target: .restarts:exploring
 parts:
   detector: .split_tests:glr
   memory: .restarts:restarted
-  rule: .kl_ucb:kl_ucb
+  rule: .rules.kl_ucb:kl_ucb
 c: 0.0
 clock: memory
 delta: auto

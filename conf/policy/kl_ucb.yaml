@@ -2,6 +2,6 @@ description: "The highest mean that the Bernoulli KL divergence allows"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .kl_ucb:kl_ucb
+  rule: .rules.kl_ucb:kl_ucb
 c: 0.0
 clock: round

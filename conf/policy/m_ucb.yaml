@@ -3,7 +3,7 @@ target: .restarts:exploring
 parts:
   detector: .detectors:mean_shift
   memory: .restarts:restarted
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.4142135623730951
 clock: memory
 window: auto

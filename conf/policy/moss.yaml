@@ -2,4 +2,4 @@ description: "UCB whose bonus ends after T / K pulls"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .ucb:moss
+  rule: .rules.ucb:moss

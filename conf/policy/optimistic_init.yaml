@@ -2,6 +2,6 @@ description: "Greedy, from optimistic initial values"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .greedy:optimistic
+  rule: .rules.greedy:optimistic
 initial: 1.0
 initial_pulls: 10.0

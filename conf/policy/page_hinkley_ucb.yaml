@@ -3,7 +3,7 @@ target: .restarts:exploring
 parts:
   detector: .detectors:page_hinkley
   memory: .restarts:restarted
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.0
 clock: memory
 tolerance: 0.1

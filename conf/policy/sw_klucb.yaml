@@ -2,7 +2,7 @@ description: "KL-UCB on a sliding window"
 target: .compose:Composed
 parts:
   memory: .memories:sliding_window
-  rule: .kl_ucb:kl_ucb
+  rule: .rules.kl_ucb:kl_ucb
 c: 0.0
 clock: memory
 window: sqrt  # a number, sqrt or linear

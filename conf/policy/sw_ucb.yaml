@@ -2,7 +2,7 @@ description: "UCB on a sliding window"
 target: .compose:Composed
 parts:
   memory: .memories:sliding_window
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.4142135623730951
 clock: memory
 window: sqrt  # a number, sqrt or linear

@@ -2,5 +2,5 @@ description: "Thompson sampling with Beta posteriors"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .thompson:beta_sampler
+  rule: .rules.thompson:beta_sampler
 prior: 1.0

@@ -2,6 +2,6 @@ description: "The mean plus sqrt(2 ln t / n)"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .ucb:ucb
+  rule: .rules.ucb:ucb
 alpha: 1.4142135623730951
 clock: round

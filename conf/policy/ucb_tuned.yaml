@@ -2,5 +2,5 @@ description: "UCB1-Tuned: UCB with a bound on the variance"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .ucb:ucb_tuned
+  rule: .rules.ucb:ucb_tuned
 alpha: 1.0

@@ -9,7 +9,7 @@ delta: 0.05
 train_every: 1
 device: cpu  # any other runs the torch definition, as backend=torch does
 smoothing_rate: 0.5
-# Fitted by scripts/tune_uep.py.
+# Fitted by scripts/fitting/uep.py.
 c_w: 11.0
 sigma: 0.085
 c_e: 0.2

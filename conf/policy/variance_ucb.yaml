@@ -2,6 +2,6 @@ description: "UCB-V: a bonus that scales with the sample variance"
 target: .compose:Composed
 parts:
   memory: .memories:all_history
-  rule: .ucb:ucb_v
+  rule: .rules.ucb:ucb_v
 zeta: 1.2
 c: 1.0

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from nsbench._errors import UsageError
-from nsbench._files import DEFAULT_CACHE, compiled_code_folder, user_path
+from nsbench._common.errors import UsageError
+from nsbench._common.files import DEFAULT_CACHE, compiled_code_folder, user_path
 
 _ENTRY_NAME = re.compile(r"[0-9a-f]{24}")
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from nsbench._errors import UsageError
+from nsbench._common.errors import UsageError
 
 FLAGS = ("-sc", "--shell-completion")
 _TAKE_KEYS = ("run", "tune", "evaluate")

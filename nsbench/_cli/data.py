@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nsbench._errors import UsageError
+from nsbench._common.errors import UsageError
 
 if TYPE_CHECKING:
     from nsbench._data.model import Pools
@@ -59,10 +59,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from nsbench._common.files import user_path
     from nsbench._data.output import check_out, save
     from nsbench._data.pools_file import write_pools
     from nsbench._data.summary import arm_table, doubts
-    from nsbench._files import user_path
 
     if args.path is None and not args.download:
         raise UsageError("name the ml-1m folder or ml-1m.zip, or add --download.")

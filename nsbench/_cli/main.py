@@ -13,8 +13,8 @@ from typing import NoReturn
 
 from nsbench._cli import completion
 from nsbench._cli.console import outliving_readers
-from nsbench._errors import RunError, UsageError, unknown
-from nsbench._version import VERSION
+from nsbench._common.errors import RunError, UsageError, unknown
+from nsbench._common.version import VERSION
 
 # Each is a module here with add_arguments(parser) and execute(args).
 COMMANDS = {

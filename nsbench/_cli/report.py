@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from nsbench._errors import UsageError
-from nsbench._files import user_path
+from nsbench._common.errors import UsageError
+from nsbench._common.files import user_path
 
 _EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF).
 Several folders make one report, in which only runs with the same settings are pooled."""

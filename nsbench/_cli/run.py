@@ -6,11 +6,11 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 from nsbench._cli.arguments import add_overrides, read_overrides
-from nsbench._errors import RunError
+from nsbench._common.errors import RunError
 
 if TYPE_CHECKING:
     from nsbench._config.grid import Grid
-    from nsbench._recipe import Recipe
+    from nsbench._usercode.recipe import Recipe
 
 _KEYS = """keys:
   env=NAME, policy=NAME   from 'nsbench list'; a,b and 'glob(*)' sweep
@@ -66,7 +66,7 @@ def execute(args: argparse.Namespace) -> int:
 def _composed(grid: "Grid") -> str:
     import yaml
 
-    from nsbench._recipe import jsonable
+    from nsbench._usercode.recipe import jsonable
 
     policies: dict[str, dict[str, Any]] = {}
     for cell in grid.cells:

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._tune import EXPERIMENT, tune
+    from nsbench._commands.tune import EXPERIMENT, tune
 
     overrides, catalog = read_overrides(args)
     results, choices = tune(overrides, catalog, args.per_env, args.command_line)

@@ -2,7 +2,7 @@
 
 import math
 
-from nsbench._types import Floats
+from nsbench._common.types import Floats
 
 LANES = 8
 # With fewer scores than this, comparing across the lanes costs more than the lanes save.

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from nsbench._sources import package_digest
+from nsbench._usercode.sources import package_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 

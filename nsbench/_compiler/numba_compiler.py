@@ -18,11 +18,11 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
+from nsbench._common.files import compiled_code_folder
 from nsbench._compiler import numba_argmax, numba_vectors
 from nsbench._compiler.numba_inlining import ONLY_INLINED
 from nsbench._compiler.state import is_named_tuple
-from nsbench._files import compiled_code_folder
-from nsbench._sources import is_library, package_digest
+from nsbench._usercode.sources import is_library, package_digest
 
 # Built-in loops never allocate, so they can drop Numba's reference counting, which costs more than
 # a UCB step. Users' code keeps it, and gets bounds checks, so that a slip is an error and not a crash.

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, get_origin
 
-from nsbench._code import Code
+from nsbench._common.errors import UsageError
 from nsbench._config.trees import Tree
-from nsbench._errors import UsageError
-from nsbench._recipe import Part, Signature, signature
+from nsbench._usercode.code import Code
+from nsbench._usercode.recipe import Part, Signature, signature
 
 TARGET = "_target_"
 _HYDRAS_KEYS = (TARGET, "_partial_", "_recursive_", "_convert_")

@@ -11,8 +11,8 @@ from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
+from nsbench._common.errors import UsageError, describe
 from nsbench._config.catalog import BUILT_IN, Catalog, read_yaml
-from nsbench._errors import UsageError, describe
 
 Option = tuple[str, str]  # A group and a name.
 BLANK = "_blank"

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from nsbench._common.errors import UsageError, unknown
+from nsbench._common.params import show, takes_list
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import Option
 from nsbench._config.interpolation import partly_resolved, resolved
 from nsbench._config.overrides import DELETED, Sweep
 from nsbench._config.recipes import RESERVED, Template
 from nsbench._config.trees import Tree, without
-from nsbench._errors import UsageError, unknown
-from nsbench._params import show, takes_list
 
 MAX_CELLS = 100_000
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from nsbench._code import adopt_imports
+from nsbench._common.errors import UsageError, describe, unknown
+from nsbench._common.params import checked
 from nsbench._compiler.state import can_compile
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
 from nsbench._config.composing import compose_options
@@ -23,13 +24,12 @@ from nsbench._config.trees import Tree
 from nsbench._engine.cost import step_cost
 from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
-from nsbench._envs.base import Environment
-from nsbench._errors import UsageError, describe, unknown
-from nsbench._exits import exits_raise
-from nsbench._globals import GlobalGenerators
-from nsbench._params import checked
-from nsbench._recipe import Recipe, digest_of
-from nsbench._sources import package_digest
+from nsbench._usercode.code import adopt_imports
+from nsbench._usercode.exits import exits_raise
+from nsbench._usercode.generators import GlobalGenerators
+from nsbench._usercode.recipe import Recipe, digest_of
+from nsbench._usercode.sources import package_digest
+from nsbench.envs.base import Environment
 
 MAX_RUNS = 10_000_000
 T = TypeVar("T")
@@ -69,6 +69,7 @@ class Grid:
     options: Options
     experiment: str | None = None
     note: str = ""  # The experiment's word on where its settings come from.
+    is_built_in: bool = False  # Whether that experiment is one of nsbench's own.
 
     def with_options(self, **changes: Any) -> "Grid":
         return dataclasses.replace(self, options=dataclasses.replace(self.options, **changes))
@@ -141,7 +142,8 @@ def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")
     if sum(len(cell.seeds) for cell in cells.values()) > MAX_RUNS:
         raise UsageError(f"the grid has more than {MAX_RUNS:,} runs, the limit. Split it.")
-    return Grid(list(cells.values()), options, saved.experiment, saved.note)
+    is_built_in = saved.experiment is not None and catalog.is_built_in("experiment", saved.experiment)
+    return Grid(list(cells.values()), options, saved.experiment, saved.note, is_built_in)
 
 
 def _check_only(policies: list[Variant], envs: list[Variant]) -> None:

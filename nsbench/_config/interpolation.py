@@ -7,8 +7,8 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from nsbench._common.errors import UsageError
 from nsbench._config.trees import Tree, map_text, texts
-from nsbench._errors import UsageError
 
 
 def interpolates(value: Any) -> bool:

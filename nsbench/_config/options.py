@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from nsbench._common.errors import UsageError, unknown
+from nsbench._common.params import checked
+from nsbench._common.types import Range
 from nsbench._config.catalog import BUILT_IN, GROUPS, read_yaml
 from nsbench._config.interpolation import resolved
 from nsbench._config.overrides import DELETED, MAX_SWEEP, Sweep
 from nsbench._config.trees import Tree
-from nsbench._errors import UsageError, unknown
-from nsbench._params import checked
-from nsbench._types import Range
 
 Runs = Annotated[int, Range(1, MAX_SWEEP)]
 Workers = Annotated[int, Range(1, 1024)]

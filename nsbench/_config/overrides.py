@@ -10,9 +10,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, Glob, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
+from nsbench._common.errors import UsageError
+from nsbench._common.files import user_path
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
-from nsbench._errors import UsageError
-from nsbench._files import user_path
 
 MAX_SWEEP = 1_000_000
 # These need the user to name a file or a class, so a glob leaves them out.

@@ -4,13 +4,13 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from nsbench._code import Code, find_code
+from nsbench._common.errors import UsageError, unknown
+from nsbench._common.params import checked, show, takes_code
+from nsbench._common.types import Length
 from nsbench._config.assembly import TARGET, Assembly, is_part, parameters_of
 from nsbench._config.trees import Tree, with_value
-from nsbench._errors import UsageError, unknown
-from nsbench._params import checked, show, takes_code
-from nsbench._recipe import Part, Recipe, signature, takes_any_keyword
-from nsbench._types import Length
+from nsbench._usercode.code import Code, find_code
+from nsbench._usercode.recipe import Part, Recipe, signature, takes_any_keyword
 
 # Keys of a config file that are not parameters.
 RESERVED = (
@@ -27,7 +27,7 @@ RESERVED = (
 )
 MISSING = "???"
 _CONTEXT = {"env": ("data",), "policy": ("n_arms", "horizon", "oracle")}
-_PACKAGES = {"env": "nsbench._envs", "policy": "nsbench._policies"}
+_PACKAGES = {"env": "nsbench.envs", "policy": "nsbench.policies"}
 
 
 class Template:
@@ -45,7 +45,7 @@ class Template:
             example = f"my_{group}.py:My{group.title()}"
             raise UsageError(f"{group}={name} needs a class: set {group}.target={example}.")
         if not isinstance(parts := config.get("parts", {}), dict):
-            raise UsageError(f"{group}={name}: 'parts' must map names to code, such as rule: .ucb:ucb.")
+            raise UsageError(f"{group}={name}: 'parts' must map names to code, such as rule: .rules.ucb:ucb.")
         self.parts = {role: self._find(part) for role, part in {**parts, "target": target}.items()}
         self.supplied = frozenset({*_CONTEXT[group], *self.parts})
         self.defaults = {key: value for key, value in config.items() if key not in RESERVED}

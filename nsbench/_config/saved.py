@@ -5,6 +5,8 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from nsbench._common.errors import UsageError
+from nsbench._common.params import show
 from nsbench._config.catalog import BUILT_IN, GRID_GROUPS, Catalog, read_yaml
 from nsbench._config.composing import BLANK, compose_file, config_error, quoted
 from nsbench._config.entries import Entry
@@ -13,8 +15,6 @@ from nsbench._config.options import DEFAULTS
 from nsbench._config.overrides import DELETED, Sweep, parse_overrides
 from nsbench._config.recipes import MISSING
 from nsbench._config.trees import Tree, leaves, with_value
-from nsbench._errors import UsageError
-from nsbench._params import show
 
 _ABOUT_AN_ENTRY = ("description", "label", "told", "parts", "runs")
 log = logging.getLogger("nsbench")

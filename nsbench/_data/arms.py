@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nsbench._common.errors import UsageError
+from nsbench._common.types import MAX_ARMS, Ints
 from nsbench._data.columns import Column, listed, quoted
-from nsbench._errors import UsageError
-from nsbench._types import MAX_ARMS, Ints
 
 TOTALS = {"total", "totals", "grand total", "sum", "average", "gesamt", "summe"}
 TOTALS_PROBLEM = "looks like a row of totals. Delete the row."

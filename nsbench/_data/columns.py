@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nsbench._errors import UsageError
-from nsbench._types import Floats, Ints
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

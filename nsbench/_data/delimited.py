@@ -10,9 +10,9 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Ints
 from nsbench._data.header import Row
-from nsbench._errors import UsageError
-from nsbench._types import Ints
 
 CHUNK = 2_000_000  # characters
 WORTH_ARROW = 300_000

@@ -7,9 +7,9 @@ import shutil
 import urllib.request
 from pathlib import Path
 
+from nsbench._common.errors import UsageError
+from nsbench._common.files import atomic, require_writable
 from nsbench._data.streams import reading
-from nsbench._errors import UsageError
-from nsbench._files import atomic, require_writable
 
 URL = "https://files.grouplens.org/datasets/movielens/ml-1m.zip"
 MD5 = "c4d9eecfca2ab87c1945afe126590906"

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from nsbench._common.errors import UsageError, unknown
+from nsbench._common.files import user_path
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
-from nsbench._errors import UsageError, unknown
-from nsbench._files import user_path
 
 BUNDLED = Path(__file__).parent / "bundled"
 READERS: dict[str, Callable[[Path], Any]] = {"pools": read_pools, "means": read_means}

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from nsbench._common.errors import UsageError
 from nsbench._data.columns import listed, quoted
 from nsbench._data.numbers import is_number
-from nsbench._errors import UsageError
 
 _DELIMITERS = "\t;|,"  # The comma is last because it is also a decimal mark.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)

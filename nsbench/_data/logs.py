@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats, Ints
 from nsbench._data.arms import ArmCodes
 from nsbench._data.columns import Column, quoted
 from nsbench._data.model import Pools
@@ -15,8 +17,6 @@ from nsbench._data.sheets import open_sheet
 from nsbench._data.streams import Source
 from nsbench._data.tally import Tally
 from nsbench._data.times import Clock, show_time
-from nsbench._errors import UsageError
-from nsbench._types import Floats, Ints
 
 _SAY_WHICH = "Give --decimal point or --decimal comma."
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from nsbench._common.errors import UsageError
+from nsbench._common.files import from_csv_text
 from nsbench._data.arms import TOTALS, TOTALS_PROBLEM, arm_name
 from nsbench._data.columns import Column, listed, quoted
 from nsbench._data.header import name_key
 from nsbench._data.model import MeanTable
 from nsbench._data.numbers import Numbers, is_number
 from nsbench._data.sheets import Sheet, open_sheet
-from nsbench._errors import UsageError
-from nsbench._files import from_csv_text
 
 _ROW_LABEL = re.compile(
     r"|#|t|(round|step|time ?step|trial|iteration|row|period|day|week|hour)s?|time|date|datetime|timestamp"

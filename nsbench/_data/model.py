@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsbench._types import Floats, Ints
+from nsbench._common.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

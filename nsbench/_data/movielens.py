@@ -10,12 +10,12 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats, Ints
 from nsbench._data.columns import quoted
 from nsbench._data.model import Pools
 from nsbench._data.streams import Source, is_archive, member, open_text
 from nsbench._data.tally import Tally
-from nsbench._errors import UsageError
-from nsbench._types import Floats, Ints
 
 _USER = re.compile(r"(\d{1,9})::([MF])::(\d{1,9})::(\d{1,9})::[^:]*", re.ASCII)
 _RATING = re.compile(r"(\d{1,9})::\d+::([1-5])::\d+", re.ASCII)

@@ -6,8 +6,8 @@ import unicodedata
 
 import numpy as np
 
+from nsbench._common.types import Floats, Ints
 from nsbench._data.columns import Column
-from nsbench._types import Floats, Ints
 
 _WORDS = {
     **dict.fromkeys(["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero"], 1.0),

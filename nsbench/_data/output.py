@@ -5,8 +5,8 @@ import filecmp
 from collections.abc import Callable
 from pathlib import Path
 
-from nsbench._errors import UsageError
-from nsbench._files import atomic, require_writable
+from nsbench._common.errors import UsageError
+from nsbench._common.files import atomic, require_writable
 
 _NOT_CSV = (".gz", ".zip", ".parquet", ".xlsx", ".xls", ".tsv", ".json", ".png", ".dat")
 

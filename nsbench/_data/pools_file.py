@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from nsbench._common.errors import UsageError
+from nsbench._common.files import csv_text, from_csv_text
+from nsbench._common.types import Floats, Ints
 from nsbench._data.arms import ArmCodes
 from nsbench._data.columns import quoted
 from nsbench._data.model import Pools
 from nsbench._data.numbers import Numbers
 from nsbench._data.sheets import open_sheet
 from nsbench._data.tally import Tally
-from nsbench._errors import UsageError
-from nsbench._files import csv_text, from_csv_text
-from nsbench._types import Floats, Ints
 
 _COLUMNS = ("arm", "reward", "count")
 _NOT_POOLS = "A pools file has arm, reward and count; 'nsbench data log' makes one from a log."

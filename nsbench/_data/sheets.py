@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from nsbench._common.errors import UsageError, describe
+from nsbench._common.types import Ints
 from nsbench._data.columns import Column, quoted
 from nsbench._data.delimited import Body
 from nsbench._data.header import find_column, find_header, name_key
 from nsbench._data.streams import Source, open_text, reading
-from nsbench._errors import UsageError, describe
-from nsbench._types import Ints
 
 _HEAD_LINES = 100
 _PARQUET_ROWS = 200_000

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any, TextIO
 
-from nsbench._errors import UsageError
+from nsbench._common.errors import UsageError
 
 Source = Path | zipfile.Path
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from nsbench._common.types import MAX_ARMS, Floats, Ints
 from nsbench._data.model import Pools
-from nsbench._types import MAX_ARMS, Floats, Ints
 
 _FIRST_MERGE = 500_000
 

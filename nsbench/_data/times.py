@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats
 from nsbench._data.columns import Column
 from nsbench._data.dates import half_and_offset, midnight
 from nsbench._data.numbers import Numbers, is_number
-from nsbench._errors import UsageError
-from nsbench._types import Floats
 
 _STAMP = (
     r"(?s)^(?P<date>.*?)(?:(?:[T_:, ]+| at )(?P<hour>\d\d?):(?P<minute>[0-5]\d)"

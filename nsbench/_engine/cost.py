@@ -3,7 +3,7 @@
 from typing import Any
 
 from nsbench._engine.job import Job
-from nsbench._envs.base import Environment
+from nsbench.envs.base import Environment
 
 # In nanoseconds.
 _ROUND, _ARM = 50, 4

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nsbench._envs.base import Environment
-from nsbench._envs.custom import Custom
-from nsbench._globals import GlobalGenerators
-from nsbench._recipe import Recipe
-from nsbench._types import Ints
+from nsbench._common.types import Ints
+from nsbench._usercode.generators import GlobalGenerators
+from nsbench._usercode.recipe import Recipe
+from nsbench.envs.base import Environment
+from nsbench.envs.custom import Custom
 
 Arrays = dict[str, NDArray[Any]]  # Each has a row per seed.
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nsbench._envs.base import NOISY_MEANS, Block
-from nsbench._types import Floats, Ints, Rng
+from nsbench._common.types import Floats, Ints, Rng
+from nsbench.envs.base import NOISY_MEANS, Block
 
 REGRET, PSEUDO_REGRET, REWARD, OPTIMAL_PULLS = range(4)
 

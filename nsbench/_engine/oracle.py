@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from nsbench._common.types import Floats, Ints
 from nsbench._engine.seeds import ENVIRONMENT, generator
-from nsbench._envs.base import Environment
-from nsbench._types import Floats, Ints
+from nsbench.envs.base import Environment
 
 
 class Oracle:

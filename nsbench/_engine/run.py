@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from nsbench._common.errors import describe
+from nsbench._common.types import Floats, Rng
 from nsbench._engine.loop import Ledger, Record
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
-from nsbench._envs.base import Block, Environment
-from nsbench._errors import describe
-from nsbench._sources import is_library
-from nsbench._types import Floats, Rng
+from nsbench._usercode.sources import is_library
+from nsbench.envs.base import Block, Environment
 
 _PACKAGE = Path(__file__).parent.parent
 

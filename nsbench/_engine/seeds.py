@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsbench._types import Rng
+from nsbench._common.types import Rng
 
 ENVIRONMENT, POLICY, GLOBALS = range(3)
 

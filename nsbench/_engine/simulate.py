@@ -12,7 +12,7 @@ from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_
 from nsbench._engine.oracle import Oracle
 from nsbench._engine.run import Checked, Run, explain
 from nsbench._engine.seeds import GLOBALS, seed_sequence
-from nsbench._globals import GlobalGenerators, numpy_seed, seed_compiled
+from nsbench._usercode.generators import GlobalGenerators, numpy_seed, seed_compiled
 
 # Rounds between two reports of progress, which are also when Ctrl-C is noticed.
 _COMPILED_STRIDE, _INTERPRETED_STRIDE = 1 << 16, 1 << 8

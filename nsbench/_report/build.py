@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from nsbench._files import require_writable
+from nsbench._common.files import require_writable
 from nsbench._report.content import Section
 from nsbench._report.sections import Analysis
 from nsbench._report.study import Study

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from nsbench._errors import UsageError, describe
+from nsbench._common.errors import UsageError, describe
 from nsbench._report.study import CellKey, Source, Study
 from nsbench._store.results import CURVES, TRACES
 

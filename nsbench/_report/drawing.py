@@ -11,9 +11,9 @@ from fontTools import subset
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
+from nsbench._common import lifeline
 from nsbench._report.content import Drawing
 from nsbench._report.style import house_style, plain_log_ticks
-from nsbench._runner import lifeline
 
 DPI = 150
 FORMATS = ("png", "pdf")

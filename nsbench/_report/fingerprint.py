@@ -7,7 +7,6 @@ from typing import Any
 
 import joblib
 
-import nsbench
 from nsbench._store.checksums import checksum
 
 _LIBRARIES = ("matplotlib", "fonttools", "pillow", "numpy", "pandas", "scipy", "jinja2")
@@ -20,6 +19,6 @@ def fingerprint(inputs: Any) -> str:
 
 @functools.cache
 def _software() -> list[str]:
-    package = Path(nsbench.__file__).parent
+    package = Path(__file__).parents[1]
     files = sorted(path for path in package.rglob("*.*") if path.is_file() and path.suffix != ".pyc")
     return [*map(checksum, files), *map(version, _LIBRARIES)]

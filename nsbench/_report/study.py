@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nsbench._errors import UsageError, describe
+from nsbench._common.errors import UsageError, describe
 from nsbench._report.labels import Use, distinct_labels
 from nsbench._store.results import MANIFEST, RUNS, Results
 from nsbench._store.summary import average_ranks, summarise

@@ -11,7 +11,8 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from nsbench._files import file_stem
+from nsbench._common.files import file_stem
+from nsbench._common.version import VERSION
 from nsbench._report.cells import lay_out
 from nsbench._report.content import Drawing, Item, Picture, Section, Table
 from nsbench._report.drawing import DPI, FORMATS, render_all
@@ -20,7 +21,6 @@ from nsbench._report.latex import latex_table
 from nsbench._report.markdown import markdown_table
 from nsbench._store.ownership import FIGURES, PAGE, TABLES, Ownership
 from nsbench._store.results import csv_of
-from nsbench._version import VERSION
 
 _PAGE_DPI = 104
 

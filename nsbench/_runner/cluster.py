@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from nsbench._errors import RunError, UsageError, describe
+from nsbench._common.errors import RunError, UsageError, describe
 from nsbench._runner.dispatch import Finished, dispatch
 from nsbench._runner.perform import failed, perform, sources_of
 from nsbench._runner.progress import Progress

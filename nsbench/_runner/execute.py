@@ -9,11 +9,11 @@ from typing import Any
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from nsbench._common.errors import RunError
+from nsbench._common.files import DEFAULT_CACHE, OUTPUTS, require_writable, user_path, why_unwritable
 from nsbench._config.grid import Cell, Grid
 from nsbench._config.options import Options
 from nsbench._engine.job import Failure, curve_rounds
-from nsbench._errors import RunError
-from nsbench._files import DEFAULT_CACHE, OUTPUTS, require_writable, user_path, why_unwritable
 from nsbench._runner.manifest import manifest_of
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import plan

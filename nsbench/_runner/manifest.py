@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from nsbench._common.version import VERSION
 from nsbench._config.grid import Cell, Grid
-from nsbench._recipe import Recipe, digest_of, jsonable
 from nsbench._store.results import FORMAT
-from nsbench._version import VERSION
+from nsbench._usercode.recipe import Recipe, digest_of, jsonable
 
 _LIBRARIES = ("numpy", "numba", "torch", "scipy", "pandas", "hydra-core", "joblib")
 
@@ -38,6 +38,8 @@ def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
         # What was asked for, and the code and data that answered.
         "request": digest_of([sorted(asked, key=lambda cell: cell[:2]), options.curve_points, options.trace]),
         "sources": digest_of(sorted(cell.key for cell in cells)),
+        # Whether the same command may ask for more, or for corrected settings, after an upgrade.
+        "follows_version": grid.is_built_in or "glob(" in command,
         "envs": {cell.env_label: _environment(cell) for cell in cells},
         "cells": [_cell(cell) for cell in cells],
         "failures": [],

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from nsbench._common.errors import describe
 from nsbench._engine.job import Failure, Job, Outcome
-from nsbench._errors import describe
 from nsbench._runner import turns
 from nsbench._runner.progress import Reporter
-from nsbench._sources import package_digest
+from nsbench._usercode.sources import package_digest
 
 
 def perform(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nsbench._runner import lifeline
+from nsbench._common import lifeline
 from nsbench._runner.dispatch import Finished, dispatch
 from nsbench._runner.perform import perform, sources_of
 from nsbench._runner.tasks import Task

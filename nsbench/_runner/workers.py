@@ -10,13 +10,13 @@ from pathlib import Path
 
 from nsbench._config.options import Options
 from nsbench._engine.job import Outcome
-from nsbench._exits import exits_raise
 from nsbench._runner.cluster import Cluster, connect
 from nsbench._runner.dispatch import Finished
 from nsbench._runner.perform import failed, perform
 from nsbench._runner.pool import on_workers
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import Task, may_be_quick
+from nsbench._usercode.exits import exits_raise
 
 _WORTH_WORKERS_SECONDS = 5
 log = logging.getLogger("nsbench")

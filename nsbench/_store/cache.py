@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
+from nsbench._common.errors import RunError
+from nsbench._common.files import atomic, finished_name, write_text
 from nsbench._engine.job import Arrays
-from nsbench._errors import RunError
-from nsbench._files import atomic, finished_name, write_text
 
 ABOUT = "cell.json"
 _FORGOTTEN = "forgotten"  # Files older than this one are not used.

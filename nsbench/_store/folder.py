@@ -13,14 +13,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from nsbench._common.errors import UsageError
+from nsbench._common.files import atomic, finished_name, write_text
+from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
-from nsbench._errors import UsageError
-from nsbench._files import atomic, finished_name, write_text
 from nsbench._store.checksums import checksums
 from nsbench._store.ownership import RESULT_FILES, Ownership, holds_other_results, retire_reports
 from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
 from nsbench._store.summary import summarise
-from nsbench._types import Ints
 
 # An environment's label, a policy's, the stored rounds, and some of their runs.
 Batch = tuple[str, str, Ints, Arrays]
@@ -45,7 +45,10 @@ def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -
     if overwrite or not (folder / MANIFEST).exists():
         return False
     present = read_manifest(folder)
-    if present["request"] != manifest["request"]:
+    upgraded = (
+        present.get("versions") != manifest["versions"] and present.get("command") == manifest["command"]
+    )
+    if present["request"] != manifest["request"] and not (upgraded and manifest["follows_version"]):
         raise holds_other_results(folder)
     return present.get("sources") != manifest["sources"]
 

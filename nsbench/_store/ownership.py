@@ -14,8 +14,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nsbench._errors import UsageError
-from nsbench._files import atomic, require_writable, write_text
+from nsbench._common.errors import UsageError
+from nsbench._common.files import atomic, require_writable, write_text
 from nsbench._store.checksums import checksums
 from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from nsbench._errors import UsageError, describe
-from nsbench._files import csv_text, from_csv_text, write_text
+from nsbench._common.errors import UsageError, describe
+from nsbench._common.files import csv_text, from_csv_text, write_text
 from nsbench._store.summary import summarise, text_table
 
 FORMAT = 1

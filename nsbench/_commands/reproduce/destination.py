@@ -1,0 +1,36 @@
+"""Guards the top of `out`. Each study's folder has its own manifest, and the runner guards that."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from nsbench._config.grid import Grid
+from nsbench._report.build import USUAL_FILES
+from nsbench._store.ownership import CLAIMS, COMPARISON, PAGE, REPRODUCTION, Ownership, holds_other_results
+from nsbench._store.results import MANIFEST, RUNS
+from nsbench._usercode.recipe import digest_of
+
+
+def request_of(grids: Sequence[Grid]) -> str:
+    """The same for two commands that ask for the same runs."""
+    return digest_of([[grid.experiment, sorted(grid.cells[0].seeds)] for grid in grids])
+
+
+def claim_top(out: Path, request: str, overwrite: bool) -> Ownership:
+    """Refuses a folder that holds the user's files, or a report on other results."""
+    top = Ownership(out, overwrite)
+    top.require([REPRODUCTION, COMPARISON, CLAIMS, *USUAL_FILES])
+    if not overwrite and any((out / name).exists() for name in (REPRODUCTION, PAGE, MANIFEST, RUNS)):
+        earlier = json.loads((out / REPRODUCTION).read_bytes()) if (out / REPRODUCTION).exists() else {}
+        if earlier.get("request") != request:
+            raise holds_other_results(out)
+    return top
+
+
+def record_of(request: str, command: str, grids: Sequence[Grid], findings: str) -> str:
+    record = {"command": command, "request": request, "folders": [grid.experiment for grid in grids]}
+    return json.dumps(record | {"findings": findings}, indent=1)
+
+
+def recorded_findings(out: Path) -> str:
+    return str(json.loads((out / REPRODUCTION).read_bytes())["findings"])

@@ -1,0 +1,37 @@
+"""What it takes to reproduce one paper, and what comes of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from nsbench._commands.reproduce.grids import Study
+from nsbench._commands.reproduce.verdicts import Claim
+from nsbench._config.grid import Grid
+from nsbench._report.content import Section
+from nsbench._store.results import Results
+from nsbench.envs.base import Environment
+
+
+class Finished(NamedTuple):
+    grid: Grid
+    results: Results
+
+    @property
+    def envs(self) -> dict[str, Environment]:
+        return {cell.env_label: cell.env for cell in self.grid.cells}
+
+
+@dataclass
+class Findings:
+    comparison: pd.DataFrame
+    claims: list[Claim]
+    sections: list[Section]
+    remarks: list[str] = field(default_factory=list)  # Printed, and shown at the top of the report.
+
+
+class Paper(NamedTuple):
+    title: str
+    studies: list[Study]  # The first is the main one, which also gets the standard report.
+    examine: Callable[[dict[str, Finished]], Findings]

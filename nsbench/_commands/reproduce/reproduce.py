@@ -1,0 +1,69 @@
+"""Runs the papers' studies, and writes the comparison, the verdicts and the report."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from nsbench._commands.reproduce import destination, overview
+from nsbench._commands.reproduce.fdsw import FDSW
+from nsbench._commands.reproduce.grids import grid_of
+from nsbench._commands.reproduce.paper import Finished
+from nsbench._commands.reproduce.piecewise import PIECEWISE
+from nsbench._commands.reproduce.uep import UEP
+from nsbench._common.files import OUTPUTS, require_writable, user_path
+from nsbench._config.catalog import Catalog
+from nsbench._config.options import Options
+from nsbench._report.build import write_report
+from nsbench._report.fingerprint import fingerprint
+from nsbench._runner.execute import execute_all
+from nsbench._store.checksums import checksums
+from nsbench._store.folder import new_folder
+from nsbench._store.ownership import CLAIMS, COMPARISON, REPRODUCTION, RESULT_FILES, Ownership
+from nsbench._store.results import csv_of
+
+PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE}
+
+log = logging.getLogger("nsbench")
+
+
+def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command: str) -> tuple[str, Path]:
+    """Returns the findings as text, and the folder that holds it all."""
+    papers = {name: PAPERS[name] for name in names}
+    grids = [grid_of(study, options, catalog) for paper in papers.values() for study in paper.studies]
+    request = destination.request_of(grids)
+    if options.cache_dir is not None:  # Before a new folder is made, which would stay empty.
+        require_writable("cache_dir", user_path(options.cache_dir))
+    if options.out is None:
+        require_writable("out", OUTPUTS)
+    out = new_folder(OUTPUTS) if options.out is None else user_path(options.out)
+    destination.claim_top(out, request, options.overwrite)
+
+    grids = [grid.with_options(out=str(out / str(grid.experiment))) for grid in grids]
+    all_results = zip(grids, execute_all(grids, command), strict=True)
+    finished = {str(grid.experiment): Finished(grid, results) for grid, results in all_results}
+
+    inputs = fingerprint(
+        [command, [checksums(done.results.folder, RESULT_FILES) for done in finished.values()]]
+    )
+    if Ownership(out).is_sealed(inputs):
+        log.info("the results have not changed, so the report stands")
+        return destination.recorded_findings(out), out
+
+    log.info("testing the claims and drawing the report")
+    findings = {name: paper.examine(finished) for name, paper in papers.items()}
+    top = destination.claim_top(out, request, options.overwrite)  # Another command may have got there first.
+    printed = overview.printed(findings)
+    texts = {
+        REPRODUCTION: destination.record_of(request, command, grids, printed),
+        COMPARISON: csv_of(overview.comparison_table(findings)),
+        CLAIMS: csv_of(overview.claims_table(findings)),
+    }
+    top.write({name: text.encode() for name, text in texts.items()})
+    write_report(
+        [finished[paper.studies[0].experiment].results.folder for paper in papers.values()],
+        top,
+        title=f"Reproduction: {', '.join(paper.title for paper in papers.values())}",
+        sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],
+    )
+    top.seal(inputs)
+    return printed, out

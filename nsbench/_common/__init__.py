@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, types and the version."""

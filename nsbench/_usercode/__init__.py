@@ -1,0 +1,1 @@
+"""Finds, hashes, ships and builds users' code, and nsbench's own by the same means."""

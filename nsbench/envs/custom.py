@@ -1,0 +1,70 @@
+"""A user's class as an environment."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats, Rng
+from nsbench._usercode.generators import GlobalGenerators
+from nsbench.envs.base import BERNOULLI, GIVEN, Block, Environment, range_of, spans
+
+
+class Custom(Environment):
+    """Wraps an object with `means(t)`, and optionally `rewards(t, rng)` and `reset(rng)`."""
+
+    def __init__(self, source: Any, horizon: int) -> None:
+        if not callable(getattr(source, "means", None)):
+            raise UsageError(f"{type(source).__name__} needs a method means(t) that gives each arm's mean.")
+        self._source = source
+        trial = self._fresh(np.random.default_rng(0))
+        first = np.asarray(copy.deepcopy(trial).means(0), dtype=float)
+        super().__init__(
+            first.size,
+            horizon,
+            getattr(source, "change_points", ()),
+            range_of(np.zeros(1), getattr(source, "reward_range", None)),
+            getattr(source, "arm_names", None),
+        )
+        if len(self.arm_names) != self.n_arms:
+            raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
+        self._block(trial, 0, 1, np.random.default_rng(0))
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        own_draws = GlobalGenerators(rng.bit_generator.seed_seq)  # Apart from the policy's, like `rng`.
+        with own_draws:
+            source = self._fresh(rng)
+        for start, stop in spans(0, self.horizon, self.n_arms):
+            with own_draws:
+                block = self._block(source, start, stop, rng)
+            yield block
+
+    def _fresh(self, rng: Rng) -> Any:
+        source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.
+        if hasattr(source, "reset"):
+            source.reset(rng)
+        return source
+
+    def _block(self, source: Any, start: int, stop: int, rng: Rng) -> Block:
+        means, rewards = np.empty((2, stop - start, self.n_arms))
+        draws_its_own = hasattr(source, "rewards")
+        for i, t in enumerate(range(start, stop)):
+            means[i] = self._per_arm(f"means({t})", source.means(t))
+            if draws_its_own:
+                rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng))
+        if draws_its_own:
+            return Block(start, GIVEN, means, rewards)
+        for i, arm in np.argwhere((means < 0) | (means > 1))[:1]:
+            raise UsageError(
+                f"means({start + i}) gave {means[i, arm]:g}, and Bernoulli means lie in [0, 1]. "
+                "For other rewards, add a method rewards(t, rng)."
+            )
+        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)))
+
+    def _per_arm(self, call: str, values: Any) -> Floats:
+        array = np.asarray(values, dtype=float)
+        if array.shape != (self.n_arms,) or not np.isfinite(array).all():
+            raise UsageError(f"{call} must give {self.n_arms} finite numbers, one per arm, not {values!r}.")
+        return array

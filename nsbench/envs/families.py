@@ -1,0 +1,143 @@
+"""Random environments of any size. Each seed draws a new problem, unless `instance` fixes one."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Arms, Count, Floats, Length, NonNegative, Positive, Range, Rate, Rng, Share
+from nsbench.envs.base import Block, Environment, sampled, spans
+from nsbench.envs.tables import Reward
+
+Changes = Annotated[int, Range(0, 1_000_000)]
+LOWEST, HIGHEST = 0.1, 0.9
+
+
+class _Family(Environment):
+    def __init__(self, n_arms: int, horizon: int, reward: str, sigma: float, instance: int | None) -> None:
+        super().__init__(n_arms, horizon)
+        self._reward, self._sigma, self._instance = reward, sigma, instance
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        for start, stop, means in self._means(self._problem_rng(rng)):
+            yield sampled(start, stop, means, self._reward, self._sigma, rng)
+
+    def _problem_rng(self, rng: Rng) -> Rng:
+        """The means have a stream of their own, so that they are the same under any kind of reward."""
+        return np.random.default_rng(rng.integers(1 << 63) if self._instance is None else self._instance)
+
+    def _means(self, rng: Rng) -> Iterator[tuple[int, int, Floats]]:
+        raise NotImplementedError
+
+
+class Switching(_Family):
+    """Means are uniform on [0.1, 0.9]. At each of `changes` random rounds, each arm is redrawn with
+    probability `share`, and at least one is."""
+
+    def __init__(
+        self,
+        n_arms: Arms,
+        horizon: Length,
+        changes: Changes,
+        share: Rate,
+        reward: Reward,
+        sigma: NonNegative,
+        instance: Count | None,
+    ) -> None:
+        super().__init__(n_arms, horizon, reward, sigma, instance)
+        if changes >= horizon:
+            raise UsageError(f"env.changes must be below the horizon, {horizon:,}.")
+        self.n_changes, self._share = changes, share
+        if instance is not None:
+            self.change_points = [point for point, _ in self.changes(np.random.default_rng(instance))]
+
+    def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
+        for (_, point, before), (_, _, after) in pairwise(self._segments(self._problem_rng(rng))):
+            yield point, 1.0 * (before != after)
+
+    def _draw(self, rng: Rng) -> Floats:
+        return rng.uniform(LOWEST, HIGHEST, self.n_arms)
+
+    def _segments(self, rng: Rng) -> Iterator[tuple[int, int, Floats]]:
+        points = np.sort(rng.choice(self.horizon - 1, self.n_changes, replace=False)) + 1
+        means = self._draw(rng)
+        for start, stop in pairwise([0, *points.tolist(), self.horizon]):
+            yield start, stop, means
+            redrawn = rng.random(self.n_arms) < self._share
+            if not redrawn.any():
+                redrawn[rng.integers(self.n_arms)] = True
+            means = np.where(redrawn, self._draw(rng), means)
+
+    def _means(self, rng: Rng) -> Iterator[tuple[int, int, Floats]]:
+        for first, last, means in self._segments(rng):
+            for start, stop in spans(first, last):
+                yield start, stop, means[None]
+
+
+class RareClicks(Switching):
+    """Switching click rates, drawn from a gamma distribution of shape 2 and mean `rate`."""
+
+    def __init__(
+        self, n_arms: Arms, horizon: Length, changes: Changes, share: Rate, rate: Rate, instance: Count | None
+    ) -> None:
+        self._rate = rate
+        super().__init__(n_arms, horizon, changes, share, "bernoulli", 0.0, instance)
+
+    def _draw(self, rng: Rng) -> Floats:
+        return np.minimum(rng.gamma(2.0, self._rate / 2, self.n_arms), 1.0)
+
+
+class RandomWalk(_Family):
+    """Each mean takes a Gaussian step of deviation `step` every round, and reflects at 0.1 and 0.9."""
+
+    def __init__(
+        self,
+        n_arms: Arms,
+        horizon: Length,
+        step: Share,
+        reward: Reward,
+        sigma: NonNegative,
+        instance: Count | None,
+    ) -> None:
+        super().__init__(n_arms, horizon, reward, sigma, instance)
+        self._step = step
+
+    def _means(self, rng: Rng) -> Iterator[tuple[int, int, Floats]]:
+        width = HIGHEST - LOWEST
+        position = rng.uniform(0, width, self.n_arms)
+        for start, stop in spans(0, self.horizon, self.n_arms):
+            free = position + np.cumsum(rng.normal(0, self._step, (stop - start, self.n_arms)), axis=0)
+            position = free[-1]
+            folded = free - 2 * width * np.rint(free / (2 * width))
+            yield start, stop, LOWEST + np.abs(folded)
+
+
+class Seasonal(_Family):
+    """Each mean is a sine wave with its own level, phase, and amplitude of up to `amplitude`.
+
+    `period` is in rounds, or a share of the horizon if under 1.
+    """
+
+    def __init__(
+        self,
+        n_arms: Arms,
+        horizon: Length,
+        period: Positive,
+        amplitude: Annotated[float, Range(0, 0.4)],
+        reward: Reward,
+        sigma: NonNegative,
+        instance: Count | None,
+    ) -> None:
+        super().__init__(n_arms, horizon, reward, sigma, instance)
+        self._period, self._amplitude = period * horizon if period < 1 else period, amplitude
+
+    def _means(self, rng: Rng) -> Iterator[tuple[int, int, Floats]]:
+        amplitude = self._amplitude * rng.uniform(0.5, 1, self.n_arms)
+        level = rng.uniform(LOWEST + amplitude, HIGHEST - amplitude)
+        phase = rng.uniform(0, 2 * np.pi, self.n_arms)
+        of_sine, of_cosine = amplitude * np.cos(phase), amplitude * np.sin(phase)
+        for start, stop in spans(0, self.horizon, self.n_arms):
+            angle = 2 * np.pi * np.arange(start, stop)[:, None] / self._period
+            yield start, stop, level + np.sin(angle) * of_sine + np.cos(angle) * of_cosine

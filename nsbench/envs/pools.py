@@ -1,0 +1,120 @@
+"""Arms that are pools of logged rewards, with the drift of the FDSW-UCB paper (section 2.3)."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Finite, Floats, Ints, Length, Positive, Rng
+from nsbench._data.model import Pools
+from nsbench.envs.base import POOLS, Block, Environment, Urns, even_points, range_of, spans, to_rounds
+
+PAPER_SCHEDULES = {"none": [], "abrupt": [0.3, 0.45, 0.6, 0.9], "gradual": [0.3, 0.6]}
+
+
+class _Stretch(NamedTuple):
+    start: int
+    stop: int
+    urn_of: Ints  # One row, or the rows before and after a gradual swap.
+    means: Floats
+    swap_start: int
+
+
+class PoolsEnvironment(Environment):
+    """Each pull draws, with replacement, from the arm's pool for the current period.
+
+    At a swap, the best arm trades pools with the second worst and the second best with the worst.
+    In a gradual one, the chance of drawing from the new pool rises linearly from 0 to 1.
+    """
+
+    def __init__(
+        self,
+        data: Pools,
+        horizon: Length,
+        drift: Literal["none", "abrupt", "gradual"],
+        change_points: list[Positive] | None,
+        drift_length: Positive,
+        reward_range: list[Finite] | None,
+    ) -> None:
+        if drift == "none" and change_points:
+            raise UsageError("env.change_points needs swaps: add env.drift=abrupt or env.drift=gradual.")
+        if data.n_periods > horizon:
+            raise UsageError(f"env.horizon must be at least the file's {data.n_periods:,} periods.")
+        schedule = PAPER_SCHEDULES[drift] if change_points is None else change_points
+        self._swaps = to_rounds("env.change_points", schedule, horizon)
+        self._periods = even_points(data.n_periods, horizon)
+        self._swap_length = 0
+        if drift == "gradual":
+            self._swap_length = int(drift_length if drift_length >= 1 else round(drift_length * horizon))
+            if any(later - earlier < self._swap_length for earlier, later in pairwise(self._swaps)):
+                raise UsageError("env.drift_length is longer than the gap between two change points.")
+        points = sorted({*self._swaps, *self._periods} - {0, horizon})
+        super().__init__(len(data.arms), horizon, points, range_of(data.reward, reward_range), data.arms)
+        self._urns, urn_means, urn_table = _urns(data)
+        self._stretches = list(self._plan(urn_means, urn_table))
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        for stretch in self._stretches:
+            means, contenders = stretch.means, _contenders(stretch.means)
+            for start, stop in spans(stretch.start, stretch.stop):
+                blend = np.zeros(0)
+                if len(means) == 2:
+                    blend = (np.arange(start, stop) - stretch.swap_start) / self._swap_length
+                draws = rng.random((stop - start, 1))
+                yield Block(start, POOLS, means, draws, 0.0, blend, self._urns, stretch.urn_of, contenders)
+
+    def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
+        """A gradual swap counts when it ends: only then do the new means hold."""
+        for before, after in pairwise(self._stretches):
+            yield after.start, 1.0 * (before.means[0] != after.means[0])
+
+    def _plan(self, urn_means: Floats, urn_table: Ints) -> Iterator[_Stretch]:
+        swap_ends = [swap + self._swap_length for swap in self._swaps]
+        cuts = {0, self.horizon, *self._periods, *self._swaps, *swap_ends}
+        before = after = np.arange(self.n_arms)  # Whose pools each arm has.
+        swap_start = -self._swap_length
+        for start, stop in pairwise(sorted(cut for cut in cuts if cut <= self.horizon)):
+            urns = urn_table[np.searchsorted(self._periods, start, side="right")]
+            for _ in range(self._swaps.count(start)):
+                before, after, swap_start = after, after[_swap(urn_means[urns[after]])], start
+            drifting = start < swap_start + self._swap_length
+            urn_of = urns[np.stack([before, after] if drifting else [after])]
+            yield _Stretch(start, stop, urn_of, urn_means[urn_of], swap_start)
+
+
+def _contenders(means: Floats) -> Ints:
+    """The arms that move between the rows of `means`, and the best of those that do not."""
+    moving = means[0] != means[-1]
+    return np.append(np.flatnonzero(moving), np.where(moving, -np.inf, means[0]).argmax())
+
+
+def _swap(means: Floats) -> Ints:
+    """The permutation of one swap. With fewer than four arms, only the best and the worst trade."""
+    order = np.argsort(means, kind="stable")
+    top, bottom = (order[[-1, -2]], order[[1, 0]]) if len(means) >= 4 else (order[-1:], order[:1])
+    permutation = np.arange(len(means))
+    permutation[top], permutation[bottom] = bottom, top
+    return permutation
+
+
+def _urns(data: Pools) -> tuple[Urns, Floats, Ints]:
+    """Every pool as an urn, their means, and the urn of each period and arm.
+
+    An arm with no rows in a period keeps its latest pool; before its first rows, it has its first.
+    """
+    cell = data.period * len(data.arms) + data.arm
+    firsts = np.flatnonzero(np.diff(cell, prepend=-1))
+    bounds = np.append(firsts, len(cell))
+    sizes = np.diff(bounds)
+    totals = np.add.reduceat(data.count, firsts)
+    running = np.cumsum(data.count) - np.repeat(np.cumsum(totals) - totals, sizes)
+    urns = Urns(np.array(data.reward), running / np.repeat(totals, sizes), bounds)
+
+    table = np.full((data.n_periods, len(data.arms)), -1)
+    table.flat[cell[firsts]] = np.arange(len(firsts))
+    earliest = np.where(table < 0, len(firsts), table).min(axis=0)
+    table = np.maximum.accumulate(table, axis=0)
+    means = np.add.reduceat(data.reward * data.count, firsts) / totals
+    return urns, means, np.where(table < 0, earliest, table)

@@ -1,0 +1,92 @@
+"""Environments whose means are written out: a few segments, or a row per round."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Finite, Floats, Length, NonNegative, Positive, Rng
+from nsbench._data.model import MeanTable
+from nsbench.envs.base import Block, Environment, even_points, range_of, sampled, spans, to_rounds
+
+Reward = Literal["bernoulli", "gaussian"]
+_OUT_OF_RANGE = "is not in [0, 1], as a Bernoulli mean must be. Correct it, or set env.reward=gaussian."
+# A table that changes every few rounds, or in most of many rows, drifts: it has no change points.
+_MIN_ROUNDS_PER_SEGMENT, _FEW_CHANGES = 10, 20
+
+
+class Piecewise(Environment):
+    """A row of `means` for each segment. The segments are equal unless `change_points` says otherwise."""
+
+    def __init__(
+        self,
+        horizon: Length,
+        means: list[list[Finite]],
+        change_points: list[Positive] | None = None,
+        reward: Reward = "bernoulli",
+        sigma: NonNegative = 0.1,
+        arm_names: list[str] | None = None,
+        reward_range: list[Finite] | None = None,
+    ) -> None:
+        if len({len(row) for row in means}) != 1 or len(means[0]) < 2:
+            raise UsageError("env.means needs a row for each segment, all with the same 2 or more arms.")
+        self._means = np.array(means)
+        outside = self._means[(self._means < 0) | (self._means > 1)]
+        if reward == "bernoulli" and outside.size:
+            raise UsageError(f"env.means: {outside[0]:g} {_OUT_OF_RANGE}")
+        if change_points is None:
+            points = even_points(len(means), horizon)
+        else:
+            points = to_rounds("env.change_points", change_points, horizon)
+        if len(points) != len(means) - 1:
+            raise UsageError(f"env.means has {len(means)} rows, so it takes {len(means) - 1} change points.")
+        if arm_names is not None and not len(arm_names) == len(set(arm_names)) == len(means[0]):
+            raise UsageError(f"env.arm_names needs {len(means[0])} different names, one for each arm.")
+        super().__init__(len(means[0]), horizon, points, range_of(self._means, reward_range), arm_names)
+        self._reward, self._sigma = reward, sigma
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        for row, segment in enumerate(pairwise([0, *self.change_points, self.horizon])):
+            for start, stop in spans(*segment):
+                yield sampled(start, stop, self._means[row : row + 1], self._reward, self._sigma, rng)
+
+    def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
+        return zip(self.change_points, 1.0 * (np.diff(self._means, axis=0) != 0), strict=True)
+
+
+class Table(Environment):
+    """A row of means per round. Another horizon stretches or thins the table evenly."""
+
+    def __init__(
+        self,
+        data: MeanTable,
+        horizon: Length | None,
+        reward: Reward,
+        sigma: NonNegative,
+        reward_range: list[Finite] | None,
+    ) -> None:
+        self._means, self._reward, self._sigma = np.array(data.means), reward, sigma
+        if reward == "bernoulli":
+            for row, arm in np.argwhere((data.means < 0) | (data.means > 1))[:1]:
+                where = f"{data.source}, line {data.lines[row]}"
+                raise UsageError(f"{where}: {data.means[row, arm]:g} for '{data.arms[arm]}' {_OUT_OF_RANGE}")
+        rows = len(data.means)
+        horizon = horizon or rows
+        changed = np.flatnonzero((data.means[1:] != data.means[:-1]).any(axis=1)) + 1
+        drifts = len(changed) * _MIN_ROUNDS_PER_SEGMENT > horizon or len(changed) > max(
+            _FEW_CHANGES, rows / 2
+        )
+        self._changed_rows = changed[:0] if drifts else changed
+        points = [-(-int(row) * horizon // rows) for row in self._changed_rows]
+        super().__init__(len(data.arms), horizon, points, range_of(data.means, reward_range), data.arms)
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        for start, stop in spans(0, self.horizon, self.n_arms):
+            rows = np.arange(start, stop) * len(self._means) // self.horizon
+            yield sampled(start, stop, self._means[rows], self._reward, self._sigma, rng)
+
+    def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
+        for point, row in zip(self.change_points, self._changed_rows, strict=True):
+            yield point, 1.0 * (self._means[row] != self._means[row - 1])

@@ -1,0 +1,144 @@
+"""Policies that play each arm with a probability that is exponential in some score."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from nsbench._common.types import Count, Floats, Length, Positive, Rate, Rng, Share
+from nsbench.policies.tally import Tally, unit
+
+Auto = Literal["auto"]
+
+
+class Softmax(NamedTuple):
+    """A rule that plays an arm with probability ∝ exp(m / temperature) (Boltzmann exploration)."""
+
+    temperature: float
+    probabilities: Floats
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        softmax(tally.means, self.temperature, self.probabilities)
+        return sample(self.probabilities, rng)
+
+
+class GradientBandit(NamedTuple):
+    """Plays softmax(H), then H += step·(r − r̄)·(1[arm played] − p), with r̄ the mean of all rewards.
+
+    From Sutton and Barto (2018, section 2.8).
+    """
+
+    step: float
+    preferences: Floats
+    probabilities: Floats
+    baseline: Floats
+
+    def select(self, t: int, rng: Rng) -> int:
+        softmax(self.preferences, 1.0, self.probabilities)
+        return sample(self.probabilities, rng)
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self.baseline[0] += (reward - self.baseline[0]) / (t + 1)
+        change = self.step * (reward - self.baseline[0])
+        for other in range(len(self.preferences)):
+            self.preferences[other] -= change * self.probabilities[other]
+        self.preferences[arm] += change
+
+
+class Exp3(NamedTuple):
+    """Plays p = (1 − γ)·w / Σw + γ / K, then w[arm] *= exp(η·r / (p K)), with r clipped to [0, 1].
+
+    With η = γ it is Exp3 (Auer, Cesa-Bianchi, Freund and Schapire 2002). Their Exp3.S then adds
+    e·α·Σw / K to every weight. Rexp3 (Besbes, Gur and Zeevi 2014) resets the weights every `batch` rounds.
+    Weights are normalised each round, so they cannot overflow.
+    """
+
+    explore: float
+    rate: float
+    mixing: float
+    batch: int
+    weights: Floats
+    probabilities: Floats
+
+    def select(self, t: int, rng: Rng) -> int:
+        n_arms = len(self.weights)
+        restart = t % self.batch == 0
+        for arm in range(n_arms):
+            if restart:
+                self.weights[arm] = 1 / n_arms
+            self.probabilities[arm] = (1 - self.explore) * self.weights[arm] + self.explore / n_arms
+        return sample(self.probabilities, rng)
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        n_arms = len(self.weights)
+        gain = self.rate * unit(reward) / (self.probabilities[arm] * n_arms)
+        self.weights[arm] *= math.exp(min(gain, 300.0))
+        shared = math.e * self.mixing / n_arms
+        total = 0.0
+        for other in range(n_arms):
+            self.weights[other] += shared
+            total += self.weights[other]
+        scale = 1 / total
+        for other in range(n_arms):
+            # A weight that reached 0 could never come back.
+            self.weights[other] = max(self.weights[other] * scale, 1e-300)
+
+
+def softmax(scores: Floats, temperature: float, probabilities: Floats) -> None:
+    top = scores[0]
+    for arm in range(len(scores)):
+        top = max(top, scores[arm])
+    total = 0.0
+    for arm in range(len(scores)):
+        probabilities[arm] = math.exp((scores[arm] - top) / temperature)
+        total += probabilities[arm]
+    for arm in range(len(scores)):
+        probabilities[arm] /= total
+
+
+def sample(probabilities: Floats, rng: Rng) -> int:
+    remaining = rng.random()
+    arm = 0
+    for other in range(len(probabilities) - 1):
+        remaining -= probabilities[other]
+        arm += 1 if remaining >= 0 else 0
+    return arm
+
+
+def boltzmann(n_arms: int, temperature: Positive) -> Softmax:
+    return Softmax(temperature, np.zeros(n_arms))
+
+
+def gradient_bandit(n_arms: int, step: Positive) -> GradientBandit:
+    return GradientBandit(step, np.zeros(n_arms), np.zeros(n_arms), np.zeros(1))
+
+
+def exp3(n_arms: int, horizon: int, explore: Rate | Auto, rate: Positive | Auto) -> Exp3:
+    """'auto' is γ = sqrt(K ln K / ((e − 1) T)), and η = γ."""
+    if explore == "auto":
+        explore = _exploration(n_arms, math.log(n_arms), horizon)
+    return _new(n_arms, explore, explore if rate == "auto" else rate, 0.0, horizon)
+
+
+def exp3s(n_arms: int, horizon: int, explore: Rate | Auto, mixing: Share | Auto, changes: Count) -> Exp3:
+    """'auto' is γ = sqrt(K (L ln(K T) + e) / ((e − 1) T)) for L changes, and α = 1 / T."""
+    if explore == "auto":
+        explore = _exploration(n_arms, changes * math.log(n_arms * horizon) + math.e, horizon)
+    return _new(n_arms, explore, explore, 1 / horizon if mixing == "auto" else mixing, horizon)
+
+
+def rexp3(n_arms: int, horizon: int, explore: Rate | Auto, batch: Length | Auto, changes: Count) -> Exp3:
+    """'auto' is a batch of (K ln K)^(1/3)·(T / V)^(2/3), where the variation V is taken as 1 per change."""
+    if batch == "auto":
+        batch = math.ceil((n_arms * math.log(n_arms)) ** (1 / 3) * (horizon / max(changes, 1)) ** (2 / 3))
+    if explore == "auto":
+        explore = _exploration(n_arms, math.log(n_arms), batch)
+    return _new(n_arms, explore, explore, 0.0, batch)
+
+
+def _exploration(n_arms: int, complexity: float, rounds: int) -> float:
+    return min(1.0, math.sqrt(n_arms * complexity / ((math.e - 1) * rounds)))
+
+
+def _new(n_arms: int, explore: float, rate: float, mixing: float, batch: int) -> Exp3:
+    return Exp3(explore, rate, mixing, batch, np.zeros(n_arms), np.zeros(n_arms))

@@ -1,0 +1,111 @@
+"""Memories that forget when a detector says so, and the forced exploration that feeds the detector."""
+
+import math
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from nsbench._common.types import Count, Floats, Ints, Rng, Share
+from nsbench.policies.compose import Memory, Rule
+from nsbench.policies.split_tests import Adwin
+from nsbench.policies.tally import Tally, new_tally
+
+Scope = Literal["per_arm", "global"]
+MAX_KEPT_ROUNDS = 1 << 20
+
+
+class Detector(Protocol):
+    def observe(self, arm: int, reward: float) -> bool: ...
+
+    def reset(self, arm: int) -> None: ...
+
+
+class Restarted(NamedTuple):
+    """All rewards since the last alarm, which clears the arm that raised it or every arm."""
+
+    tally: Tally
+    detector: Detector
+    every_arm: bool
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self.tally.add(arm, reward, 1.0)
+        if self.detector.observe(arm, reward):
+            for other in range(len(self.tally.pulls)):
+                if self.every_arm or other == arm:
+                    self.tally.forget(other)
+                    self.detector.reset(other)
+
+
+class Shrinking(NamedTuple):
+    """A window that grows until an alarm, then drops the rounds before the split that raised it.
+
+    Dropping them for every arm is ADS (Komiyama, Fouché and Honda 2024). So that memory is bounded,
+    no more than the last 2^20 rounds survive an alarm.
+    """
+
+    tally: Tally
+    detector: Adwin
+    every_arm: bool
+    arms: Ints
+    rewards: Floats
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        capacity = len(self.arms)
+        self.arms[t % capacity], self.rewards[t % capacity] = arm, reward
+        self.tally.add(arm, reward, 1.0)
+        if not self.detector.observe(arm, reward):
+            return
+        first, missing = t + 1, self.detector.newer_part(arm)
+        while missing > 0 and first > max(0, t + 1 - capacity):
+            first -= 1
+            missing -= 1 if self.arms[first % capacity] == arm else 0
+        for other in range(len(self.tally.pulls)):
+            if self.every_arm or other == arm:
+                self.tally.forget(other)
+                self.detector.reset(other)
+        for past in range(first, t + 1):
+            other, kept = self.arms[past % capacity], self.rewards[past % capacity]
+            if self.every_arm or other == arm:
+                self.tally.add(other, kept, 1.0)
+                self.detector.hulls.add(other, kept)
+
+
+class Exploring(NamedTuple):
+    """A memory under a rule, except that the first K of every `period` rounds play the arms in turn.
+
+    That gives the detector rewards from arms that the rule has given up on. The schedule is that of
+    M-UCB and GLR-klUCB, counted from round 0 and not from the last alarm. CUSUM-UCB, which explores
+    at random in its paper, uses it too.
+    """
+
+    memory: Memory
+    rule: Rule
+    period: int  # 0 for never.
+
+    def select(self, t: int, rng: Rng) -> int:
+        if self.period and t % self.period < len(self.memory.tally.pulls):
+            return t % self.period
+        return self.rule.choose(self.memory.tally, t, rng)
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self.memory.update(t, arm, reward)
+
+
+def restarted(n_arms: int, detector: Detector, restart: Scope) -> Restarted:
+    return Restarted(new_tally(n_arms), detector, restart == "global")
+
+
+def shrinking(n_arms: int, horizon: int, detector: Adwin, restart: Scope) -> Shrinking:
+    kept = min(horizon, MAX_KEPT_ROUNDS)
+    return Shrinking(
+        new_tally(n_arms), detector, restart == "global", np.zeros(kept, np.int64), np.zeros(kept)
+    )
+
+
+def exploring(
+    n_arms: int, horizon: int, memory: Memory, rule: Rule, explore: Share | Literal["auto"], changes: Count
+) -> Exploring:
+    """`explore` is a share of the rounds. 'auto' is 0.05·sqrt(K L ln T / T) for L changes (Besson 2019)."""
+    if explore == "auto":
+        explore = min(1.0, 0.05 * math.sqrt(n_arms * changes * math.log(horizon) / horizon))
+    return Exploring(memory, rule, math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0)

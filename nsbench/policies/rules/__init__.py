@@ -1,0 +1,1 @@
+"""Rules choose an arm from what a memory has tallied."""

@@ -1,0 +1,107 @@
+"""Upper confidence bounds. An arm has n pulls with mean m; an unplayed arm scores infinity."""
+
+import math
+from typing import Literal, NamedTuple
+
+from nsbench._common.types import NonNegative, Rng
+from nsbench.policies.compose import highest
+from nsbench.policies.tally import Tally
+
+# What "ln t" takes the logarithm of: the round, or the number of pulls in the memory.
+Clock = Literal["round", "memory"]
+
+
+class Ucb(NamedTuple):
+    """m + α·sqrt(ln t / n). With α = √2 it is UCB1 (Auer, Cesa-Bianchi and Fischer 2002)."""
+
+    alpha: float
+    from_memory: bool
+
+    def level(self, tally: Tally, t: int) -> float:
+        return self.alpha * math.sqrt(tally.log_time(t, self.from_memory))
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        bound = tally.means[arm] + level * tally.widths[arm]  # Before the test, so that it vectorises.
+        return bound if tally.pulls[arm] > 0 else math.inf
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        return highest(self, tally, t, rng)
+
+
+class Moss(NamedTuple):
+    """m + sqrt(max(0, ln(T / (K n))) / n) (Audibert and Bubeck 2009)."""
+
+    fair_share: float  # T / K
+
+    def level(self, tally: Tally, t: int) -> float:
+        return self.fair_share
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        pulls = tally.pulls[arm]
+        if pulls == 0:
+            return math.inf
+        bonus = math.sqrt(math.log(level / pulls)) * tally.widths[arm] if pulls < level else 0.0
+        return tally.means[arm] + bonus
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        return highest(self, tally, t, rng)
+
+
+class UcbV(NamedTuple):
+    """m + sqrt(2 V ζ ln t / n) + 3 c ζ ln t / n, with V the sample variance.
+
+    UCB-V (Audibert, Munos and Szepesvári 2009), for rewards in [0, 1].
+    """
+
+    zeta: float
+    c: float
+
+    def level(self, tally: Tally, t: int) -> float:
+        return self.zeta * tally.log_time(t, False)
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        if tally.pulls[arm] == 0:
+            return math.inf
+        per_pull = level / tally.pulls[arm]
+        return tally.means[arm] + math.sqrt(2 * tally.variance(arm) * per_pull) + 3 * self.c * per_pull
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        return highest(self, tally, t, rng)
+
+
+class UcbTuned(NamedTuple):
+    """m + α·sqrt(min(1/4, V + sqrt(2 ln t / n)) · ln t / n), with V the sample variance.
+
+    With α = 1 it is UCB1-Tuned (Auer, Cesa-Bianchi and Fischer 2002).
+    """
+
+    alpha: float
+
+    def level(self, tally: Tally, t: int) -> float:
+        return math.sqrt(tally.log_time(t, False))
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        if tally.pulls[arm] == 0:
+            return math.inf
+        width = level * tally.widths[arm]
+        variance_bound = min(0.25, tally.variance(arm) + math.sqrt(2.0) * width)
+        return tally.means[arm] + self.alpha * width * math.sqrt(variance_bound)
+
+    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+        return highest(self, tally, t, rng)
+
+
+def ucb(alpha: NonNegative, clock: Clock) -> Ucb:
+    return Ucb(alpha, clock == "memory")
+
+
+def moss(n_arms: int, horizon: int) -> Moss:
+    return Moss(horizon / n_arms)
+
+
+def ucb_v(zeta: NonNegative, c: NonNegative) -> UcbV:
+    return UcbV(zeta, c)
+
+
+def ucb_tuned(alpha: NonNegative) -> UcbTuned:
+    return UcbTuned(alpha)
