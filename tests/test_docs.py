@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(?:`([\w./-]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("guide", ["own-policy", "own-log", "own-environment", "ci"])
+@pytest.mark.parametrize("guide", ["own-policy", "own-log", "own-environment", "ci", "running"])
 def test_guide_runs_as_written(guide):
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
