@@ -21,7 +21,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.entries import Variant
 from nsbench._config.grid import Cell, Grid, build_grid
 from nsbench._report.build import USUAL_FILES, write_report
-from nsbench._report.content import Picture, Section, Table
+from nsbench._report.content import Picture, ReportTable, Section
 from nsbench._report.style import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
@@ -172,7 +172,7 @@ def _policy_file(variant: Variant) -> str:
 
 def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], first: int) -> Section:
     picked = pd.DataFrame({"chosen": c.variant.label, "environments": ", ".join(c.envs)} for c in choices)
-    section = Section("Tuning", [Table("chosen", f"The best settings on seeds from {first}.", picked)])
+    section = Section("Tuning", [ReportTable("chosen", f"The best settings on seeds from {first}.", picked)])
     for stem, key in dict.fromkeys(
         (c.policy_variant.stem, key) for c in trials for key in c.policy_variant.swept
     ):

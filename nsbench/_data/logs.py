@@ -14,8 +14,8 @@ from nsbench._data.columns import Column, quoted
 from nsbench._data.model import Pools
 from nsbench._data.numbers import Numbers
 from nsbench._data.sheets import open_sheet
-from nsbench._data.streams import Source
-from nsbench._data.tally import Tally
+from nsbench._data.streams import Readable
+from nsbench._data.tally import PoolCounter
 from nsbench._data.times import Clock, show_time
 
 _SAY_WHICH = "Give --decimal point or --decimal comma."
@@ -34,10 +34,10 @@ class LogFormat:
     decimal: str | None = None
 
 
-def read_log(source: Source, form: LogFormat, periods: int = 1, advice: str = "") -> Pools:
+def read_log(source: Readable, form: LogFormat, periods: int = 1, advice: str = "") -> Pools:
     """With a time column, the span from the first time to the last is cut into `periods` equal parts."""
     names = [form.arm, form.reward] if form.time is None else [form.arm, form.reward, form.time]
-    arms, tally = ArmCodes(str(source)), Tally()
+    arms, tally = ArmCodes(str(source)), PoolCounter()
     with open_sheet(source, names) as sheet:
         places = [sheet.place(name, advice) for name in names]
         if len(set(places)) < len(places):

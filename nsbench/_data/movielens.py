@@ -14,8 +14,8 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
 from nsbench._data.columns import quoted
 from nsbench._data.model import Pools
-from nsbench._data.streams import Source, is_archive, member, open_text
-from nsbench._data.tally import Tally
+from nsbench._data.streams import Readable, is_archive, member, open_text
+from nsbench._data.tally import PoolCounter
 
 _USER = re.compile(r"(\d{1,9})::([MF])::(\d{1,9})::(\d{1,9})::[^:]*", re.ASCII)
 _RATING = re.compile(r"(\d{1,9})::\d+::([1-5])::\d+", re.ASCII)
@@ -57,7 +57,7 @@ def cluster_pools(data: MovieLens, clusters: int, seed: int) -> Pools:
         raise UsageError(
             f"no user of cluster {empty} has a rating. Use fewer --clusters, or all the ratings."
         )
-    tally = Tally()
+    tally = PoolCounter()
     tally.add(0, arm, data.stars)
     return tally.pools([str(cluster) for cluster in range(clusters)], np.arange(clusters))
 
@@ -81,7 +81,7 @@ def _one_hot(codes: Ints) -> Ints:
     return codes[:, None] == np.unique(codes)
 
 
-def _read_users(source: Source) -> dict[int, tuple[bool, int, int]]:
+def _read_users(source: Readable) -> dict[int, tuple[bool, int, int]]:
     users = {}
     for line, match in _records(source, _USER, "UserID::Gender::Age::Occupation::Zip, with M or F"):
         if int(match[1]) in users:
@@ -90,7 +90,7 @@ def _read_users(source: Source) -> dict[int, tuple[bool, int, int]]:
     return dict(sorted(users.items()))
 
 
-def _records(source: Source, pattern: re.Pattern[str], form: str) -> Iterator[tuple[int, re.Match[str]]]:
+def _records(source: Readable, pattern: re.Pattern[str], form: str) -> Iterator[tuple[int, re.Match[str]]]:
     empty = True
     with open_text(source) as stream:
         for line, text in enumerate(map(str.strip, stream), 1):

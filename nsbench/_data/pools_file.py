@@ -12,7 +12,7 @@ from nsbench._data.columns import quoted
 from nsbench._data.model import Pools
 from nsbench._data.numbers import Numbers
 from nsbench._data.sheets import open_sheet
-from nsbench._data.tally import Tally
+from nsbench._data.tally import PoolCounter
 
 _COLUMNS = ("arm", "reward", "count")
 _NOT_POOLS = "A pools file has arm, reward and count; 'nsbench data log' makes one from a log."
@@ -20,7 +20,7 @@ _ROWS_PER_WRITE = 200_000
 
 
 def read_pools(path: Path) -> Pools:
-    arms, tally, total = ArmCodes(str(path), from_csv_text), Tally(), 0
+    arms, tally, total = ArmCodes(str(path), from_csv_text), PoolCounter(), 0
     with open_sheet(path, _COLUMNS) as sheet:
         names = [*_COLUMNS, "period"] if sheet.has("period") else _COLUMNS
         numbers = Numbers(sheet.delimiter)

@@ -16,7 +16,7 @@ from nsbench._common.types import Ints
 from nsbench._data.columns import Column, quoted
 from nsbench._data.delimited import Body
 from nsbench._data.header import find_column, find_header, name_key
-from nsbench._data.streams import Source, open_text, reading
+from nsbench._data.streams import Readable, open_text, reading
 
 _HEAD_LINES = 100
 _PARQUET_ROWS = 200_000
@@ -57,7 +57,7 @@ class Sheet:
 
 
 @contextlib.contextmanager
-def open_sheet(source: Source, wanted: Sequence[str] = ()) -> Iterator[Sheet]:
+def open_sheet(source: Readable, wanted: Sequence[str] = ()) -> Iterator[Sheet]:
     """Opens CSV, TSV, gzip or Parquet, whatever its name. The `wanted` names help to find the header."""
     if isinstance(source, Path) and _is_parquet(source):
         with _open_parquet(source) as sheet:

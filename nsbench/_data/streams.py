@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 from nsbench._common.errors import UsageError
 
-Source = Path | zipfile.Path
+Readable = Path | zipfile.Path
 
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip or a spreadsheet workbook. Unpack it, or save the sheet as CSV",
@@ -33,7 +33,7 @@ codecs.register_error("nsbench-windows-1252", _as_windows_1252)
 
 
 @contextlib.contextmanager
-def reading(source: Source) -> Iterator[None]:
+def reading(source: Readable) -> Iterator[None]:
     """Turns the ways in which reading `source` can fail into messages."""
     try:
         yield
@@ -47,7 +47,7 @@ def reading(source: Source) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def open_text(source: Source) -> Iterator[TextIO]:
+def open_text(source: Readable) -> Iterator[TextIO]:
     """The file's text, with every kind of line end as a newline."""
     with reading(source), contextlib.ExitStack() as stack:
         raw: Any = stack.enter_context(source.open("rb"))
@@ -72,10 +72,10 @@ def is_archive(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def member(archive: Path, *names: str) -> Iterator[Source]:
+def member(archive: Path, *names: str) -> Iterator[Readable]:
     """The file in a folder or a zip whose path ends in the first of `names` that is there."""
     with reading(archive), contextlib.ExitStack() as stack:
-        root: Source = archive
+        root: Readable = archive
         if archive.is_dir():
             inside = [
                 path.relative_to(archive).as_posix()

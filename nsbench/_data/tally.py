@@ -10,7 +10,7 @@ from nsbench._data.model import Pools
 _FIRST_MERGE = 500_000
 
 
-class Tally:
+class PoolCounter:
     """Holds three columns, each in parts: cell (period and arm in one number), reward and count."""
 
     def __init__(self) -> None:

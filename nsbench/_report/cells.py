@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nsbench._report.content import Table
+from nsbench._report.content import ReportTable
 
 MISSING = "–"
 _NUMERIC = re.compile(rf"{MISSING}$|[<>] |[-+−(\[]*\.?\d[-+−\d.,e%±()\[\] to]*$")
@@ -25,7 +25,7 @@ class Layout(NamedTuple):
     numeric: list[bool]  # Which columns are aligned to the right.
 
 
-def lay_out(table: Table) -> Layout:
+def lay_out(table: ReportTable) -> Layout:
     header = [one_line(str(name)) for name in table.frame.columns]
     columns = [
         [

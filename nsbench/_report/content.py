@@ -14,7 +14,7 @@ Drawing = Callable[[], Figure]
 
 
 @dataclass
-class Table:
+class ReportTable:
     """Shown in the page, and written as tables/NAME.md, .csv and .tex. The frame's index is left out."""
 
     name: str
@@ -37,7 +37,7 @@ class Picture:
     drawing: Drawing
 
 
-Item = str | Table | Picture
+Item = str | ReportTable | Picture
 
 
 @dataclass

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from nsbench._common.errors import UsageError, describe
-from nsbench._report.study import CellKey, Source, Study
+from nsbench._report.study import CellKey, Origin, Study
 from nsbench._store.results import CURVES, TRACES
 
 Columns = dict[str, NDArray[Any]]
@@ -98,7 +98,7 @@ def read_traces(study: Study) -> dict[CellKey, pd.DataFrame]:
     return {cell: pd.concat(frames, ignore_index=True) for cell, frames in parts.items()}
 
 
-def _stretches(source: Source, path: Path, names: list[str] | None) -> Iterator[tuple[CellKey, Columns]]:
+def _stretches(source: Origin, path: Path, names: list[str] | None) -> Iterator[tuple[CellKey, Columns]]:
     """Stretches of rows that belong to one cell, less the seeds that another folder supplies."""
     labels = ["env", "policy"]
     try:
@@ -114,7 +114,7 @@ def _stretches(source: Source, path: Path, names: list[str] | None) -> Iterator[
         ) from None
 
 
-def _split(source: Source, batch: Any, names: list[str]) -> Iterator[tuple[CellKey, Columns]]:
+def _split(source: Origin, batch: Any, names: list[str]) -> Iterator[tuple[CellKey, Columns]]:
     env, policy = batch["env"], batch["policy"]
     changes = np.diff(env.indices.to_numpy()) | np.diff(policy.indices.to_numpy())
     columns = {name: batch[name].to_numpy(zero_copy_only=False) for name in names}

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from nsbench._report.cells import Text, lay_out, one_line
-from nsbench._report.content import Table
+from nsbench._report.content import ReportTable
 
 _LINES_PER_PAGE = 44
 _LETTERS_PER_LINE = 60
@@ -39,7 +39,7 @@ _ACCENTS = dict(
 )
 
 
-def latex_table(table: Table, label: str) -> str:
+def latex_table(table: ReportTable, label: str) -> str:
     """A float, or one for each page of a long table, shrunk if it is wider than the text."""
     header, rows, numeric = lay_out(table)
     wraps = [any(len(row[i].text) > _LETTERS_PER_LINE for row in rows) for i in range(len(header))]

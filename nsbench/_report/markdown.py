@@ -3,13 +3,13 @@
 import re
 
 from nsbench._report.cells import Text, lay_out, one_line
-from nsbench._report.content import Table
+from nsbench._report.content import ReportTable
 
 # An underscore inside a word and a lone pair of brackets mean nothing, and are left easy to read.
 _SPECIAL = re.compile(r"[\\`*<>|$&~#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]")
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: ReportTable) -> str:
     header, rows, numeric = lay_out(table)
     lines = [list(map(escape, header)), *(list(map(_cell, row)) for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]

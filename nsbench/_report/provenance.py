@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from nsbench._report.cells import counted, listed
-from nsbench._report.content import Item, Section, Table
+from nsbench._report.content import Item, ReportTable, Section
 from nsbench._report.labels import shown
 from nsbench._report.study import Study
 
@@ -31,7 +31,7 @@ def caveats(study: Study) -> list[Item]:
             f"{counted(int(frame['failed'].sum()), 'run')} failed. The results leave them out, "
             "which can flatter a policy that fails when it does badly."
         )
-        items.append(Table("failures", "Runs that failed.", frame))
+        items.append(ReportTable("failures", "Runs that failed.", frame))
     return items
 
 
@@ -39,7 +39,7 @@ def settings_section(study: Study) -> Section:
     return Section("Settings", [_environments(study), _policies(study), _folders(study)])
 
 
-def _environments(study: Study) -> Table:
+def _environments(study: Study) -> ReportTable:
     rows = [
         (label, len(env["arm_names"]), env["horizon"], _typed(env["settings"]))
         for label, env in study.envs.items()
@@ -48,10 +48,10 @@ def _environments(study: Study) -> Table:
     names = [env["arm_names"] for env in study.envs.values()]
     if any(arms != [str(arm) for arm in range(len(arms))] for arms in names):
         frame["arm names"] = [listed(arms, most=20) for arms in names]
-    return Table("environments", "The environments. A data file is named by its hash.", frame)
+    return ReportTable("environments", "The environments. A data file is named by its hash.", frame)
 
 
-def _policies(study: Study) -> Table:
+def _policies(study: Study) -> ReportTable:
     uses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for (env, policy), cell in study.cells.items():
         uses[policy, _typed(cell["settings"]), cell["told"]].append(env)
@@ -61,17 +61,17 @@ def _policies(study: Study) -> Table:
     ]
     frame = pd.DataFrame(rows, columns=["policy", "environments", "settings", "told"])
     caption = "Each policy's settings, and what it was told that others were not."
-    return Table("policies", caption, frame)
+    return ReportTable("policies", caption, frame)
 
 
-def _folders(study: Study) -> Table:
+def _folders(study: Study) -> ReportTable:
     rows = []
     for source in study.sources:
         manifest = source.results.manifest
         versions = ", ".join(f"{name} {version}" for name, version in manifest.get("versions", {}).items())
         rows.append((source.results.folder.name, manifest.get("created"), manifest.get("command"), versions))
     frame = pd.DataFrame(rows, columns=["folder", "created", "command", "versions"])
-    return Table("sources", "Where the results come from.", frame)
+    return ReportTable("sources", "Where the results come from.", frame)
 
 
 def _typed(settings: dict[str, Any]) -> str:

@@ -27,7 +27,7 @@ log = logging.getLogger("nsbench")
 
 
 @dataclass
-class Source:
+class Origin:
     """A folder, with the report's label for each of its cells and the seeds that are taken from it."""
 
     results: Results
@@ -40,7 +40,7 @@ class Study:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         distinct = {Path(folder).resolve(): folder for folder in folders}.values()
-        self.sources = [Source(_read(folder), {}, {}) for folder in distinct]
+        self.sources = [Origin(_read(folder), {}, {}) for folder in distinct]
         self.envs: dict[str, dict[str, Any]] = {}
         self.cells: dict[CellKey, dict[str, Any]] = {}
         self._label()
@@ -135,7 +135,7 @@ def _identities(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def _relabelled(source: Source) -> pd.DataFrame:
+def _relabelled(source: Origin) -> pd.DataFrame:
     runs = source.results.runs
     try:
         labels = [source.labels[cell] for cell in zip(runs["env"], runs["policy"], strict=True)]

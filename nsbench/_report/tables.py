@@ -3,12 +3,12 @@
 import pandas as pd
 
 from nsbench._report.cells import MISSING, decimals, interval, number, p_value
-from nsbench._report.content import Place, Table
+from nsbench._report.content import Place, ReportTable
 from nsbench._report.study import Study
 from nsbench._store.summary import mean_and_std
 
 
-def regret_table(study: Study) -> Table:
+def regret_table(study: Study) -> ReportTable:
     """A row per policy and a column per environment."""
     summary, envs = study.summary, list(study.summary["env"].unique())
     row_of = {policy: row for row, policy in enumerate(study.policies)}
@@ -35,10 +35,12 @@ def regret_table(study: Study) -> Table:
     ranks = summary["policy"].map(study.average_ranks)
     told = [study.cells[cell]["told"] for cell in zip(summary["env"], summary["policy"], strict=True)]
     data = summary.assign(average_rank=ranks, told=told)
-    return Table("regret", caption + study.key_to_marks(study.policies), frame, places[1], places[2], data)
+    return ReportTable(
+        "regret", caption + study.key_to_marks(study.policies), frame, places[1], places[2], data
+    )
 
 
-def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> Table:
+def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> ReportTable:
     """Each policy's interval, and its test against the one with the least regret."""
     cells = study.ranked(env)
     best = cells["policy"].iloc[0]
@@ -70,4 +72,6 @@ def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> Table:
             f"the p-values are corrected for the pairs tested on this environment ({tested:,})."
         )
     caption += study.key_to_marks(list(cells["policy"]))
-    return Table(f"gaps_{env}", caption, frame, data=data, folded="Show the intervals and tests as a table")
+    return ReportTable(
+        f"gaps_{env}", caption, frame, data=data, folded="Show the intervals and tests as a table"
+    )

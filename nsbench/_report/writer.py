@@ -14,7 +14,7 @@ from PIL import Image
 from nsbench._common.files import file_stem
 from nsbench._common.version import VERSION
 from nsbench._report.cells import lay_out
-from nsbench._report.content import Drawing, Item, Picture, Section, Table
+from nsbench._report.content import Drawing, Item, Picture, ReportTable, Section
 from nsbench._report.drawing import DPI, FORMATS, render_all
 from nsbench._report.fingerprint import fingerprint
 from nsbench._report.latex import latex_table
@@ -51,13 +51,13 @@ class Writer:
         self.written[name] = content.encode() if isinstance(content, str) else content
 
     def _block(self, item: Item) -> dict[str, Any]:
-        if isinstance(item, Table):
+        if isinstance(item, ReportTable):
             return {"kind": "table", "caption": item.caption, **self._table(item)}
         if isinstance(item, Picture):
             return {"kind": "picture", "caption": item.caption, **self._picture(item)}
         return {"kind": "text", "text": item}
 
-    def _table(self, table: Table) -> dict[str, Any]:
+    def _table(self, table: ReportTable) -> dict[str, Any]:
         path = self._free_path(TABLES, table.name, "csv")
         self.write_file(f"{path}.csv", csv_of(table.frame if table.data is None else table.data))
         self.write_file(f"{path}.md", markdown_table(table))

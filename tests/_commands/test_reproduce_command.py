@@ -5,7 +5,7 @@ import pytest
 
 from nsbench._cli.main import main
 from nsbench._commands.reproduce import grids, reproduce, smoothness_study
-from nsbench._commands.reproduce.grids import Study, checked_options, grid_of
+from nsbench._commands.reproduce.grids import PaperExperiment, checked_options, grid_of
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import build_grid
 from nsbench._config.overrides import parse_overrides
@@ -145,4 +145,4 @@ def test_bad_usage_is_refused_before_any_work(tmp_path, capsys, words, advice):
 def test_a_side_study_is_cut_short_and_never_extended(words, side, seeds):
     catalog = Catalog([])
     options = checked_options(parse_overrides(words, catalog))
-    assert list(grid_of(Study("piecewise", 3, side), options, catalog).cells[0].seeds) == seeds
+    assert list(grid_of(PaperExperiment("piecewise", 3, side), options, catalog).cells[0].seeds) == seeds

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from nsbench._cli.main import main
 from nsbench._data import download, movielens
 from nsbench._data.files import BUNDLED
-from nsbench._data.tally import Tally
+from nsbench._data.tally import PoolCounter
 
 LOG = "data log data.csv --arm ad --reward click --out pools.csv"
 CLICKS = "day,ad,click\n1,b,yes\n1,a,no\n2,b,yes\n4,b,no\n"
@@ -103,7 +103,7 @@ def test_bad_options_are_found_before_the_rows_are_read(nsbench, tmp_path, optio
 
 
 def test_memory_follows_the_pools_not_the_rows():
-    tally, arm = Tally(), np.arange(50_000) % 5
+    tally, arm = PoolCounter(), np.arange(50_000) % 5
     tracemalloc.start()
     for _ in range(40):
         tally.add(0, arm, 1.0 * (arm > 2))

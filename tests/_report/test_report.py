@@ -20,7 +20,7 @@ from nsbench._common.files import from_csv_text
 from nsbench._report import latex, markdown, writer
 from nsbench._report.build import write_report
 from nsbench._report.comparisons import pairwise, rank_test
-from nsbench._report.content import Picture, Section, Table
+from nsbench._report.content import Picture, ReportTable, Section
 from nsbench._report.curves import read_curves
 from nsbench._report.drawing import render
 from nsbench._report.labels import Use, distinct_labels
@@ -223,7 +223,7 @@ def awkward(tmp_path_factory):
     regrets = {("../$e_1$ <b>&", label): [i, i + 1 + i % 3] for i, label in enumerate(AWKWARD)}
     cell = {label: {"settings": {"text": label * 9}} for label in AWKWARD}
     source = folder(root / "a", regrets, arms=AWKWARD, cell=cell, note="<script>")
-    long = Table("long", "A % of $", pd.DataFrame({"[n]": range(100), "x": np.linspace(-1, 1, 100)}))
+    long = ReportTable("long", "A % of $", pd.DataFrame({"[n]": range(100), "x": np.linspace(-1, 1, 100)}))
     return write_report([source], root / "r", "<script>", [Section("<script>", ["<script>", long])]).parent
 
 
@@ -273,8 +273,8 @@ def test_sections_alone():
     frame = pd.DataFrame({"n": [1, 2], "x": [0.25, np.nan], "ok": [True, False]})
     items = [
         "Some words.",
-        Table("t", "One.", frame),
-        Table("t", "Two.", frame[:0]),
+        ReportTable("t", "One.", frame),
+        ReportTable("t", "Two.", frame[:0]),
         Picture("p", "Three.", partial(titled, "$\\frac$")),
     ]
     page = write_report([], Path("r"), "Title", [Section("Mine", items)])
@@ -294,7 +294,7 @@ def test_log_scales_have_plain_ticks():
 
 
 def test_a_new_report_removes_only_the_last_reports_files():
-    write_report([], Path("r"), sections=[Section("s", [Table("old", "", pd.DataFrame({"n": [1]}))])])
+    write_report([], Path("r"), sections=[Section("s", [ReportTable("old", "", pd.DataFrame({"n": [1]}))])])
     Path("r/tables/mine.csv").touch()
     write_report([], Path("r"))
     assert [path.name for path in Path("r/tables").iterdir()] == ["mine.csv"]

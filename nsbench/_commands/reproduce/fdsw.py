@@ -1,7 +1,7 @@
 """The FDSW-UCB paper: its tables, figures and claims, and the two studies that it leaves open."""
 
 from nsbench._commands.reproduce import fdsw_claims, fdsw_figures
-from nsbench._commands.reproduce.grids import Study
+from nsbench._commands.reproduce.grids import PaperExperiment
 from nsbench._commands.reproduce.paper import Findings, Finished, Paper
 from nsbench._commands.reproduce.published import compare, read_published
 from nsbench._commands.reproduce.tables import against_reference, beside_published, explained
@@ -46,9 +46,9 @@ def examine(finished: dict[str, Finished]) -> Findings:
 FDSW = Paper(
     "FDSW-UCB",
     [
-        Study("fdsw_datasets", 60),
-        Study("fdsw_windows", 20, side=True),
-        Study("fdsw_sensitivity", 10, side=True),
+        PaperExperiment("fdsw_datasets", 60),
+        PaperExperiment("fdsw_windows", 20, side=True),
+        PaperExperiment("fdsw_sensitivity", 10, side=True),
     ],
     examine,
 )

@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter
 from nsbench._commands.reproduce.env_means import means_over_time
 from nsbench._commands.reproduce.regret_bands import BANDS, regret_bands
 from nsbench._commands.reproduce.verdicts import MIN_RUNS
-from nsbench._report.content import Picture, Table
+from nsbench._report.content import Picture, ReportTable
 from nsbench._report.style import (
     COLOURS,
     INK,
@@ -68,7 +68,7 @@ def regret_curves(results: Results) -> Picture:
     return Picture("fdsw_figures_6_to_11", f"Figures 6–11: {BANDS}", drawing)
 
 
-def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
+def sensitivity(results: Results, main: Results) -> list[Picture | ReportTable]:
     swept, papers = _with_memory(results), _with_memory(main)
     caption = f"Mean regret against γ and τ (runs: {swept['runs'].min()})"
     table = swept.pivot_table("mean", index="policy", columns="env", sort=False).round().astype(int)
@@ -78,7 +78,7 @@ def sensitivity(results: Results, main: Results) -> list[Picture | Table]:
             f"{caption}, with 95% intervals from {MIN_RUNS} runs up.",
             partial(_draw_sensitivity, swept, papers),
         ),
-        Table(
+        ReportTable(
             "fdsw_sensitivity", f"{caption}.", table.reset_index(), data=swept, folded="The same as a table"
         ),
     ]

@@ -12,7 +12,7 @@ from nsbench._config.overrides import MAX_SWEEP
 KEYS = ("runs", "seed", "n_jobs", "out", "overwrite", "cache", "cache_dir", "backend", "address")
 
 
-class Study(NamedTuple):
+class PaperExperiment(NamedTuple):
     """An experiment of conf/experiment, which also names its folder."""
 
     experiment: str
@@ -34,7 +34,7 @@ def checked_options(overrides: dict[str, Any]) -> Options:
     return resolve_options(overrides, {})
 
 
-def grid_of(study: Study, options: Options, catalog: Catalog) -> Grid:
+def grid_of(study: PaperExperiment, options: Options, catalog: Catalog) -> Grid:
     overrides: dict[str, Any] = {"experiment": study.experiment}
     if study.curve_points:
         overrides["curve_points"] = study.curve_points

@@ -5,7 +5,7 @@ import pandas as pd
 from nsbench._commands.reproduce.paper import Findings
 from nsbench._commands.reproduce.published import MATCH_RULE
 from nsbench._commands.reproduce.verdicts import MIN_RUNS, VERDICT_RULE
-from nsbench._report.content import Section, Table
+from nsbench._report.content import ReportTable, Section
 from nsbench._store.summary import aligned
 
 
@@ -29,9 +29,11 @@ def section(findings: dict[str, Findings]) -> Section:
     return Section(
         "Findings",
         [
-            Table("matches", f"Published cells that match. {MATCH_RULE}", _matches(findings)),
+            ReportTable("matches", f"Published cells that match. {MATCH_RULE}", _matches(findings)),
             *_remarks(findings),
-            Table("verdicts", f"The claims, tested on these runs. {VERDICT_RULE}", verdicts, data=claims),
+            ReportTable(
+                "verdicts", f"The claims, tested on these runs. {VERDICT_RULE}", verdicts, data=claims
+            ),
         ],
     )
 

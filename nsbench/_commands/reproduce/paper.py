@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from nsbench._commands.reproduce.grids import Study
+from nsbench._commands.reproduce.grids import PaperExperiment
 from nsbench._commands.reproduce.verdicts import Claim
 from nsbench._config.grid import Grid
 from nsbench._report.content import Section
@@ -33,5 +33,5 @@ class Findings:
 
 class Paper(NamedTuple):
     title: str
-    studies: list[Study]  # The first is the main one, which also gets the standard report.
+    studies: list[PaperExperiment]  # The first is the main one, which also gets the standard report.
     examine: Callable[[dict[str, Finished]], Findings]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from nsbench._commands.reproduce.grids import Study
+from nsbench._commands.reproduce.grids import PaperExperiment
 from nsbench._commands.reproduce.paper import Findings, Finished, Paper
 from nsbench._commands.reproduce.published import compare, read_published
 from nsbench._commands.reproduce.tables import beside_published, explained
@@ -42,4 +42,4 @@ def examine(finished: dict[str, Finished]) -> Findings:
 
 
 # 14,000 runs with 1,000 points each would take longer to store and draw than to compute.
-PIECEWISE = Paper("Besson's thesis", [Study("piecewise", 1000, curve_points=100)], examine)
+PIECEWISE = Paper("Besson's thesis", [PaperExperiment("piecewise", 1000, curve_points=100)], examine)

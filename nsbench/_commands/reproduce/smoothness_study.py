@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from nsbench._commands.reproduce.published import read_published
 from nsbench._common.types import Floats, Rng
-from nsbench._report.content import Picture, Table
+from nsbench._report.content import Picture, ReportTable
 from nsbench._report.style import MUTED, WIDTH, new_figure
 from nsbench.policies.uep.smoothness import estimate_d
 
@@ -45,7 +45,7 @@ def accuracy(estimated: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"correlation": estimated.corrwith(true), "mean_absolute_error": errors.mean()})
 
 
-def figure_3() -> list[Picture | Table]:
+def figure_3() -> list[Picture | ReportTable]:
     published = read_published("uep_smoothness").iloc[0]
     ends = published[["lowest_d", "highest_d"]].tolist()
     estimated = estimates(np.linspace(ends[0], ends[1], PATHS))
@@ -60,7 +60,7 @@ def figure_3() -> list[Picture | Table]:
     shown = scores.map("{:.3f}".format).rename(columns=lambda name: name.replace("_", " "))
     return [
         Picture("uep_figure_3", caption, partial(_draw, estimated, ends)),
-        Table(
+        ReportTable(
             "uep_estimated_d",
             "The accuracy of the estimate of d.",
             shown.reset_index(names="paths"),

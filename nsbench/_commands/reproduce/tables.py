@@ -7,12 +7,12 @@ import pandas as pd
 
 from nsbench._commands.reproduce.published import mean_ranks
 from nsbench._commands.reproduce.verdicts import MIN_RUNS, UNDECIDED, Claim, by_seed
-from nsbench._report.content import Table
+from nsbench._report.content import ReportTable
 from nsbench._report.statistics import ALPHA, holm, paired_test
 from nsbench._store.summary import mean_and_std
 
 
-def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool = True) -> Table:
+def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool = True) -> ReportTable:
     """Two rows per policy, ours above the published one. `cells` is one table's part of a comparison."""
     ranks = {source: mean_ranks(cells, source) for source in ("ours", "published")}
     rows = []
@@ -25,7 +25,7 @@ def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool 
                 row[str(env)] = f"[{text}]" if source == "ours" and not cell["match"] else text
             rows.append(row | ({"avg rank": f"{rank[policy]:.2f}"} if ranked else {}))
     matches = f"{cells['match'].sum()} of {len(cells)} cells match, and brackets mark any that does not."
-    return Table(
+    return ReportTable(
         name, f"{caption} Mean regret ± standard deviation. {matches}", pd.DataFrame(rows), data=cells
     )
 
@@ -39,7 +39,7 @@ def explained(claims: Sequence[Claim]) -> list[str]:
     ]
 
 
-def against_reference(name: str, caption: str, runs: pd.DataFrame, reference: str) -> Table:
+def against_reference(name: str, caption: str, runs: pd.DataFrame, reference: str) -> ReportTable:
     """Each policy's regret beside that of `reference`, with a paired test of the difference."""
     regrets, rows = by_seed(runs), []
     for env, policy in regrets.columns:
@@ -57,7 +57,7 @@ def against_reference(name: str, caption: str, runs: pd.DataFrame, reference: st
         f" Differences are from {reference} on the same seeds (runs: {len(regrets)}), with 95% intervals;"
         " verdicts are paired t tests with Holm's correction."
     )
-    return Table(name, caption, shown, data=data.assign(verdict=shown["verdict"]))
+    return ReportTable(name, caption, shown, data=data.assign(verdict=shown["verdict"]))
 
 
 def _difference(row: "pd.Series[Any]") -> str:

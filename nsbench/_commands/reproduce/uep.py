@@ -4,12 +4,12 @@ import pandas as pd
 
 from nsbench._commands.reproduce import uep_claims, uep_figures
 from nsbench._commands.reproduce.env_means import metrics_table
-from nsbench._commands.reproduce.grids import Study
+from nsbench._commands.reproduce.grids import PaperExperiment
 from nsbench._commands.reproduce.paper import Findings, Finished, Paper
 from nsbench._commands.reproduce.published import compare, mean_ranks, read_published
 from nsbench._commands.reproduce.smoothness_study import figure_3
 from nsbench._commands.reproduce.tables import against_reference, beside_published, explained
-from nsbench._report.content import Item, Section, Table
+from nsbench._report.content import Item, ReportTable, Section
 
 _QUANTITIES = {"predictor_error": "predictor error", "estimator_error": "estimator error", "weight": "λ"}
 _PREDICTORS = (
@@ -70,7 +70,7 @@ def standing(cells: pd.DataFrame) -> str:
     )
 
 
-def table_2(pulls: pd.DataFrame) -> Table:
+def table_2(pulls: pd.DataFrame) -> ReportTable:
     cells = read_published("uep_weights")
     values = [
         pulls.loc[
@@ -90,27 +90,27 @@ def table_2(pulls: pd.DataFrame) -> Table:
         "Table 2: mean (and variance) on high_freq. The paper does not define its errors; ours are the "
         "absolute errors against the true mean of the arm that was played."
     )
-    return Table("uep_table_2", caption, shown, data=cells)
+    return ReportTable("uep_table_2", caption, shown, data=cells)
 
 
-def _environment_metrics(main: Finished) -> Table:
+def _environment_metrics(main: Finished) -> ReportTable:
     data = metrics_table(main.envs, main.grid.cells[0].seeds)
     shown = data.map(lambda value: value if isinstance(value, str) else f"{value:.3g}")
     caption = (
         "The metrics of appendix B.5.6, for which the paper gives no values. Noisy: averaged over the runs."
     )
-    return Table("uep_environments", caption, shown, data=data)
+    return ReportTable("uep_environments", caption, shown, data=data)
 
 
 UEP = Paper(
     "UEP",
     [
-        Study("uep_baselines", 25),
-        Study("uep_ablation", 25),
-        Study("uep_predictors", 25),
-        Study("uep_weights", 25),
-        Study("uep_trace", 1, side=True),
-        Study("uep_growth", 8, side=True),
+        PaperExperiment("uep_baselines", 25),
+        PaperExperiment("uep_ablation", 25),
+        PaperExperiment("uep_predictors", 25),
+        PaperExperiment("uep_weights", 25),
+        PaperExperiment("uep_trace", 1, side=True),
+        PaperExperiment("uep_growth", 8, side=True),
     ],
     examine,
 )
