@@ -1,6 +1,7 @@
 """Composes config files with Hydra."""
 
 import contextlib
+import copy
 import json
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,12 +19,34 @@ Option = tuple[str, str]  # A group and a name.
 BLANK = "_blank"
 _BLANKS = Path(__file__).parent / "blank"
 _UNUSED_GROUPS = ("hydra_logging", "job_logging", "help", "hydra_help")
+_built_in: dict[Option, Any] = {}
 
 
 def compose_options(catalog: Catalog, options: Sequence[Option]) -> dict[Option, dict[str, Any]]:
     """All that a grid needs in one call, with interpolations left for each cell to resolve."""
-    options = list(dict.fromkeys(options))
-    paths = [catalog.path(*option) for option in options]
+    paths = {option: catalog.path(*option) for option in options}
+    found = {option: _built_in.get(option) or plain_file(path) for option, path in paths.items()}
+    if rest := {option: paths[option] for option in paths if found[option] is None}:
+        found |= _composed(catalog, rest)
+    _built_in.update((option, config) for option, config in found.items() if catalog.is_built_in(*option))
+    return copy.deepcopy(found)  # type: ignore[arg-type]
+
+
+def plain_file(path: Path) -> dict[str, Any] | None:
+    """The content of a file with nothing to compose, which saves most commands a fifth of a second."""
+    try:
+        content: Any = OmegaConf.to_container(OmegaConf.load(path))
+    except Exception as error:
+        raise config_error(path, error) from None
+    return (
+        None
+        if not isinstance(content, dict) or "defaults" in content or b"@package" in path.read_bytes()
+        else content
+    )
+
+
+def _composed(catalog: Catalog, paths: dict[Option, Path]) -> dict[Option, dict[str, Any]]:
+    options = list(paths)
     overrides = [f"+{group}@option{i}={quoted(name)}" for i, (group, name) in enumerate(options)]
     # Hydra's own logging and help are not used, and loading them takes half of the time.
     overrides += [f"~hydra/{group}" for group in _UNUSED_GROUPS]
@@ -31,8 +54,8 @@ def compose_options(catalog: Catalog, options: Sequence[Option]) -> dict[Option,
         config = compose_file(catalog, None, overrides)
     except Exception as error:
         if len(options) > 1:  # One at a time, to name the file at fault.
-            return {option: compose_options(catalog, [option])[option] for option in options}
-        raise config_error(paths[0], error) from None
+            return {option: _composed(catalog, {option: paths[option]})[option] for option in options}
+        raise config_error(paths[options[0]], error) from None
     return {option: config.get(f"option{i}", {}) for i, option in enumerate(options)}
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from hydra.core.utils import setup_globals
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -52,6 +53,8 @@ def partly_resolved(value: Any, context: Tree) -> Any:
 
 
 def _config(tree: Tree) -> Any:
+    if not OmegaConf.has_resolver("now"):
+        setup_globals()
     return OmegaConf.create(tree, flags={"allow_objects": True})
 
 

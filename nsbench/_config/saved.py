@@ -8,7 +8,7 @@ from typing import Any
 from nsbench._common.errors import UsageError
 from nsbench._common.params import show
 from nsbench._config.catalog import BUILT_IN, GRID_GROUPS, Catalog, read_yaml
-from nsbench._config.composing import BLANK, compose_file, config_error, quoted
+from nsbench._config.composing import BLANK, compose_file, config_error, plain_file, quoted
 from nsbench._config.entries import Entry
 from nsbench._config.interpolation import partly_resolved
 from nsbench._config.options import DEFAULTS
@@ -40,7 +40,7 @@ def read_saved(overrides: Tree, catalog: Catalog) -> tuple[Saved, Tree]:
     overrides = {key: value for key, value in overrides.items() if key not in choices}
     config, chosen = _compose(catalog, choices | ({} if experiment is None else {"experiment": experiment}))
 
-    swept = _sweeper_params(config.pop("hydra"), catalog)
+    swept = _sweeper_params(config.pop("hydra"), catalog) if "hydra" in config else {}
     listed = config.pop(
         "experiment", None
     )  # An experiment without `# @package _global_` is a node of its own.
@@ -65,6 +65,12 @@ def read_saved(overrides: Tree, catalog: Catalog) -> tuple[Saved, Tree]:
 
 def _compose(catalog: Catalog, choices: Tree) -> tuple[Tree, dict[str, str]]:
     """The config with no environment or policy in it, and the choice that it makes for each group."""
+    name = choices.get("experiment", DELETED)
+    content = (
+        None if catalog.primary or name is DELETED else plain_file(catalog.path("experiment", show(name)))
+    )
+    if content is not None:
+        return {"experiment": content}, {"experiment": show(name)}
     primary = catalog.primary or BUILT_IN / "config.yaml"
     at_fault = (
         primary

@@ -2,12 +2,11 @@
 
 import contextlib
 import logging
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-
-from tqdm.contrib.logging import logging_redirect_tqdm
 
 from nsbench._common.errors import RunError
 from nsbench._common.files import DEFAULT_CACHE, OUTPUTS, require_writable, user_path, why_unwritable
@@ -113,7 +112,9 @@ class _Work:
             steps, costs, runs = zip(*((t.steps, t.cell.step_cost, len(t.seeds)) for t in tasks), strict=True)
             compiling = len({task.cell.job.policy.code_digest for task in tasks})
             progress = stack.enter_context(contextlib.closing(Progress(steps, costs, runs, compiling)))
-            if log.handlers:
+            if log.handlers and sys.stderr.isatty():  # Messages then go above the bar.
+                from tqdm.contrib.logging import logging_redirect_tqdm
+
                 stack.enter_context(logging_redirect_tqdm([log]))
             for number, outcome in stack.enter_context(contextlib.closing(workers.run(tasks, progress))):
                 cell = tasks[number].cell
