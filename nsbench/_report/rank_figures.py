@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 
 from nsbench._report.style import (
     COLOURS,
@@ -18,11 +18,13 @@ from nsbench._report.style import (
     blank_figure,
     fitted,
     label_room,
+    name_rows,
     place_axes,
 )
 
 _ROW = 0.2  # Inches.
 _OUTCOMES = {"row is better": "#2f7fb8", "row is worse": "#f0a868", "no clear gap": FAINT}
+_SQUARE = 0.48 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.DataFrame) -> Figure:
@@ -40,8 +42,8 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
     axes.plot(cells["mean"], range(n), "o", color=COLOURS[0], markersize=3.5)
     axes.set(ylim=(n - 0.5, -0.5), xlabel="mean regret")
     axes.set_title(fitted(env, 40), y=1, pad=8)
-    axes.set_yticks(range(n), names)
-    axes.tick_params(axis="y", length=0)
+    name_rows(axes, range(n), names)
+    axes.hlines(range(n), 0, 1, FAINT, linewidth=0.6, transform=axes.get_yaxis_transform(), zorder=0)
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x")
     if cells["mean"].min() > 0 and cells["mean"].max() > 30 * cells["mean"].min():
@@ -49,11 +51,16 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
         axes.minorticks_off()
     if tested:
         matrix = place_axes(figure, width - side - 0.2, 0.4, side, height)
-        edges = np.arange(n + 1) + 0.5
-        matrix.pcolormesh(
-            edges, edges, _outcomes(list(cells["policy"]), pairs), edgecolors="white", linewidth=0.5
+        for colour, places in zip(_OUTCOMES.values(), _outcomes(list(cells["policy"]), pairs), strict=True):
+            squares = Path.make_compound_path_from_polys(np.reshape(places, (-1, 1, 2)) + _SQUARE)
+            matrix.add_artist(PathPatch(squares, color=colour, linewidth=0))
+        matrix.set(
+            xlim=(0.5, n + 0.5),
+            ylim=(n + 0.5, 0.5),
+            yticks=[],
+            xlabel="against policy number",
+            frame_on=False,
         )
-        matrix.set(ylim=(n + 0.5, 0.5), yticks=[], xlabel="against policy number", frame_on=False)
         matrix.set_xticks(range(1, n + 1, 1 + (n - 1) // 16))
         matrix.tick_params(length=0)
         keys = [Patch(color=colour, label=meaning) for meaning, colour in _OUTCOMES.items()]
@@ -118,15 +125,17 @@ def critical_difference_figure(
     return figure
 
 
-def _outcomes(policies: list[str], pairs: pd.DataFrame) -> np.ndarray:
-    """A colour for each pair. One that could not be tested stays white."""
-    better, worse, unclear = map(to_rgb, _OUTCOMES.values())
-    position = {policy: i for i, policy in enumerate(policies)}
-    colours = np.ones((len(policies), len(policies), 3))
+def _outcomes(policies: list[str], pairs: pd.DataFrame) -> list[list[tuple[int, int]]]:
+    """The column and row of each square, for each outcome. A pair that could not be tested has none."""
+    number = {policy: i for i, policy in enumerate(policies, 1)}
+    better, unclear = [], []
     made = pairs[pairs["p"].notna()]
     for policy, against, gap, real in zip(
         *(made[c] for c in ("policy", "against", "gap", "significant")), strict=True
     ):
-        low, high = (position[against], position[policy])[:: 1 if gap > 0 else -1]
-        colours[low, high], colours[high, low] = (better, worse) if real else (unclear, unclear)
-    return colours
+        low, high = (number[against], number[policy])[:: 1 if gap > 0 else -1]
+        if real:
+            better.append((high, low))
+        else:
+            unclear += [(high, low), (low, high)]
+    return [better, [(row, column) for column, row in better], unclear]

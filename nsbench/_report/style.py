@@ -22,6 +22,7 @@ from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
+from matplotlib.transforms import offset_copy
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
@@ -77,7 +78,27 @@ def blank_figure(width: float, height: float) -> Figure:
 def place_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
     """Axes at a place given in inches from the top left. It halves the time that a layout engine takes."""
     across, down = figure.get_size_inches()
-    return figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
+    axes = figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
+    # Left to itself, matplotlib would measure every tick to place these.
+    axes.xaxis.set_label_coords(0.5, -0.26 / height)
+    axes.yaxis.set_label_coords(-(left - 0.3) / width, 0.5)
+    return axes
+
+
+def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], right: bool = False) -> None:
+    """Text beside each row. As tick labels, it would take three times as long to draw."""
+    place = offset_copy(axes.get_yaxis_transform(), axes.figure.figure, 0.06 if right else -0.06)
+    for row, name in zip(rows, names, strict=True):
+        axes.text(
+            int(right),
+            row,
+            name,
+            transform=place,
+            ha="left" if right else "right",
+            va="center_baseline",
+            size=8,
+        )
+    axes.set_yticks([])
 
 
 def label_room(labels: Iterable[str]) -> float:

@@ -20,6 +20,7 @@ from nsbench._report.style import (
     fitted,
     label_room,
     mark_changes,
+    name_rows,
     place_axes,
 )
 
@@ -87,12 +88,11 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     image = _strips(shares[:, :, [*named, *others]], colours)
     axes.imshow(image, aspect="auto", interpolation="none", extent=(0, env["horizon"], len(labels), 0))
     axes.set_title(fitted(name, 60), y=1, pad=6)
-    axes.set_yticks(np.arange(len(labels)) + 0.5, labels)
-    axes.tick_params(axis="y", length=0)
+    rows = np.arange(len(labels)) + 0.5
+    name_rows(axes, rows, labels)
+    name_rows(axes, [-0.35, *rows], ["most played", *favourites], right=True)
     axes.spines["left"].set_visible(False)
     axes.grid(False)
-    for row, text in [(-0.35, "most played"), *((i + 0.5, text) for i, text in enumerate(favourites))]:
-        axes.text(1.01, row, text, transform=axes.get_yaxis_transform(), va="center", size=8)
     _over_rounds(axes, env, colour=INK)
     patches = [Patch(color=colour) for colour in colours[: len(keys)]]
     legend = figure.legend(

@@ -15,10 +15,11 @@ from nsbench._common.files import file_stem
 from nsbench._common.version import VERSION
 from nsbench._report.cells import lay_out
 from nsbench._report.content import Drawing, Item, Picture, ReportTable, Section
-from nsbench._report.drawing import DPI, FORMATS, render_all
+from nsbench._report.drawing import DPI, FORMATS
 from nsbench._report.fingerprint import fingerprint
 from nsbench._report.latex import latex_table
 from nsbench._report.markdown import markdown_table
+from nsbench._report.studio import Studio
 from nsbench._store.ownership import FIGURES, PAGE, TABLES, Ownership
 from nsbench._store.results import csv_of
 
@@ -28,8 +29,8 @@ _PAGE_DPI = 104
 class Writer:
     """Gathers a report's files for `out`, and writes none."""
 
-    def __init__(self, out: Ownership) -> None:
-        self.out = out
+    def __init__(self, out: Ownership, studio: Studio) -> None:
+        self.out, self._studio = out, studio
         self.written: dict[str, bytes] = {}
         self.fingerprints: dict[str, str] = {}  # Of the figures' files.
         self._drawings: dict[str, Drawing] = {}
@@ -75,7 +76,8 @@ class Writer:
     def _draw(self) -> None:
         self.written |= self.out.unchanged(self.fingerprints)
         stale = [path for path in self._drawings if any(f"{path}.{s}" not in self.written for s in FORMATS)]
-        for path, drawn in zip(stale, render_all([self._drawings[path] for path in stale]), strict=True):
+        rendered = self._studio.render_all([self._drawings[path] for path in stale])
+        for path, drawn in zip(stale, rendered, strict=True):
             self.written |= {f"{path}.{suffix}": content for suffix, content in drawn.items()}
 
     def _free_path(self, folder: str, name: str, suffix: str) -> str:

@@ -13,7 +13,7 @@ import pytest
 
 import nsbench
 from nsbench._common.errors import UsageError
-from nsbench._report import drawing, fingerprint
+from nsbench._report import drawing, fingerprint, studio
 from nsbench._report.build import write_report
 from nsbench._report.content import Picture, Section
 from nsbench._report.style import blank_figure
@@ -83,7 +83,7 @@ def test_workers_draw_the_same_from_a_script_with_no_main_guard_and_then_end():
     Path("script.py").write_text("""
 import os, pathlib, time
 from functools import partial
-from nsbench._report import drawing
+from nsbench._report import drawing, studio
 from nsbench._report.style import blank_figure
 
 def draw(width, parent):
@@ -94,9 +94,10 @@ def draw(width, parent):
             return blank_figure(width, 1)
         time.sleep(0.1)
 
-drawing.cpu_count = lambda: 2
-drawings = [partial(draw, width, os.getpid()) for width in range(1, 7)]
-assert drawing.render_all(drawings) == list(map(drawing.render, drawings))
+studio.cpu_count = lambda: 2
+drawings = [partial(draw, width, os.getpid()) for width in range(1, 9)]
+with studio.Studio() as here:
+    assert here.render_all(drawings) == list(map(drawing.render, drawings))
 """)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
@@ -104,9 +105,9 @@ assert drawing.render_all(drawings) == list(map(drawing.render, drawings))
 
 
 def test_one_core_starts_no_worker(monkeypatch):
-    monkeypatch.setattr(drawing, "cpu_count", lambda: 1)
-    monkeypatch.setattr(drawing, "ProcessPoolExecutor", None)
-    assert len(drawing.render_all([partial(blank_figure, 1, 1)] * 6)) == 6
+    monkeypatch.setattr(studio, "cpu_count", lambda: 1)
+    monkeypatch.setattr(studio, "ProcessPoolExecutor", None)
+    assert len(studio.Studio().render_all([partial(blank_figure, 1, 1)] * 8)) == 8
 
 
 def test_a_current_folder_is_left_alone_until_its_runs_are_recomputed(cli):
