@@ -11,7 +11,6 @@ import pandas as pd
 import psutil
 import pytest
 
-import nsbench
 from nsbench._common.errors import UsageError
 from nsbench._report import drawing, fingerprint, studio
 from nsbench._report.build import write_report
@@ -53,7 +52,7 @@ def test_only_a_figure_whose_data_or_label_changed_is_redrawn():
 @pytest.mark.parametrize("change", ["code", "matplotlib"])
 def test_other_software_redraws_everything(change, monkeypatch):
     package = shutil.copytree(Path(drawing.__file__).parent, Path("package/_report"))
-    monkeypatch.setattr(nsbench, "__file__", "package/__init__.py")
+    monkeypatch.setattr(fingerprint, "__file__", "package/_report/fingerprint.py")
     monkeypatch.setattr(fingerprint, "_software", fingerprint._software.__wrapped__)
     redrawn()
     assert redrawn() == []
