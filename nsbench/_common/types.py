@@ -13,6 +13,7 @@ Rng = np.random.Generator
 
 MAX_HORIZON = 1_000_000_000
 MAX_ARMS = 100_000
+ASSUMED_CHANGES = 4  # The default of a policy's `changes`. Any other value is knowledge of the environment.
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import re
 
+from nsbench._common.types import ASSUMED_CHANGES
 from nsbench._config.entries import Variant
 from nsbench._config.trees import Tree, leaves, texts, with_value
 from nsbench.envs.base import Environment
 
-ASSUMED_CHANGES = 4  # The default of `changes`. Any other value is knowledge of the environment.
 _COMMON_KNOWLEDGE = re.compile(r"(horizon|n_arms)\b")
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from nsbench._common.errors import UsageError, describe, unknown
 from nsbench._common.files import user_path
 from nsbench._usercode.generators import GlobalGenerators
-from nsbench._usercode.importer import Source, serve, withdraw
+from nsbench._usercode.importer import ModuleText, serve, withdraw
 from nsbench._usercode.pickling import pickle_by_value, unpickle
 from nsbench._usercode.released import present_name, released_name
 from nsbench._usercode.sources import (
@@ -44,7 +44,7 @@ class Code:
     module: str
     name: str
     digest: str
-    shipped: dict[str, Source] = field(default_factory=dict)
+    shipped: dict[str, ModuleText] = field(default_factory=dict)
     pickled: bytes = b""
     home: str = ""  # Its key in `_seen_imports`.
     uses_torch: bool = False
@@ -231,7 +231,7 @@ def _names_torch(imports: set[str]) -> bool:
     return any(name.split(".")[0] == "torch" for name in imports)
 
 
-def _mentions_torch(sources: dict[str, Source]) -> bool:
+def _mentions_torch(sources: dict[str, ModuleText]) -> bool:
     """Quicker than parsing a whole library."""
     return any(re.search(rb"(?m)^(import|from) torch\b", source.text) for source in sources.values())
 

@@ -9,13 +9,13 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 
-class Source(NamedTuple):
+class ModuleText(NamedTuple):
     path: Path
     text: bytes
 
 
 class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    def __init__(self, sources: dict[str, Source]) -> None:
+    def __init__(self, sources: dict[str, ModuleText]) -> None:
         self.sources = sources
         self.loaded: dict[str, ModuleType] = {}
         self.displaced: dict[str, ModuleType] = {}  # The user's own imports of the same modules.
@@ -40,7 +40,7 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 _importers: dict[str, _Importer] = {}
 
 
-def serve(digest: str, sources: dict[str, Source]) -> None:
+def serve(digest: str, sources: dict[str, ModuleText]) -> None:
     """Until the next call, these modules' names mean these sources."""
     importer = _importers.setdefault(digest, _Importer(sources))
     if sys.meta_path[0] is not importer:

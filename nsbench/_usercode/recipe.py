@@ -82,7 +82,9 @@ class Recipe:
 
     def builder(self) -> Callable[..., Any]:
         """A function from context (`n_arms=4, ...`) to a new instance."""
-        calls = [(role, code.load(), *self._arguments(role, code)) for role, code in self.parts.items()]
+        calls = [
+            (role, self._factory(role), *self._arguments(role, code)) for role, code in self.parts.items()
+        ]
         # A user's class may change a list that it is given, and one run must not see another's.
         fresh = dict if self.built_in else copy.deepcopy
 
@@ -96,6 +98,11 @@ class Recipe:
             return context["target"]
 
         return build
+
+    def _factory(self, role: str) -> Callable[..., Any]:
+        """Without a built-in's checks on its arguments, which the config has passed once for all runs."""
+        code = self.parts[role]
+        return inspect.unwrap(code.load()) if code.built_in and role not in self.partial else code.load()
 
     def _arguments(self, role: str, code: Code) -> tuple[dict[str, Any], set[str]]:
         """A part's parameters, and the names of what else it takes."""

@@ -11,7 +11,7 @@ import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from nsbench._usercode.importer import Source
+from nsbench._usercode.importer import ModuleText
 
 _PACKAGE_ROOT = Path(__file__).parents[2]
 PUBLIC_PACKAGES = ("nsbench.policies", "nsbench.envs")
@@ -32,14 +32,14 @@ def package_digest(module: str) -> str:
     return digest_sources(_closure({module: path} if path else {}, find, _as_imported))
 
 
-def library_sources(module: str, path: Path) -> dict[str, Source]:
+def library_sources(module: str, path: Path) -> dict[str, ModuleText]:
     """A module's whole installed package, which is far quicker to read than its imports are to follow."""
     root = root_of(module, path)
     files = [path, *(root / module.split(".")[0]).rglob("*.py")]
-    return {file.relative_to(root).as_posix(): Source(file, file.read_bytes()) for file in files}
+    return {file.relative_to(root).as_posix(): ModuleText(file, file.read_bytes()) for file in files}
 
 
-def users_sources(modules: Mapping[str, Path], beside: Path | None) -> dict[str, Source]:
+def users_sources(modules: Mapping[str, Path], beside: Path | None) -> dict[str, ModuleText]:
     """The source of these modules, and of all the user's that they import from `beside` or elsewhere."""
     return _closure(modules, lambda name: find_users_module(name, beside), Path.read_bytes)
 
@@ -84,7 +84,7 @@ def locate(module: str, root: Path) -> Path | None:
     return next((path for path in (base / "__init__.py", Path(f"{base}.py")) if path.is_file()), None)
 
 
-def imported_by(module: str, source: Source) -> tuple[str, ...]:
+def imported_by(module: str, source: ModuleText) -> tuple[str, ...]:
     package = module if source.path.name == "__init__.py" else module.rpartition(".")[0]
     return (package, *_imports(source.text, package))
 
@@ -98,12 +98,12 @@ def _is_installed(top: str, folder: Path) -> bool:
 
 def _closure(
     modules: Mapping[str, Path], find: Callable[[str], Path | None], read: Callable[[Path], bytes]
-) -> dict[str, Source]:
-    sources: dict[str, Source] = {}
+) -> dict[str, ModuleText]:
+    sources: dict[str, ModuleText] = {}
     pending = dict(modules)
     while pending:
         module, path = pending.popitem()
-        sources[module] = Source(path, read(path))
+        sources[module] = ModuleText(path, read(path))
         for name in imported_by(module, sources[module]):
             if name not in sources and name not in pending and (found := find(name)):
                 pending[name] = found
@@ -138,6 +138,6 @@ def _import_statements(node: ast.AST, package: str) -> Iterator[str]:
             yield from _import_statements(statement, package)
 
 
-def digest_sources(sources: dict[str, Source]) -> str:
+def digest_sources(sources: dict[str, ModuleText]) -> str:
     listing = [(name, hashlib.sha256(source.text).hexdigest()) for name, source in sorted(sources.items())]
     return hashlib.sha256(repr(listing).encode()).hexdigest()

@@ -1,14 +1,12 @@
-"""Change detectors that cost a few operations a reward.
-
-A detector watches each arm's rewards. `observe(arm, reward)` says whether that arm has changed.
-"""
+"""Change detectors that cost a few operations a reward."""
 
 import math
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Count, Floats, Ints, Length, NonNegative, Positive, Range
+from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Length, NonNegative, Positive, Range
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.memories import check_window_size
 
 Threshold = Positive | Literal["auto"]
@@ -29,6 +27,10 @@ class Cusum(NamedTuple):
     reference: Floats
     rise: Floats
     fall: Floats
+
+    @property
+    def n_arms(self) -> int:
+        return len(self.seen)
 
     def observe(self, arm: int, reward: float) -> bool:
         self.seen[arm] += 1
@@ -57,6 +59,10 @@ class MeanShift(NamedTuple):
     seen: Ints
     difference: Floats  # The newer half's sum less the older half's.
 
+    @property
+    def n_arms(self) -> int:
+        return len(self.seen)
+
     def observe(self, arm: int, reward: float) -> bool:
         window, seen = self.rewards.shape[1], self.seen[arm]
         half, slot = window // 2, seen % window
@@ -74,10 +80,30 @@ class MeanShift(NamedTuple):
         self.difference[arm] = 0.0
 
 
+@checks_arguments
 def cusum(
-    n_arms: int, horizon: int, warm_up: Length, tolerance: NonNegative, threshold: Threshold, changes: Count
+    n_arms: int,
+    horizon: int,
+    warm_up: Length = 150,
+    tolerance: NonNegative = 0.1,
+    threshold: Threshold = "auto",
+    changes: Count = ASSUMED_CHANGES,
 ) -> Cusum:
-    """'auto' is h = ln(T / L) for L changes."""
+    """A detector that sums how far rewards stray, beyond `tolerance`, from the mean of the first `warm_up`.
+
+    'auto' is a threshold of ln(T / L) for L changes.
+
+    >>> from nsbench.policies import cusum
+    >>> detector = cusum(n_arms=1, horizon=100, warm_up=2, threshold=1.0)
+    >>> [bool(detector.observe(0, reward)) for reward in (0.0, 0.0, 1.0, 1.0)]
+    [False, False, False, True]
+    """
+    return _new_cusum(n_arms, horizon, warm_up, tolerance, threshold, changes)
+
+
+def _new_cusum(
+    n_arms: int, horizon: int, warm_up: int, tolerance: float, threshold: Threshold, changes: int
+) -> Cusum:
     if threshold == "auto":
         threshold = max(1.0, math.log(horizon / max(changes, 1)))
     seen, reference, rise, fall = np.zeros(n_arms, np.int64), *np.zeros((3, n_arms))
@@ -87,7 +113,7 @@ def cusum(
 def page_hinkley(
     n_arms: int, horizon: int, tolerance: NonNegative, threshold: Threshold, changes: Count
 ) -> Cusum:
-    return cusum(n_arms, horizon, 1, tolerance, threshold, changes)._replace(running_mean=True)
+    return _new_cusum(n_arms, horizon, 1, tolerance, threshold, changes)._replace(running_mean=True)
 
 
 def mean_shift(

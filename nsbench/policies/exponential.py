@@ -17,6 +17,10 @@ class Softmax(NamedTuple):
     temperature: float
     probabilities: Floats
 
+    @property
+    def n_arms(self) -> int:
+        return len(self.probabilities)
+
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
         softmax(tally.means, self.temperature, self.probabilities)
         return sample(self.probabilities, rng)

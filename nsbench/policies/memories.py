@@ -1,4 +1,4 @@
-"""Memories decide which past rewards count. Each has a `tally` and `update(t, arm, reward)`."""
+"""Memories decide which past rewards count."""
 
 import math
 from typing import Literal, NamedTuple
@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Count, Floats, Ints, Length, Positive, Rate
+from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Length, Positive, Rate
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.tally import Tally, new_tally
 
 Window = Length | Literal["sqrt", "linear"]
@@ -79,20 +80,52 @@ class LastPulls(NamedTuple):
         self.slots[arm] = slot + 1 if slot + 1 < window else 0
 
 
+@checks_arguments
 def all_history(n_arms: int) -> AllHistory:
+    """A memory of every reward."""
     return AllHistory(new_tally(n_arms))
 
 
-def discounted(n_arms: int, horizon: int, gamma: Rate | Literal["auto"], changes: Count) -> Discounted:
-    """'auto' is γ = 1 − sqrt(L / T) / 4 for L changes (Garivier and Moulines 2011)."""
+@checks_arguments
+def discounted(
+    n_arms: int, horizon: int, gamma: Rate | Literal["auto"] = "auto", changes: Count = ASSUMED_CHANGES
+) -> Discounted:
+    """A memory in which a reward counts γ times less each round.
+
+    'auto' is γ = 1 − sqrt(L / T) / 4 for L changes (Garivier and Moulines 2011).
+
+    >>> from nsbench.policies import discounted
+    >>> memory = discounted(n_arms=2, horizon=100, gamma=0.5)
+    >>> for t, arm in enumerate([0, 0, 1]):
+    ...     memory.update(t, arm, 1.0)
+    >>> memory.tally.pulls.tolist()
+    [0.75, 1.0]
+    """
     if gamma == "auto":
         gamma = 1 - math.sqrt(min(max(changes, 1) / horizon, 1)) / 4
     return Discounted(new_tally(n_arms), gamma, 1 / math.sqrt(gamma), np.ones(1))
 
 
+@checks_arguments
 def sliding_window(
-    n_arms: int, horizon: int, window: Window, per_arm: bool, changes: Count, window_scale: Positive = 1.0
+    n_arms: int,
+    horizon: int,
+    window: Window = "sqrt",
+    per_arm: bool = False,
+    changes: Count = ASSUMED_CHANGES,
+    window_scale: Positive = 1.0,
 ) -> LastRounds | LastPulls:
+    """A memory of the last `window` rounds, or with `per_arm`, of each arm's last `window` pulls.
+
+    'sqrt' is 2·sqrt(T ln T / L) for L changes and 'linear' is T / L, both times `window_scale`.
+
+    >>> from nsbench.policies import sliding_window
+    >>> memory = sliding_window(n_arms=2, horizon=100, window=2)
+    >>> for t, reward in enumerate([0.0, 1.0, 0.5]):
+    ...     memory.update(t, 0, reward)
+    >>> memory.tally.means.tolist()
+    [0.75, 0.0]
+    """
     length = min(window_length(window, horizon, changes, window_scale), horizon)
     check_window_size(length * (n_arms if per_arm else 1))
     if per_arm:

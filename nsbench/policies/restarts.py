@@ -1,23 +1,19 @@
 """Memories that forget when a detector says so, and the forced exploration that feeds the detector."""
 
 import math
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Count, Floats, Ints, Rng, Share
-from nsbench.policies.compose import Memory, Rule
+from nsbench._common.errors import UsageError
+from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Rng, Share
+from nsbench.policies.checks import check_parts, checks_arguments
+from nsbench.policies.protocols import Detector, Memory, Rule
 from nsbench.policies.split_tests import Adwin
 from nsbench.policies.tally import Tally, new_tally
 
 Scope = Literal["per_arm", "global"]
 MAX_KEPT_ROUNDS = 1 << 20
-
-
-class Detector(Protocol):
-    def observe(self, arm: int, reward: float) -> bool: ...
-
-    def reset(self, arm: int) -> None: ...
 
 
 class Restarted(NamedTuple):
@@ -91,21 +87,52 @@ class Exploring(NamedTuple):
         self.memory.update(t, arm, reward)
 
 
-def restarted(n_arms: int, detector: Detector, restart: Scope) -> Restarted:
+@checks_arguments
+def restarted(n_arms: int, detector: Detector, restart: Scope = "per_arm") -> Restarted:
+    """A memory of all rewards since the detector's last alarm, which clears that arm or, if 'global', all.
+
+    >>> from nsbench.policies import cusum, restarted
+    >>> memory = restarted(2, cusum(2, horizon=100, warm_up=5, threshold=2.0))
+    >>> for t, reward in enumerate([0.0] * 10 + [1.0] * 5):
+    ...     memory.update(t, 0, reward)
+    >>> memory.tally.pulls.tolist(), memory.tally.means.tolist()
+    ([2.0, 0.0], [1.0, 0.0])
+    """
+    check_parts(n_arms, detector=(detector, Detector))
     return Restarted(new_tally(n_arms), detector, restart == "global")
 
 
 def shrinking(n_arms: int, horizon: int, detector: Adwin, restart: Scope) -> Shrinking:
+    check_parts(n_arms, detector=(detector, Detector))
+    if not hasattr(detector, "newer_part"):
+        raise UsageError(
+            "a shrinking memory needs adwin, which finds where the change was. Or use restarted."
+        )
     kept = min(horizon, MAX_KEPT_ROUNDS)
     return Shrinking(
         new_tally(n_arms), detector, restart == "global", np.zeros(kept, np.int64), np.zeros(kept)
     )
 
 
+@checks_arguments
 def exploring(
-    n_arms: int, horizon: int, memory: Memory, rule: Rule, explore: Share | Literal["auto"], changes: Count
+    n_arms: int,
+    horizon: int,
+    memory: Memory,
+    rule: Rule,
+    explore: Share | Literal["auto"] = "auto",
+    changes: Count = ASSUMED_CHANGES,
 ) -> Exploring:
-    """`explore` is a share of the rounds. 'auto' is 0.05·sqrt(K L ln T / T) for L changes (Besson 2019)."""
+    """As `Composed`, but a share `explore` of the rounds play the arms in turn, to feed a detector.
+
+    'auto' is 0.05·sqrt(K L ln T / T) for L changes (Besson 2019). This is GLR-klUCB, with more exploration:
+
+    >>> from nsbench.policies import exploring, glr, kl_ucb, restarted
+    >>> policy = exploring(3, 1000, restarted(3, glr(3, 1000)), kl_ucb(3), explore=0.1)
+    >>> [policy.select(t, rng=None) for t in (30, 31, 32)]
+    [0, 1, 2]
+    """
+    check_parts(n_arms, memory=(memory, Memory), rule=(rule, Rule))
     if explore == "auto":
         explore = min(1.0, 0.05 * math.sqrt(n_arms * changes * math.log(horizon) / horizon))
     return Exploring(memory, rule, math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0)

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Count, Floats, Ints, Length, Risk
+from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Length, Risk
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.rules.kl_ucb import entropy
 from nsbench.policies.tally import unit
 
@@ -73,6 +74,10 @@ class Glr(NamedTuple):
     log_three_over_delta: float
     test_every: int
 
+    @property
+    def n_arms(self) -> int:
+        return len(self.hulls.sizes)
+
     def observe(self, arm: int, reward: float) -> bool:
         hulls = self.hulls
         hulls.add(arm, unit(reward))
@@ -106,6 +111,10 @@ class Adwin(NamedTuple):
     hulls: Hulls
     radius: float  # sqrt(ln(1/δ) / 2)
 
+    @property
+    def n_arms(self) -> int:
+        return len(self.hulls.sizes)
+
     def observe(self, arm: int, reward: float) -> bool:
         self.hulls.add(arm, reward)
         return self.newer_part(arm) > 0
@@ -130,14 +139,31 @@ class Adwin(NamedTuple):
         self.hulls.reset(arm)
 
 
-def glr(n_arms: int, horizon: int, delta: Risk | Literal["auto"], test_every: Length, changes: Count) -> Glr:
-    """'auto' is δ = 1 / sqrt(K L T) for L changes."""
+@checks_arguments
+def glr(
+    n_arms: int,
+    horizon: int,
+    delta: Risk | Literal["auto"] = "auto",
+    test_every: Length = 10,
+    changes: Count = ASSUMED_CHANGES,
+) -> Glr:
+    """The Bernoulli likelihood-ratio detector, run at every `test_every`th reward of an arm.
+
+    'auto' is δ = 1 / sqrt(K L T) for L changes.
+
+    >>> from nsbench.policies import glr
+    >>> detector = glr(n_arms=1, horizon=1000)
+    >>> [detector.observe(0, reward) for reward in [0.0] * 50 + [1.0] * 50].index(True)
+    59
+    """
     if delta == "auto":
         delta = 1 / math.sqrt(n_arms * max(changes, 1) * horizon)
     return Glr(_new_hulls(n_arms), math.log(3 / delta), test_every)
 
 
-def adwin(n_arms: int, delta: Risk) -> Adwin:
+@checks_arguments
+def adwin(n_arms: int, delta: Risk = 0.001) -> Adwin:
+    """A detector that compares the means of an arm's older and newer rewards, at every split."""
     return Adwin(_new_hulls(n_arms), math.sqrt(-math.log(delta) / 2))
 
 

@@ -9,6 +9,16 @@ from nsbench._common.types import Floats
 
 
 class Tally(NamedTuple):
+    """For each arm, the weighted number of rewards that count, their sum, and the sum of their squares.
+
+    >>> from nsbench.policies import new_tally
+    >>> tally = new_tally(2)
+    >>> tally.add(0, 1.0, 1.0)
+    >>> tally.add(0, 0.0, 3.0)
+    >>> tally.pulls.tolist(), tally.means.tolist(), tally.widths.tolist()
+    ([4.0, 0.0], [0.25, 0.0], [0.5, 0.0])
+    """
+
     pulls: Floats
     sums: Floats
     squares: Floats
@@ -17,6 +27,10 @@ class Tally(NamedTuple):
     widths: Floats  # 1 / sqrt(pulls)
     total: Floats  # One number: the sum of `pulls`.
     scores: Floats  # Room for a round's scores, while the highest is found.
+
+    @property
+    def n_arms(self) -> int:
+        return len(self.pulls)
 
     def add(self, arm: int, reward: float, weight: float) -> None:
         """Counts a reward, or with a weight of −1 takes it back."""
@@ -54,6 +68,7 @@ class Tally(NamedTuple):
 
 
 def new_tally(n_arms: int) -> Tally:
+    """An empty tally, for a memory to fill."""
     pulls, sums, squares, means, widths, scores = _aligned_rows(6, n_arms)
     return Tally(pulls, sums, squares, means, widths, np.zeros(1), scores)
 

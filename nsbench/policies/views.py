@@ -5,8 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Rate, Rng
-from nsbench.policies.compose import Index, Memory, highest
+from nsbench.policies.checks import check_parts, checks_arguments
+from nsbench.policies.compose import highest
+from nsbench.policies.protocols import Memory, ScoringRule
 from nsbench.policies.tally import Tally
 
 MIN, MEAN, MAX = range(3)
@@ -21,7 +24,7 @@ class DualView(NamedTuple):
 
     long: Memory
     recent: Memory
-    rule: Index
+    rule: ScoringRule
     aggregate: int
 
     def level(self, long: Tally, t: int) -> tuple[float, float]:
@@ -51,12 +54,15 @@ class WeightedViews(NamedTuple):
 
     long: Memory
     recent: Memory
-    rule: Index
+    rule: ScoringRule
     error_rate: float
-    errors: Floats  # Discounted sums: the long view's squared errors, the recent view's, and their number.
+    # Discounted sums, one number each: the squared errors of the two views, and how many there were.
+    long_error: Floats
+    recent_error: Floats
+    scored: Floats
 
     def weight(self) -> float:
-        long_error, recent_error, scored = self.errors[0], self.errors[1], self.errors[2]
+        long_error, recent_error, scored = self.long_error[0], self.recent_error[0], self.scored[0]
         if long_error == recent_error:
             return 0.5
         log_odds = scored * (long_error - recent_error) / (long_error + recent_error)
@@ -77,18 +83,36 @@ class WeightedViews(NamedTuple):
     def update(self, t: int, arm: int, reward: float) -> None:
         long, recent, keep = self.long.tally, self.recent.tally, 1 - self.error_rate
         if long.pulls[arm] > 0 and recent.pulls[arm] > 0:
-            self.errors[0] = keep * self.errors[0] + (reward - long.means[arm]) ** 2
-            self.errors[1] = keep * self.errors[1] + (reward - recent.means[arm]) ** 2
-            self.errors[2] = keep * self.errors[2] + 1
+            self.long_error[0] = keep * self.long_error[0] + (reward - long.means[arm]) ** 2
+            self.recent_error[0] = keep * self.recent_error[0] + (reward - recent.means[arm]) ** 2
+            self.scored[0] = keep * self.scored[0] + 1
         self.long.update(t, arm, reward)
         self.recent.update(t, arm, reward)
 
 
+@checks_arguments
 def dual_view(
-    long: Memory, recent: Memory, rule: Index, aggregate: Literal["min", "mean", "max"]
+    long: Memory, recent: Memory, rule: ScoringRule, aggregate: Literal["min", "mean", "max"] = "max"
 ) -> DualView:
+    """The policy that scores each arm on two memories, and plays the highest `aggregate` of the two.
+
+    >>> from nsbench.policies import discounted, dual_view, kl_ucb, sliding_window
+    >>> policy = dual_view(discounted(2, 100), sliding_window(2, 100, window=4), kl_ucb(2), "min")
+    >>> for t in range(20):
+    ...     policy.update(t, t % 2, 0.2 + 0.6 * (t % 2))
+    >>> policy.select(20, rng=None)
+    1
+    """
+    _check_views(long, recent, rule)
     return DualView(long, recent, rule, {"min": MIN, "mean": MEAN, "max": MAX}[aggregate])
 
 
-def weighted_views(long: Memory, recent: Memory, rule: Index, error_rate: Rate) -> WeightedViews:
-    return WeightedViews(long, recent, rule, error_rate, np.zeros(3))
+def weighted_views(long: Memory, recent: Memory, rule: ScoringRule, error_rate: Rate) -> WeightedViews:
+    _check_views(long, recent, rule)
+    return WeightedViews(long, recent, rule, error_rate, *np.zeros((3, 1)))
+
+
+def _check_views(long: Memory, recent: Memory, rule: ScoringRule) -> None:
+    check_parts(long=(long, Memory), recent=(recent, Memory), rule=(rule, ScoringRule))
+    if long is recent:
+        raise UsageError("long and recent are one memory, which would count each reward twice. Build two.")

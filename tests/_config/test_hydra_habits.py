@@ -130,15 +130,13 @@ def test_deleting(composed):
 
 
 NESTED = """
-_target_: nsbench.policies.compose.Composed
+_target_: nsbench.policies.Composed
 memory:
-  _target_: nsbench.policies.memories.discounted
+  _target_: nsbench.policies.discounted
   gamma: 0.9
-  changes: 4
 rule:
-  _target_: nsbench.policies.rules.ucb.ucb
+  _target_: nsbench.policies.ucb
   alpha: 0.5
-  clock: memory
 """
 
 

@@ -11,12 +11,12 @@ from support import fed, make
 from nsbench.policies.auto.bank import PRIOR, WEIGHT, Forecast, Situation
 from nsbench.policies.auto.hazard import Hazard, jump_odds
 from nsbench.policies.auto.hypotheses import Hypothesis, aged, informed, likelihood, merged
-from nsbench.policies.auto.index import Index
+from nsbench.policies.auto.index import OptimisticIndex
 from nsbench.policies.auto.population import new_population
-from nsbench.policies.auto.rewards import Shape, click_variance, new_rewards
+from nsbench.policies.auto.rewards import RewardProfile, click_variance, new_rewards
 from nsbench.policies.auto.watch import Watch
 
-CLICKS, REALS = Shape(True, 0.25, 1.0, 1.0), Shape(False, 0.25, 1.0, 1.0)
+CLICKS, REALS = RewardProfile(True, 0.25, 1.0, 1.0), RewardProfile(False, 0.25, 1.0, 1.0)
 STILL = {"drift_odds": 0, "prior_jumps": 0, "contagion": 0}
 NOW = Situation(arm=0, gap=10, pulls=5, anchor=0.2, all_pulls=50, centre=0.45, spread=0.04, lead=0.6)
 
@@ -53,7 +53,7 @@ def test_click_variance_is_that_of_zero_inflated_rewards():
 
 def test_ageing_moves_toward_the_anchor_and_the_swing():
     after = aged(Hypothesis(1, 0.8, 0.1, 0), 0.5, 0.4, 2.0, 0.2)
-    assert (after.centre, after.doubt) == approx((0.6, 0.025 + 1.5 + 0.05))
+    assert (after.centre, after.variance_ratio) == approx((0.6, 0.025 + 1.5 + 0.05))
 
 
 def test_a_click_updates_a_beta_posterior():
@@ -78,11 +78,11 @@ def test_jump_odds():
 def test_population_adds_two_imagined_arms():
     population = new_population(0.1)
     population.follow(np.array([0.2, 0.5, 0.8]), REALS)
-    assert population.fitted[:2] == approx([0.5, (0.18 + 2 * 0.1 * 0.25) / 4])
+    assert [*population.centre, *population.spread] == approx([0.5, (0.18 + 2 * 0.1 * 0.25) / 4])
 
 
 def test_index():
-    index, forecast = Index(2.0, 0.1, 0.5), Forecast(0.2, 0.01, 0.09, 100)
+    index, forecast = OptimisticIndex(2.0, 0.1, 0.5), Forecast(0.2, 0.01, 0.09, 100)
     z_squared = 2 * math.log(2)
     bound = 0.2 + 0.1 * math.sqrt(z_squared)
     assert index.optimistic_mean(forecast, REALS) == approx(bound)

@@ -70,7 +70,7 @@ def test_every_choice_follows_the_three_lemmas():
         expected = []
         for i in range(3):
             recent = [reward for pulled, reward in history[-window:] if pulled == i]
-            (forecast, variance), (a, b, c, _) = policy.predictor.forecast(i), policy.errors[i]
+            (forecast, variance), (a, b, c, _) = policy.predictor.forecast(i), np.array(policy.errors)[:, i]
             b = 0.8 * b + 0.2 * variance
             weight = optimal_weight(a, b, c)
             bias = 0.7 * ((1 - weight) * a**0.5 + weight * b**0.5) * 3 ** ((d + 1) / (2 * d + 1))

@@ -7,7 +7,7 @@ import numpy as np
 from nsbench._common.types import Floats
 from nsbench.policies.auto.hazard import Hazard, jump_odds
 from nsbench.policies.auto.hypotheses import TINY, Hypothesis, aged, informed, likelier_first, merged
-from nsbench.policies.auto.rewards import Shape, click_variance
+from nsbench.policies.auto.rewards import RewardProfile, click_variance
 
 # A mean wanders around its long-run average. It forgets where it was at a rate per round, and has a
 # variance, its swing, in units of the noise. Faster models start at larger swings, as a small fast
@@ -60,15 +60,15 @@ class Bank(NamedTuple):
     early_noise: float
     staleness: float
 
-    def start_arm(self, arm: int, centre: float, doubt: float) -> None:
+    def start_arm(self, arm: int, centre: float, variance_ratio: float) -> None:
         for model in range(self.models.shape[1]):
-            self.put_hypothesis(arm, ESTABLISHED, model, Hypothesis(1.0, centre, doubt, 0.0), 1.0)
-            self.put_hypothesis(arm, RIVAL, model, Hypothesis(0.0, centre, doubt, 0.0), 1.0)
+            self.put_hypothesis(arm, ESTABLISHED, model, Hypothesis(1.0, centre, variance_ratio, 0.0), 1.0)
+            self.put_hypothesis(arm, RIVAL, model, Hypothesis(0.0, centre, variance_ratio, 0.0), 1.0)
 
     def put_hypothesis(self, arm: int, row: int, model: int, new: Hypothesis, scale: float) -> None:
         filters = self.filters
         filters[arm, row, model], filters[arm, row + 1, model] = new.chance * scale, new.centre
-        filters[arm, row + 2, model], filters[arm, row + 3, model] = new.doubt, new.jumps
+        filters[arm, row + 2, model], filters[arm, row + 3, model] = new.variance_ratio, new.jumps
 
     def get_hypothesis(self, now: Situation, row: int, model: int) -> Hypothesis:
         """Aged in closed form, so that arms cost nothing while they are not pulled."""
@@ -82,30 +82,30 @@ class Bank(NamedTuple):
         kept = 1 / (1 + self.models[RATE, model] * now.gap)
         return aged(stored, kept, now.anchor, self.models[SWING, model], 1 / now.pulls)
 
-    def estimate_noise(self, now: Situation, model: int, shape: Shape) -> float:
+    def estimate_noise(self, now: Situation, model: int, profile: RewardProfile) -> float:
         """The arm's own, shrunk toward that of all arms, and wider while the arm has had few pulls."""
-        pooled = (self.models[ALL_NOISE, model] + shape.scatter) * (1 / now.all_pulls)
+        pooled = (self.models[ALL_NOISE, model] + profile.scatter) * (1 / now.all_pulls)
         squares = self.filters[now.arm, OWN_NOISE, model] + self.noise_pooling * pooled
         early = self.early_noise * now.spread / (now.pulls * now.pulls)
         return squares * (1 / (now.pulls - 1 + self.noise_pooling)) + early
 
-    def filter_reward(self, now: Situation, reward: float, hazard: Hazard, shape: Shape) -> None:
+    def filter_reward(self, now: Situation, reward: float, hazard: Hazard, profile: RewardProfile) -> None:
         models = self.models
         # A Beta distribution with the population's variance, but no wider than that of one pull.
-        click_doubt = now.spread / max(click_variance(now.centre, shape) - now.spread, now.spread)
+        click_ratio = now.spread / max(click_variance(now.centre, profile) - now.spread, now.spread)
         for model in range(models.shape[1]):
             old, rival = self.get_hypothesis(now, ESTABLISHED, model), self.get_hypothesis(now, RIVAL, model)
-            noise = self.estimate_noise(now, model, shape)
+            noise = self.estimate_noise(now, model, profile)
             precision = 1 / noise
             odds = jump_odds(hazard, models[ALL_JUMPS, model])
             jump = odds / (1 + odds)
             jumps_before = old.chance * old.jumps + rival.chance * rival.jumps
-            doubt = click_doubt if shape.clicks else now.spread * precision
-            fresh = Hypothesis(1.0, now.centre, doubt, jumps_before + 1)
+            variance_ratio = click_ratio if profile.clicks else now.spread * precision
+            fresh = Hypothesis(1.0, now.centre, variance_ratio, jumps_before + 1)
 
-            old, old_noise = informed(old, 1 - jump, reward, precision, shape)
-            rival, rival_noise = informed(rival, 1 - jump, reward, precision, shape)
-            fresh, fresh_noise = informed(fresh, jump, reward, precision, shape)
+            old, old_noise = informed(old, 1 - jump, reward, precision, profile)
+            rival, rival_noise = informed(rival, 1 - jump, reward, precision, profile)
+            fresh, fresh_noise = informed(fresh, jump, reward, precision, profile)
             evidence = old.chance + rival.chance + fresh.chance
             scale = 1 / evidence
             squared = (
@@ -121,7 +121,7 @@ class Bank(NamedTuple):
             old, rival = likelier_first(old, rival)
             old, fresh = likelier_first(old, fresh)
             self.put_hypothesis(now.arm, ESTABLISHED, model, old, scale)
-            self.put_hypothesis(now.arm, RIVAL, model, merged(rival, fresh, noise, shape), scale)
+            self.put_hypothesis(now.arm, RIVAL, model, merged(rival, fresh, noise, profile), scale)
 
     def reweigh_models(self) -> float:
         """Returns how many more jumps than expected the last reward showed."""
@@ -141,24 +141,29 @@ class Bank(NamedTuple):
             jumps += self.models[WEIGHT, model] * self.models[ALL_JUMPS, model]
         return jumps
 
-    def forecast_arm(self, now: Situation, rounds_left: float, jump_rate: float, shape: Shape) -> Forecast:
+    def forecast_arm(
+        self, now: Situation, rounds_left: float, jump_rate: float, profile: RewardProfile
+    ) -> Forecast:
         models = self.models
         weights = centre = uncertainty = noise = useful_rounds = 0.0
         for model in range(models.shape[1]):
             weight = models[WEIGHT, model]
             if weight < NEGLIGIBLE:
                 continue
-            unit = self.estimate_noise(now, model, shape)
+            unit = self.estimate_noise(now, model, profile)
             old, rival = self.get_hypothesis(now, ESTABLISHED, model), self.get_hypothesis(now, RIVAL, model)
-            both = merged(old, rival, unit, shape)
-            doubt = both.doubt
-            if shape.clicks:
-                unit, doubt = click_variance(both.centre, shape), doubt / (1 + doubt)
+            both = merged(old, rival, unit, profile)
+            variance_ratio = both.variance_ratio
+            if profile.clicks:
+                unit, variance_ratio = (
+                    click_variance(both.centre, profile),
+                    variance_ratio / (1 + variance_ratio),
+                )
             weights += weight
             centre += weight * both.centre
-            uncertainty += weight * doubt * unit
+            uncertainty += weight * variance_ratio * unit
             noise += weight * unit
-            drift_rate = models[RATE, model] * models[SWING, model] / (doubt + TINY)
+            drift_rate = models[RATE, model] * models[SWING, model] / (variance_ratio + TINY)
             useful_rounds += weight / (1 / rounds_left + self.staleness * (jump_rate + drift_rate))
         return Forecast(centre / weights, uncertainty / weights, noise / weights, useful_rounds / weights)
 

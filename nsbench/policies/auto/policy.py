@@ -9,9 +9,9 @@ from nsbench._common.types import Floats, NonNegative, Positive, Rng, Share
 from nsbench._compiler.argmax import first_highest
 from nsbench.policies.auto.bank import Bank, Situation, new_bank
 from nsbench.policies.auto.hazard import Hazard, jump_odds, jump_rate
-from nsbench.policies.auto.index import Index
-from nsbench.policies.auto.population import CENTRE, ROUNDS, SPREAD, Population, new_population
-from nsbench.policies.auto.rewards import COUNT, MEAN, Rewards, Shape, click_variance, new_rewards, rarity
+from nsbench.policies.auto.index import OptimisticIndex
+from nsbench.policies.auto.population import Population, new_population
+from nsbench.policies.auto.rewards import RewardProfile, Rewards, click_variance, new_rewards, rarity
 from nsbench.policies.auto.watch import Watch
 
 # Besides the pulled arm, this many are scored afresh each round, in turn.
@@ -38,7 +38,7 @@ class Auto(NamedTuple):
     rewards: Rewards
     population: Population
     bank: Bank
-    rule: Index
+    rule: OptimisticIndex
     watch: Watch
     prior_jumps: float
     contagion: float
@@ -57,36 +57,36 @@ class Auto(NamedTuple):
 
     def select(self, t: int, rng: Rng) -> int:
         scores = self.scores
-        if self.population.fitted[ROUNDS] == 0:
+        if self.population.rounds[0] == 0:
             return t % len(scores)
         return 0 if math.isnan(scores[0]) else first_highest(scores)
 
     def update(self, t: int, arm: int, reward: float) -> None:
-        n_arms, shape = len(self.scores), self.rewards.take_in(reward)
-        if self.population.fitted[ROUNDS] > 0:
+        n_arms, profile = len(self.scores), self.rewards.take_in(reward)
+        if self.population.rounds[0] > 0:
             lead = self.leading_mean()
-            jumps = self.learn_from(self.situation_of(arm, t, lead), t, reward, shape)
+            jumps = self.learn_from(self.situation_of(arm, t, lead), t, reward, profile)
             self.count_pull(arm, t, reward)
             first, count = t * RESCORED, RESCORED
         else:
             self.count_pull(arm, t, reward)
             # There is no scale to learn on until every arm has a reward and two rewards differ.
-            if shape.scatter == 0 or t < n_arms - 1:
+            if profile.scatter == 0 or t < n_arms - 1:
                 return
-            self.end_warm_up(shape)
+            self.end_warm_up(profile)
             lead, jumps, first, count = self.leading_mean(), 0.0, 0, n_arms
         for turn in range(count + 1):
             other = arm if turn == count else (first + turn) % n_arms
-            self.rescore(self.situation_of(other, t + 1, lead), t + 1, jumps, shape)
+            self.rescore(self.situation_of(other, t + 1, lead), t + 1, jumps, profile)
 
-    def learn_from(self, now: Situation, t: int, reward: float, shape: Shape) -> float:
+    def learn_from(self, now: Situation, t: int, reward: float, profile: RewardProfile) -> float:
         """Returns the number of jumps counted so far."""
         hazard = self.hazard_of(now, t)
         odds = jump_odds(hazard, self.bank.counted_jumps())
-        self.watch.weigh_reward(now, odds, self.means[now.arm], self.noises[now.arm], reward, shape)
-        self.bank.filter_reward(now, reward, hazard, shape)
+        self.watch.weigh_reward(now, odds, self.means[now.arm], self.noises[now.arm], reward, profile)
+        self.bank.filter_reward(now, reward, hazard, profile)
         self.warn_others(now, t, self.bank.reweigh_models())
-        self.population.follow(self.means, shape)
+        self.population.follow(self.means, profile)
         return self.bank.counted_jumps()
 
     def count_pull(self, arm: int, t: int, reward: float) -> None:
@@ -95,13 +95,13 @@ class Auto(NamedTuple):
         self.sums[arm] += reward
         self.warnings[arm] = 0.0
 
-    def end_warm_up(self, shape: Shape) -> None:
-        centre, spread, imagined = self.rewards.moments[MEAN], shape.scatter, 0.0
-        if shape.clicks:  # A Beta prior worth one of the rarer outcome, around Laplace's estimate.
-            count = self.rewards.moments[COUNT]
-            centre = (count * centre + shape.ceiling) / (count + 2)
-            imagined = shape.ceiling / rarity(centre, shape)
-            spread = click_variance(centre, shape) / (1 + imagined)
+    def end_warm_up(self, profile: RewardProfile) -> None:
+        centre, spread, imagined = self.rewards.mean[0], profile.scatter, 0.0
+        if profile.clicks:  # A Beta prior worth one of the rarer outcome, around Laplace's estimate.
+            count = self.rewards.seen[0]
+            centre = (count * centre + profile.ceiling) / (count + 2)
+            imagined = profile.ceiling / rarity(centre, profile)
+            spread = click_variance(centre, profile) / (1 + imagined)
         self.population.begin_at(centre, spread)
         for arm in range(len(self.scores)):
             self.pulls[arm] += imagined
@@ -116,10 +116,10 @@ class Auto(NamedTuple):
         return lead
 
     def situation_of(self, arm: int, t: int, lead: float) -> Situation:
-        gap, pulls, fitted = t - self.last_pulled[arm], self.pulls[arm], self.population.fitted
+        gap, pulls, arms = t - self.last_pulled[arm], self.pulls[arm], self.population
         anchor = self.sums[arm] / pulls
-        all_pulls = self.rewards.moments[COUNT] - len(self.scores) + 1  # A first pull shows no noise.
-        return Situation(arm, gap, pulls, anchor, all_pulls, fitted[CENTRE], fitted[SPREAD], lead)
+        all_pulls = self.rewards.seen[0] - len(self.scores) + 1  # A first pull shows no noise.
+        return Situation(arm, gap, pulls, anchor, all_pulls, arms.centre[0], arms.spread[0], lead)
 
     def hazard_of(self, now: Situation, t: int) -> Hazard:
         arm_rounds = len(self.scores) * (t + PRIOR_SHARE * self.horizon)
@@ -134,13 +134,13 @@ class Auto(NamedTuple):
         for other in range(len(self.scores)):
             self.warnings[other] += per_round * min(now.gap, t - self.last_pulled[other])
 
-    def rescore(self, now: Situation, t: int, jumps: float, shape: Shape) -> None:
+    def rescore(self, now: Situation, t: int, jumps: float, profile: RewardProfile) -> None:
         hazard = self.hazard_of(now, t)
         rate, odds, rounds_left = jump_rate(hazard, jumps), jump_odds(hazard, jumps), max(self.horizon - t, 1)
-        forecast = self.bank.forecast_arm(now, rounds_left, rate, shape)
+        forecast = self.bank.forecast_arm(now, rounds_left, rate, profile)
         self.means[now.arm], self.noises[now.arm] = forecast.centre, forecast.noise
         self.scores[now.arm] = (
-            self.rule.optimistic_mean(forecast, shape)
+            self.rule.optimistic_mean(forecast, profile)
             + odds / (1 + odds) * (now.centre - forecast.centre)  # A jump would land near the population.
             + self.watch.look_bonus(now, odds, rate, forecast.centre, forecast.noise, rounds_left)
         )
@@ -168,7 +168,7 @@ def auto(
         new_rewards(),
         new_population(prior_spread),
         new_bank(n_arms, drift_odds, noise_pooling, early_noise, staleness),
-        Index(optimism, patience / root, skew),
+        OptimisticIndex(optimism, patience / root, skew),
         Watch(np.zeros(n_arms), recheck, proof),
         prior_jumps * root,
         contagion,

@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats
-from nsbench.policies.auto.rewards import Shape, rarity
-
-CENTRE, SPREAD, ROUNDS = range(3)
+from nsbench.policies.auto.rewards import RewardProfile, rarity
 
 
 class Population(NamedTuple):
-    fitted: Floats  # The mean and variance, averaged over rounds with weights that rise linearly.
+    """The mean and variance, averaged over `rounds` with weights that rise linearly. One number each."""
+
+    centre: Floats
+    spread: Floats
+    rounds: Floats
     prior_spread: float
 
-    def follow(self, means: Floats, shape: Shape) -> None:
+    def follow(self, means: Floats, profile: RewardProfile) -> None:
         centre = squares = 0.0
         for arm in range(len(means)):
             centre += means[arm]
@@ -22,18 +24,17 @@ class Population(NamedTuple):
         for arm in range(len(means)):
             squares += (means[arm] - centre) * (means[arm] - centre)
         # A few arms say little about a spread, so two imagined ones join them.
-        scale = rarity(centre, shape) * rarity(centre, shape) if shape.clicks else shape.scatter
+        scale = rarity(centre, profile) * rarity(centre, profile) if profile.clicks else profile.scatter
         spread = (squares + 2 * self.prior_spread * scale) / (len(means) + 1)
 
-        fitted = self.fitted
-        fitted[ROUNDS] += 1
-        rate = 2 / (fitted[ROUNDS] + 1)
-        fitted[CENTRE] += rate * (centre - fitted[CENTRE])
-        fitted[SPREAD] += rate * (spread - fitted[SPREAD])
+        self.rounds[0] += 1
+        rate = 2 / (self.rounds[0] + 1)
+        self.centre[0] += rate * (centre - self.centre[0])
+        self.spread[0] += rate * (spread - self.spread[0])
 
     def begin_at(self, centre: float, spread: float) -> None:
-        self.fitted[CENTRE], self.fitted[SPREAD], self.fitted[ROUNDS] = centre, spread, 1
+        self.centre[0], self.spread[0], self.rounds[0] = centre, spread, 1
 
 
 def new_population(prior_spread: float) -> Population:
-    return Population(np.zeros(3), prior_spread)
+    return Population(np.zeros(1), np.zeros(1), np.zeros(1), prior_spread)

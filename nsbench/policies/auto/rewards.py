@@ -6,11 +6,10 @@ import numpy as np
 
 from nsbench._common.types import Floats
 
-COUNT, MEAN, SQUARED_DEVIATIONS, NONZERO, NEGATIVE, NOT_BINARY = range(6)
 LEAST_CHANCE = 1e-5  # Keeps a click rate off 0 and 1, where its variance and a likelihood would vanish.
 
 
-class Shape(NamedTuple):
+class RewardProfile(NamedTuple):
     """Rewards are `clicks` while all are 0 or 1, or while most are 0 and none is negative."""
 
     clicks: bool
@@ -20,33 +19,39 @@ class Shape(NamedTuple):
 
 
 class Rewards(NamedTuple):
-    moments: Floats
+    """Running totals over all arms, one number each."""
 
-    def take_in(self, reward: float) -> Shape:
-        moments = self.moments
-        moments[COUNT] += 1
-        deviation = reward - moments[MEAN]
-        moments[MEAN] += deviation / moments[COUNT]
-        moments[SQUARED_DEVIATIONS] += deviation * (reward - moments[MEAN])
-        moments[NONZERO] += reward != 0
-        moments[NEGATIVE] += reward < 0
-        moments[NOT_BINARY] += reward != 0 and reward != 1
+    seen: Floats
+    mean: Floats
+    squared_deviations: Floats
+    nonzero: Floats
+    negative: Floats
+    not_binary: Floats
 
-        mean, scatter = moments[MEAN], moments[SQUARED_DEVIATIONS] / moments[COUNT]
-        nonzero_share = moments[NONZERO] / moments[COUNT]
-        if moments[NOT_BINARY] > 0 and moments[NEGATIVE] == 0 and nonzero_share < 0.5 and mean > 0:
-            return Shape(True, scatter, mean / nonzero_share, mean + scatter / mean)
-        return Shape(moments[NOT_BINARY] == 0, scatter, 1.0, 1.0)
+    def take_in(self, reward: float) -> RewardProfile:
+        self.seen[0] += 1
+        deviation = reward - self.mean[0]
+        self.mean[0] += deviation / self.seen[0]
+        self.squared_deviations[0] += deviation * (reward - self.mean[0])
+        self.nonzero[0] += reward != 0
+        self.negative[0] += reward < 0
+        self.not_binary[0] += reward != 0 and reward != 1
+
+        mean, scatter = self.mean[0], self.squared_deviations[0] / self.seen[0]
+        nonzero_share = self.nonzero[0] / self.seen[0]
+        if self.not_binary[0] > 0 and self.negative[0] == 0 and nonzero_share < 0.5 and mean > 0:
+            return RewardProfile(True, scatter, mean / nonzero_share, mean + scatter / mean)
+        return RewardProfile(self.not_binary[0] == 0, scatter, 1.0, 1.0)
 
 
-def click_variance(mean: float, shape: Shape) -> float:
-    return max(mean * (shape.ceiling - mean), LEAST_CHANCE * shape.ceiling * shape.ceiling)
+def click_variance(mean: float, profile: RewardProfile) -> float:
+    return max(mean * (profile.ceiling - mean), LEAST_CHANCE * profile.ceiling * profile.ceiling)
 
 
-def rarity(mean: float, shape: Shape) -> float:
+def rarity(mean: float, profile: RewardProfile) -> float:
     """How far a click mean is from the nearer end of its range."""
-    return max(min(mean, shape.ceiling - mean), LEAST_CHANCE * shape.ceiling)
+    return max(min(mean, profile.ceiling - mean), LEAST_CHANCE * profile.ceiling)
 
 
 def new_rewards() -> Rewards:
-    return Rewards(np.zeros(6))
+    return Rewards(*np.zeros((6, 1)))

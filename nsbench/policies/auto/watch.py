@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nsbench._common.types import Floats
 from nsbench.policies.auto.bank import Situation
 from nsbench.policies.auto.hypotheses import TINY, likelihood
-from nsbench.policies.auto.rewards import Shape
+from nsbench.policies.auto.rewards import RewardProfile
 
 
 class Watch(NamedTuple):
@@ -23,13 +23,19 @@ class Watch(NamedTuple):
     proof: float
 
     def weigh_reward(
-        self, now: Situation, new_odds: float, mean: float, noise: float, reward: float, shape: Shape
+        self,
+        now: Situation,
+        new_odds: float,
+        mean: float,
+        noise: float,
+        reward: float,
+        profile: RewardProfile,
     ) -> None:
         if mean >= now.lead:
             self.odds[now.arm] = 0.0
             return
-        overtaken = likelihood(now.lead + math.sqrt(now.spread), 1 / noise, reward, shape)
-        unchanged = likelihood(mean, 1 / noise, reward, shape)
+        overtaken = likelihood(now.lead + math.sqrt(now.spread), 1 / noise, reward, profile)
+        unchanged = likelihood(mean, 1 / noise, reward, profile)
         self.odds[now.arm] = min((self.odds[now.arm] + new_odds) * overtaken / unchanged, 1.0)
 
     def look_bonus(

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Finite, Ints, Length, Positive, Rate, Rng, Share
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.tally import Tally
 
@@ -93,7 +94,9 @@ class ExploreThenCommit(NamedTuple):
         return self.committed[0]
 
 
-def epsilon_greedy(epsilon: Share, try_all_first: bool) -> EpsilonGreedy:
+@checks_arguments
+def epsilon_greedy(epsilon: Share = 0.1, try_all_first: bool = True) -> EpsilonGreedy:
+    """The rule that plays at random with probability ε, and otherwise the best mean."""
     return EpsilonGreedy(epsilon, 1.0, epsilon, 0.0, Greedy(try_all_first))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, NonNegative, Rng
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.rules.ucb import Clock
 from nsbench.policies.tally import Tally, unit
 
@@ -14,7 +15,7 @@ class KlUcb(NamedTuple):
     """The largest q with n·kl(m, q) ≤ ln t + c·ln ln t (Garivier and Cappé 2011).
 
     Finding q takes several logarithms, but whether an arm's q is above a given value takes none.
-    So q is found for last round's winner, and then only for the arms that beat it.
+    So `choose` finds q for last round's winner, and then only for the arms that beat it.
     """
 
     c: float
@@ -23,6 +24,20 @@ class KlUcb(NamedTuple):
     means: Floats  # Clipped to [0, 1], as they were when `entropies` were last worked out.
     entropies: Floats
 
+    @property
+    def n_arms(self) -> int:
+        return len(self.means)
+
+    def level(self, tally: Tally, t: int) -> float:
+        level = tally.log_time(t, self.from_memory)
+        return level + self.c * math.log(level) if self.c > 0 and level > 1 else level
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
+        if tally.pulls[arm] == 0:
+            return math.inf
+        mean = unit(tally.means[arm])
+        return upper_bound(mean, entropy(mean), level / tally.pulls[arm])
+
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
         for arm in range(len(tally.pulls)):
             if tally.pulls[arm] == 0:
@@ -30,9 +45,7 @@ class KlUcb(NamedTuple):
             mean = unit(tally.means[arm])
             if mean != self.means[arm]:
                 self.means[arm], self.entropies[arm] = mean, entropy(mean)
-        level = tally.log_time(t, self.from_memory)
-        if self.c > 0 and level > 1:
-            level += self.c * math.log(level)
+        level = self.level(tally, t)
 
         best = self.leader[0]
         bound = upper_bound(self.means[best], self.entropies[best], level / tally.pulls[best])
@@ -84,5 +97,7 @@ def _log(value: float) -> float:
     return math.log(max(value, 1e-300))
 
 
-def kl_ucb(n_arms: int, c: NonNegative, clock: Clock) -> KlUcb:
+@checks_arguments
+def kl_ucb(n_arms: int, c: NonNegative = 0.0, clock: Clock = "memory") -> KlUcb:
+    """The rule that scores the largest q with n·kl(m, q) ≤ ln t + c·ln ln t. `clock` is as in `ucb`."""
     return KlUcb(c, clock == "memory", np.zeros(1, np.int64), np.zeros(n_arms), np.zeros(n_arms))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Positive, Rng
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.tally import Tally
 
@@ -22,7 +23,14 @@ class BetaSampler(NamedTuple):
 
     prior: float
     leader: Ints
-    shapes: Floats  # [arm, (a, b, ln B(a, b))], the last NaN until it is needed.
+    # Each arm's posterior when it was last looked at, and its ln B(a, b), which is NaN until it is needed.
+    last_a: Floats
+    last_b: Floats
+    log_beta: Floats
+
+    @property
+    def n_arms(self) -> int:
+        return len(self.log_beta)
 
     def level(self, tally: Tally, t: int) -> float:
         return 0.0
@@ -43,16 +51,17 @@ class BetaSampler(NamedTuple):
             if arm == leader:
                 continue
             a, b = self.posterior(tally, arm)
-            shape, density, decay = self.shapes[arm], 1.0, 0.0
-            if a != shape[0] or b != shape[1]:  # If it changes every round, ln B costs more than it saves.
-                shape[0], shape[1], shape[2] = a, b, math.nan
+            density, decay = 1.0, 0.0
+            if a != self.last_a[arm] or b != self.last_b[arm]:
+                # If it changes every round, ln B costs more than it saves.
+                self.last_a[arm], self.last_b[arm], self.log_beta[arm] = a, b, math.nan
             elif self.prior >= 1 and 0 < bar < 1:
-                if math.isnan(shape[2]):
-                    shape[2] = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+                if math.isnan(self.log_beta[arm]):
+                    self.log_beta[arm] = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
                 if math.isnan(log_bar):
                     log_bar, log_rest = math.log(bar), math.log(1 - bar)
                 # The density at the bar and the slope of its logarithm, both times bar·(1 − bar).
-                density = math.exp(a * log_bar + b * log_rest - shape[2])
+                density = math.exp(a * log_bar + b * log_rest - self.log_beta[arm])
                 decay = (b - 1) * bar - (a - 1) * (1 - bar)
             if density >= decay:  # The envelope holds no less than the whole posterior.
                 draw = rng.beta(a, b)
@@ -96,8 +105,10 @@ class GaussianSampler(NamedTuple):
         return highest(self, tally, t, rng)
 
 
-def beta_sampler(n_arms: int, prior: Positive) -> BetaSampler:
-    return BetaSampler(prior, np.zeros(1, np.int64), np.zeros((n_arms, 3)))
+@checks_arguments
+def beta_sampler(n_arms: int, prior: Positive = 1.0) -> BetaSampler:
+    """Thompson sampling's rule: an arm scores a draw from Beta(prior + successes, prior + failures)."""
+    return BetaSampler(prior, np.zeros(1, np.int64), *np.zeros((3, n_arms)))
 
 
 def gaussian_sampler(precision: Positive) -> GaussianSampler:

@@ -4,6 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from nsbench._common.types import NonNegative, Rng
+from nsbench.policies.checks import checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.tally import Tally
 
@@ -34,13 +35,13 @@ class Moss(NamedTuple):
     fair_share: float  # T / K
 
     def level(self, tally: Tally, t: int) -> float:
-        return self.fair_share
+        return 0.0
 
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
-        pulls = tally.pulls[arm]
+        pulls, share = tally.pulls[arm], self.fair_share
         if pulls == 0:
             return math.inf
-        bonus = math.sqrt(math.log(level / pulls)) * tally.widths[arm] if pulls < level else 0.0
+        bonus = math.sqrt(math.log(share / pulls)) * tally.widths[arm] if pulls < share else 0.0
         return tally.means[arm] + bonus
 
     def choose(self, tally: Tally, t: int, rng: Rng) -> int:
@@ -91,7 +92,16 @@ class UcbTuned(NamedTuple):
         return highest(self, tally, t, rng)
 
 
-def ucb(alpha: NonNegative, clock: Clock) -> Ucb:
+@checks_arguments
+def ucb(alpha: NonNegative = 2**0.5, clock: Clock = "memory") -> Ucb:
+    """The rule m + α·sqrt(ln t / n), where t is the pulls in the memory or, with clock='round', the round.
+
+    >>> from nsbench.policies import new_tally, ucb
+    >>> rule, tally = ucb(alpha=1.0), new_tally(2)
+    >>> tally.add(0, 0.5, 4.0)
+    >>> print(f"{rule.score(tally, 0, rule.level(tally, 4), None):.3f}")  # 0.5 + sqrt(ln 4 / 4)
+    1.089
+    """
     return Ucb(alpha, clock == "memory")
 
 

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.errors import UsageError
 from nsbench._common.types import (
     MAX_HORIZON,
     Floats,
@@ -20,11 +19,13 @@ from nsbench._common.types import (
     Share,
 )
 from nsbench._compiler.argmax import first_highest
+from nsbench.policies.checks import check_parts
 from nsbench.policies.memories import check_window_size
+from nsbench.policies.protocols import Predictor
 from nsbench.policies.tally import Tally, new_tally, unit
 from nsbench.policies.uep.diffusion import BATCH, PAPER_FEATURES, RECENCY_FEATURES, Diffusion, new_diffusion
 from nsbench.policies.uep.network import new_network
-from nsbench.policies.uep.predictors import Predictor, smoothing
+from nsbench.policies.uep.predictors import smoothing
 from nsbench.policies.uep.smoothness import Smoothness, is_refit_round, new_smoothness
 
 ADAPTIVE = -1
@@ -51,6 +52,22 @@ class ResizableWindow(NamedTuple):
             self.oldest[0] += step
 
 
+class Errors(NamedTuple):
+    """Running averages for each arm, of errors on its own rewards."""
+
+    estimator: Floats  # A: squared.
+    predictor: Floats  # B: squared.
+    product: Floats  # C: of the two.
+    scored: Floats  # The number of rewards.
+
+    def add(self, arm: int, of_estimator: float, of_predictor: float, least_rate: float) -> None:
+        self.scored[arm] += 1
+        rate = max(least_rate, 1 / self.scored[arm])
+        self.estimator[arm] += rate * (of_estimator * of_estimator - self.estimator[arm])
+        self.predictor[arm] += rate * (of_predictor * of_predictor - self.predictor[arm])
+        self.product[arm] += rate * (of_estimator * of_predictor - self.product[arm])
+
+
 class Uep(NamedTuple):
     """Plays the highest (1 − λ)·estimate + λ·forecast + CB, where the estimate is a mean over W rounds.
 
@@ -75,7 +92,7 @@ class Uep(NamedTuple):
     c_e: float
     error_rate: float
     variance_share: float
-    errors: Floats  # [arm, (A, B, C, rewards scored)]
+    errors: Errors
     # What the last choice was based on.
     estimates: Floats
     forecasts: Floats
@@ -100,8 +117,8 @@ class Uep(NamedTuple):
             forecast, variance = self.predictor.forecast(arm)
             if not (math.isfinite(forecast) and variance >= 0):
                 raise ValueError("the predictor must give a finite forecast and a variance of at least 0")
-            a, c = self.errors[arm, 0], self.errors[arm, 2]
-            b = self.errors[arm, 1] + self.variance_share * (variance - self.errors[arm, 1])
+            a, b, c = self.errors.estimator[arm], self.errors.predictor[arm], self.errors.product[arm]
+            b += self.variance_share * (variance - b)
             weight = optimal_weight(a, b, c) if self.fixed_weight == ADAPTIVE else self.fixed_weight
             self.forecasts[arm], self.weights[arm] = forecast, weight
             score = math.inf
@@ -116,13 +133,7 @@ class Uep(NamedTuple):
 
     def update(self, t: int, arm: int, reward: float) -> None:
         if self.smoothness.seen[arm] > 0:
-            errors = self.errors[arm]
-            estimator_error, predictor_error = self.estimates[arm] - reward, self.forecasts[arm] - reward
-            errors[3] += 1
-            rate = max(self.error_rate, 1 / errors[3])
-            errors[0] += rate * (estimator_error * estimator_error - errors[0])
-            errors[1] += rate * (predictor_error * predictor_error - errors[1])
-            errors[2] += rate * (estimator_error * predictor_error - errors[2])
+            self.errors.add(arm, self.estimates[arm] - reward, self.forecasts[arm] - reward, self.error_rate)
         self.window.add(t, arm, reward)
         self.smoothness.observe(t, arm, reward)
         self.predictor.observe(arm, reward)
@@ -174,8 +185,7 @@ def uep(
     error_rate: Rate,
     variance_share: Share,
 ) -> Uep:
-    if not (hasattr(forecaster, "observe") and hasattr(forecaster, "forecast")):
-        raise UsageError("a predictor needs the methods observe(arm, reward) and forecast(arm).")
+    check_parts(n_arms, predictor=(forecaster, Predictor))
     longest = c_w * horizon ** (2 / 3) if window == "adaptive" else window  # d is at most 1.
     capacity = int(min(longest, horizon)) + 2
     check_window_size(capacity)
@@ -193,7 +203,7 @@ def uep(
         c_e=c_e,
         error_rate=error_rate,
         variance_share=variance_share,
-        errors=np.zeros((n_arms, 4)),
+        errors=Errors(*np.zeros((4, n_arms))),
         estimates=np.zeros(n_arms),
         forecasts=np.zeros(n_arms),
         weights=np.zeros(n_arms),

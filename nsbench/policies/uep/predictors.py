@@ -1,6 +1,6 @@
-"""The interface of UEP's predictor, and one that needs no network."""
+"""A predictor for UEP that needs no network."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,13 +8,6 @@ from nsbench._common.types import Floats, Rate
 
 # Appendix B.6.1: the forecast for an arm with too few rewards.
 MIN_REWARDS, FALLBACK_MEAN, FALLBACK_VARIANCE = 5, 0.5, 0.1**2
-
-
-class Predictor(Protocol):
-    def observe(self, arm: int, reward: float) -> None: ...
-
-    def forecast(self, arm: int) -> tuple[float, float]:
-        """The mean and the variance of the arm's next reward."""
 
 
 class Smoothing(NamedTuple):

@@ -1,0 +1,24 @@
+"""What a user's class must have to be an environment. Nothing needs to inherit from these."""
+
+from typing import Protocol
+
+from numpy.typing import ArrayLike
+
+from nsbench._common.types import Rng
+
+
+class MeansEnvironment(Protocol):
+    """Arms with Bernoulli rewards. Each run gets a fresh copy, and visits the rounds in order.
+
+    It may also have `arm_names`, `change_points`, and `reset(rng)`, which is called as each run starts.
+    """
+
+    def means(self, t: int, /) -> ArrayLike:
+        """Every arm's mean in round `t`, from which regret is worked out."""
+
+
+class RewardsEnvironment(MeansEnvironment, Protocol):
+    """Arms with rewards of any kind. Policies see its `reward_range`, if it has one, as 0 to 1."""
+
+    def rewards(self, t: int, rng: Rng, /) -> ArrayLike:
+        """Every arm's reward, so that all policies face the same draws."""

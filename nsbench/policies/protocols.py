@@ -1,0 +1,61 @@
+"""What a policy, and each part of one, must have. Nothing needs to inherit from these.
+
+Rounds and arms count from 0, and rewards are on a scale of 0 to 1, though noise can take them outside it.
+A part that keeps something for each arm may have `n_arms`, which is checked when it is composed.
+"""
+
+from typing import Protocol
+
+from nsbench._common.types import Rng
+from nsbench.policies.tally import Tally
+
+
+class Policy(Protocol):
+    def select(self, t: int, rng: Rng, /) -> int:
+        """The arm to play in round `t`. Any randomness comes from `rng`."""
+
+    def update(self, t: int, arm: int, reward: float, /) -> None:
+        """Learns what the arm that was played in round `t` gave."""
+
+
+class Memory(Protocol):
+    """Decides which past rewards count."""
+
+    @property
+    def tally(self) -> Tally:
+        """The rewards that count now."""
+
+    def update(self, t: int, arm: int, reward: float, /) -> None: ...
+
+
+class Rule(Protocol):
+    """Chooses an arm from what a memory has tallied."""
+
+    def choose(self, tally: Tally, t: int, rng: Rng, /) -> int: ...
+
+
+class ScoringRule(Protocol):
+    """Gives each arm a score, which `highest` compares and `dual_view` combines."""
+
+    def level(self, tally: Tally, t: int, /) -> float:
+        """What the scores of all arms share in round `t`, such as ln t, so that it is worked out once."""
+
+    def score(self, tally: Tally, arm: int, level: float, rng: Rng, /) -> float: ...
+
+
+class Detector(Protocol):
+    """Watches each arm's rewards for a change."""
+
+    def observe(self, arm: int, reward: float, /) -> bool:
+        """Whether the arm has changed since it was last reset."""
+
+    def reset(self, arm: int, /) -> None: ...
+
+
+class Predictor(Protocol):
+    """Forecasts rewards for UEP."""
+
+    def observe(self, arm: int, reward: float, /) -> None: ...
+
+    def forecast(self, arm: int, /) -> tuple[float, float]:
+        """The mean and the variance of the arm's next reward."""
