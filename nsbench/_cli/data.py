@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import functools
 import logging
 import re
 import shlex
@@ -14,10 +13,9 @@ from typing import TYPE_CHECKING
 from nsbench._common.errors import UsageError
 
 if TYPE_CHECKING:
-    from nsbench._data.model import Pools
+    from nsbench._commands.data.importing import Imported
 
-    Writers = dict[Path, Callable[[Path], None]]
-
+_ARMS_SHOWN = 10
 _DEFAULT_PERIODS = 10
 _CAMPAIGNS = [f"{logger}/{items}" for logger in ("random", "bts") for items in ("all", "men", "women")]
 
@@ -60,22 +58,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from nsbench._common.files import user_path
-    from nsbench._data.output import check_out, save
-    from nsbench._data.pools_file import write_pools
-    from nsbench._data.summary import arm_table, doubts
+    from nsbench._data.doubts import doubts
+    from nsbench._store.summary import aligned
 
-    if args.path is None and not args.download:
-        raise UsageError("name the ml-1m folder or ml-1m.zip, or add --download.")
-    source, out = user_path("ml-1m.zip" if args.path is None else args.path), user_path(args.out)
-    check_out(out, source, args.overwrite)
-    pools, figures = {"log": _own_log, "obd": _obd, "movielens": _movielens}[args.kind](args, source, out)
-    save({out: functools.partial(write_pools, pools), **figures}, args.overwrite)
-
+    out = user_path(args.out)
+    imported = _import(args, out)
+    pools, ranking = imported.pools, imported.ranking()
     periods = f" in {pools.n_periods:,} periods" if pools.n_periods > 1 else ""
     print(f"Wrote {out}: {pools.count.sum():,} rows as {len(pools.arms):,} arms{periods}.")
-    for figure in figures:
+    for figure in imported.figures:
         print(f"Wrote {figure}.")
-    print(f"\n{arm_table(pools)}\n")
+    rows = [[arm, f"{pulls:,.0f}", f"{mean:.4g}"] for arm, pulls, mean in ranking[:_ARMS_SHOWN]]
+    more = f"\nand {len(ranking) - len(rows):,} more" if len(ranking) > len(rows) else ""
+    print(f"\n{aligned([['arm', 'rows', 'mean'], *rows])}{more}\n")
     print(
         f"Next: nsbench run env=pools {_override('env.path', str(out))} policy=ucb1,thompson,sw_ucb",
         flush=True,
@@ -85,35 +80,26 @@ def execute(args: argparse.Namespace) -> int:
     return 0
 
 
-def _own_log(args: argparse.Namespace, source: Path, out: Path) -> tuple[Pools, Writers]:
-    from nsbench._data.logs import LogFormat, read_log
+def _import(args: argparse.Namespace, out: Path) -> Imported:
+    from nsbench._commands.data.importing import import_log, import_movielens, import_obd
+    from nsbench._common.files import user_path
+    from nsbench._data.logs import LogFormat
 
-    for option, value in (("--periods", args.periods), ("--date-order", args.date_order)):
-        if value and args.time is None:
-            raise UsageError(f"{option} needs the column of times: add --time COL.")
-    decimal = {"point": ".", "comma": ","}.get(args.decimal)
-    form = LogFormat(args.arm, args.reward, args.time, args.date_order, decimal)
-    return read_log(source, form, args.periods or _DEFAULT_PERIODS), {}
-
-
-def _obd(args: argparse.Namespace, source: Path, out: Path) -> tuple[Pools, Writers]:
-    from nsbench._data.obd import read_obd
-
-    return read_obd(source, args.campaign, args.periods), {}
-
-
-def _movielens(args: argparse.Namespace, source: Path, out: Path) -> tuple[Pools, Writers]:
-    from nsbench._data.download import download_movielens
-    from nsbench._data.elbow import draw_elbow
-    from nsbench._data.movielens import cluster_pools, read_movielens, squared_errors
-
+    if args.kind == "log":
+        for option, value in (("--periods", args.periods), ("--date-order", args.date_order)):
+            if value and args.time is None:
+                raise UsageError(f"{option} needs the column of times: add --time COL.")
+        decimal = {"point": ".", "comma": ","}.get(args.decimal)
+        form = LogFormat(args.arm, args.reward, args.time, args.date_order, decimal)
+        return import_log(user_path(args.path), form, args.periods or _DEFAULT_PERIODS, out, args.overwrite)
+    if args.kind == "obd":
+        return import_obd(user_path(args.path), args.campaign, args.periods, out, args.overwrite)
+    if args.path is None and not args.download:
+        raise UsageError("name the ml-1m folder or ml-1m.zip, or add --download.")
     if args.url and not args.download:
         raise UsageError("--url needs --download.")
-    data = read_movielens(download_movielens(source, args.url) if args.download else source)
-    _log.info(f"Clustering {len(data.features):,} users.")
-    pools = cluster_pools(data, args.clusters, args.seed)
-    draw = functools.partial(draw_elbow, squared_errors(data, args.clusters, args.seed), args.clusters)
-    return pools, {out.with_name(f"{out.stem}_elbow.png"): draw}
+    source = user_path("ml-1m.zip" if args.path is None else args.path)
+    return import_movielens(source, args.download, args.url, args.clusters, args.seed, out, args.overwrite)
 
 
 def _whole(low: int, high: int) -> Callable[[str], int]:

@@ -15,6 +15,7 @@ TOTALS = {"total", "totals", "grand total", "sum", "average", "gesamt", "summe"}
 TOTALS_PROBLEM = "looks like a row of totals. Delete the row."
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
+_GARBLED = re.compile("[ÂÃ][\xa0-\xbf]|â€|â‚¬")  # UTF-8, read as Windows-1252
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 
 _log = logging.getLogger("nsbench")
@@ -78,6 +79,8 @@ class ArmCodes:
             groups.setdefault(re.sub(r"\.0*$", "", key), []).append(name)
         if alike := [name for group in groups.values() if len(group) > 1 for name in group]:
             _log.warning(f"{self._source}: {listed(alike)} are separate arms. To join any, spell them alike.")
+        if garbled := list(filter(_GARBLED.search, names)):
+            _log.warning(f"{self._source}: {listed(garbled)} looks garbled. Save the whole file as UTF-8.")
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

@@ -1,63 +1,89 @@
-"""The date in a time stamp, and the words after its clock time."""
+"""From time stamps, as people and programs write them, to seconds since 1970."""
 
-import calendar
-import datetime
-import functools
 import math
 import re
+from typing import Any
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], name[:4])
-}
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? *")
-_NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})\.?")
-_SUFFIX = re.compile(r"(?:([ap])\.?m\.?)? ?([a-z]*) ?(?:([+-])([01]?\d)(?::?([0-5]\d))?)? ?(?:utc)?")
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nsbench._common.types import Floats
+
+_STAMP = (
+    r"(?s)^(?P<date>.*?)(?:(?:[t_:, ]+| at )(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?[\s\pZ]*(?:(?P<half>[ap])\.?m\.?)?(?P<zone>.*))?$"
+)
+# A date is first reduced to its numbers and its month's name, with spaces between them.
+_FIELD = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d+)(?:st|nd|rd|th)?|(sep)t?(?![a-z])|([a-z]+)")
+_CLEAR = ["%Y %m %d", "%Y %m", "%Y%m%d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y"]
+_CLEAR += [form.replace("%b", "%B") for form in _CLEAR if "%b" in form]
+_ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ymd": ["%y %m %d"]}
+_ZONE = re.compile(r"([a-z]*)(?:([+-])([01]?\d)(?::?([0-5]\d))?)?(?:utc)?")
 _ZONE_HOURS = {"": 0, "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "jst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_DIGIT_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
-@functools.lru_cache(maxsize=20_000)
-def midnight(text: str, order: str) -> float:
-    """Seconds from 1970 to the start of the date, or NaN. `order`, such as dmy, decides only 01/02/24."""
-    text = _WEEKDAY.sub("", text.strip().lower())
-    if numeric := _NUMERIC.fullmatch(text):
-        first, mark, second, third = numeric.groups()
-        if len(first) == 4:
-            order = "ymd"
-        elif mark == "." and order == "mdy":  # Where dates have dots, the day comes first.
-            return math.nan
-        fields = dict(zip(order, (first, second, third), strict=True))
-        return _seconds(fields["y"], int(fields["m"]), int(fields["d"]))
-    if compact := re.fullmatch(r"(\d{4})(\d\d)(\d\d)|(\d{4})[-/](\d\d?)", text):
-        return _seconds(compact[1] or compact[4], int(compact[2] or compact[5]), int(compact[3] or 1))
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
-    numbers = re.findall(r"\d{1,4}", text)
-    if len(words) != 1 or words[0] not in _MONTHS or len(numbers) != 2:
+def read_stamps(texts: Any, orders: list[str]) -> dict[str, Floats]:
+    """The times, or NaN, under each order of day, month and year. The order decides only 01/02/24."""
+    cells = pc.utf8_trim_whitespace(pa.array(texts, pa.string()) if isinstance(texts, list) else texts)
+    for zone in (None, "UTC"):  # ISO 8601 is many times faster.
+        try:
+            cells[:8].cast(pa.timestamp("ns", zone))  # A cast that fails is slow to do so.
+            nanoseconds = cells.cast(pa.timestamp("ns", zone)).cast(pa.int64()).to_numpy()
+        except pa.ArrowInvalid:
+            continue
+        return dict.fromkeys(orders, nanoseconds // 10**9 + nanoseconds % 10**9 / 1e9)
+    parts = pc.extract_regex(pc.utf8_lower(cells), _STAMP)
+    dates, clock = parts.field("date").dictionary_encode(), _clock_seconds(parts)
+    distinct, places = dates.dictionary.to_pylist(), dates.indices.to_numpy()
+    return {order: _midnights(distinct, order)[places] + clock for order in orders}
+
+
+def digit_dates(values: Floats) -> Floats | None:
+    """The times, if these are whole numbers that all spell one, like 20240131."""
+    digits = len(f"{values[0]:.0f}")
+    years = values // 10.0 ** (digits - 4)
+    if digits not in _DIGIT_DATES or (values % 1).any() or years.min() < 1970 or years.max() > 2099:
+        return None
+    times = pc.strptime(
+        pa.array(values.astype(np.int64)).cast(pa.string()), _DIGIT_DATES[digits], "s", error_is_null=True
+    )
+    return None if times.null_count else times.cast(pa.int64()).to_numpy().astype(np.float64)
+
+
+def _midnights(dates: list[str], order: str) -> Floats:
+    texts = pd.Series([" ".join(filter(None, map("".join, _FIELD.findall(date)))) for date in dates])
+    times = np.full(len(dates), np.nan)
+    dotted = np.array([bool(re.search(r"\d\. ?\d+\. ?\d", date)) for date in dates])
+    for form in (*_ORDERS[order], *_CLEAR):
+        unread = np.isnan(times) & ~(dotted & form.startswith("%m"))  # With dots, the day comes first.
+        if unread.any():
+            # The mark keeps pandas from straying from a form that looks like ISO 8601.
+            found = pd.to_datetime("@" + texts[unread], format=f"@{form}", errors="coerce")
+            times[unread] = (found.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return times
+
+
+def _clock_seconds(parts: Any) -> Floats:
+    """Seconds from midnight UTC, or NaN."""
+    hour, minute, second = (
+        pc.utf8_lpad(pc.replace_substring(parts.field(name), ",", "."), 1, "0").cast(pa.float64()).to_numpy()
+        for name in ("hour", "minute", "second")
+    )
+    am, pm = (pc.equal(parts.field("half"), half).to_numpy(zero_copy_only=False) for half in "ap")
+    hour = np.select([hour > np.where(am | pm, 12, 24), am | pm], [np.nan, hour % 12 + 12 * pm], hour)
+    zones = parts.field("zone").dictionary_encode()
+    offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()])
+    return 3600 * hour + 60 * minute + second - offsets[zones.indices.to_numpy()]
+
+
+def _offset(zone: str) -> float:
+    """Seconds ahead of UTC, or NaN. pandas knows no EST, and reads GMT+1 as an hour behind."""
+    match = _ZONE.fullmatch("".join(zone.split()))
+    if not match or match[1] not in _ZONE_HOURS:
         return math.nan
-    day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
-    return _seconds(year, _MONTHS[words[0]], int(day))
-
-
-def half_and_offset(text: str) -> tuple[float, float]:
-    """From words like 'PM +01:00': 0 for AM, 12 for PM, else -1; and seconds ahead of UTC, or NaN."""
-    match = _SUFFIX.fullmatch(" ".join(text.lower().split()))
-    if not match or match[2] not in _ZONE_HOURS:
-        return -1, math.nan
-    half, zone, sign, hours, minutes = match.groups("")
-    offset = (3600 * int(hours or 0) + 60 * int(minutes or 0)) * (-1 if sign == "-" else 1)
-    return {"a": 0, "p": 12, "": -1}[half], offset if sign else 3600 * _ZONE_HOURS[zone]
-
-
-def _seconds(year: str, month: int, day: int) -> float:
-    century = {2: 1900 if int(year) > 68 else 2000, 4: 0}.get(len(year))
-    try:
-        return (
-            math.nan
-            if century is None
-            else calendar.timegm(datetime.date(century + int(year), month, day).timetuple())
-        )
-    except ValueError:
-        return math.nan
+    name, sign, hours, minutes = match.groups("0")
+    return int(f"{sign}1") * (3600 * int(hours) + 60 * int(minutes)) if match[2] else 3600 * _ZONE_HOURS[name]

@@ -11,11 +11,11 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
 from nsbench._data.arms import ArmCodes
 from nsbench._data.columns import Column, quoted
+from nsbench._data.counter import PoolCounter
 from nsbench._data.model import Pools
 from nsbench._data.numbers import Numbers
 from nsbench._data.sheets import open_sheet
 from nsbench._data.streams import Readable
-from nsbench._data.tally import PoolCounter
 from nsbench._data.times import Clock, show_time
 
 _SAY_WHICH = "Give --decimal point or --decimal comma."
@@ -37,7 +37,7 @@ class LogFormat:
 def read_log(source: Readable, form: LogFormat, periods: int = 1, advice: str = "") -> Pools:
     """With a time column, the span from the first time to the last is cut into `periods` equal parts."""
     names = [form.arm, form.reward] if form.time is None else [form.arm, form.reward, form.time]
-    arms, tally = ArmCodes(str(source)), PoolCounter()
+    arms, counter = ArmCodes(str(source)), PoolCounter()
     with open_sheet(source, names) as sheet:
         places = [sheet.place(name, advice) for name in names]
         if len(set(places)) < len(places):
@@ -53,12 +53,12 @@ def read_log(source: Readable, form: LogFormat, periods: int = 1, advice: str = 
         )
         if form.time is None:
             for arm, reward, _ in batches:
-                tally.add(0, arm, reward)
+                counter.add(0, arm, reward)
         else:
             clock = Clock(Numbers(sheet.delimiter, form.decimal, _SAY_WHICH), form.date_order)
             for period, arm, reward in _by_period(batches, clock, periods):
-                tally.add(period, arm, reward)
-    return tally.pools(*arms.finish())
+                counter.add(period, arm, reward)
+    return counter.pools(*arms.finish())
 
 
 def _by_period(

@@ -1,19 +1,28 @@
 """From a file, plain, gzipped or inside a zip, to its text."""
 
-import codecs
 import contextlib
 import gzip
 import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from typing import Any, TextIO
+from pathlib import Path
+from typing import Any, TextIO, cast
+
+from charset_normalizer import from_bytes
 
 from nsbench._common.errors import UsageError
 
 Readable = Path | zipfile.Path
 
+BLOCK = 1 << 20  # bytes
+# Samples of no length: judged by their looks, short tables of names and figures get the wrong encoding.
+_FIRST_THAT_FITS: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
+    "steps": 1,
+    "chunk_size": 0,
+    "preemptive_behaviour": False,
+}
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip or a spreadsheet workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
@@ -24,14 +33,6 @@ _OTHER_FORMATS = {
 }
 
 
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "backslashreplace"), error.end
-
-
-# As an error handler it needs no second pass when a file's first accent comes late.
-codecs.register_error("nsbench-windows-1252", _as_windows_1252)
-
-
 @contextlib.contextmanager
 def reading(source: Readable) -> Iterator[None]:
     """Turns the ways in which reading `source` can fail into messages."""
@@ -39,7 +40,7 @@ def reading(source: Readable) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise UsageError(f"{source}: no such file.") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, UnicodeError) as error:
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise UsageError(f"{source} is truncated or damaged ({error}). Copy or download it again.") from None
     except OSError as error:
         cause = "it is a folder; name a file in it" if source.is_dir() else error.strerror or error
@@ -57,37 +58,26 @@ def open_text(source: Readable) -> Iterator[TextIO]:
         for magic, what in _OTHER_FORMATS.items():
             if start.startswith(magic):
                 raise UsageError(f"{source} is {what}.")
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            yield io.TextIOWrapper(raw, "utf-16")
-        elif b"\0" in start[:8]:
-            raise UsageError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV.")
-        else:
-            yield io.TextIOWrapper(raw, "utf-8-sig", "nsbench-windows-1252")
+        yield io.TextIOWrapper(cast(Any, _AsUtf8(source, raw)), "utf-8")
 
 
-def is_archive(path: Path) -> bool:
-    """Whether `path` holds other files, as a folder or a zip."""
-    with reading(path):
-        return path.is_dir() or path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path))
+class _AsUtf8(io.BufferedIOBase):
+    """A block at a time, since a large file's first accent may come anywhere."""
 
+    def __init__(self, source: Readable, raw: Any) -> None:
+        self._source, self._raw, self._mark = source, raw, b""
 
-@contextlib.contextmanager
-def member(archive: Path, *names: str) -> Iterator[Readable]:
-    """The file in a folder or a zip whose path ends in the first of `names` that is there."""
-    with reading(archive), contextlib.ExitStack() as stack:
-        root: Readable = archive
-        if archive.is_dir():
-            inside = [
-                path.relative_to(archive).as_posix()
-                for name in names
-                for path in (*archive.glob(name), *archive.glob(f"*/{name}"))
-            ]
-        else:
-            bundle = stack.enter_context(zipfile.ZipFile(archive))
-            if any(entry.flag_bits & 1 for entry in bundle.infolist()):
-                raise UsageError(f"{archive} has a password. Unpack it, and name the folder.")
-            root, inside = zipfile.Path(bundle), bundle.namelist()
-        found = [path for name in names for path in sorted(inside) if PurePosixPath(path).match(name)]
-        if not found:
-            raise UsageError(f"{archive} has no {names[0]}. Name the dataset's own folder or zip.")
-        yield root / min(found, key=lambda path: path.count("/"))
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1) -> bytes:
+        block = bytearray(self._raw.read(BLOCK))
+        # No character is cut in two after a pair of ASCII bytes.
+        while not block[-2:].isascii() and (more := self._raw.read(2)):
+            block += more
+        match = from_bytes(self._mark + block, **_FIRST_THAT_FITS).best()
+        if match is None or "\0" in str(match)[:4]:
+            problem = "is not text in UTF-8, UTF-16 or Windows-1252, or is truncated or damaged"
+            raise UsageError(f"{self._source} {problem}. Save it as UTF-8 CSV.")
+        self._mark = bytes(match.raw[:2]) if match.encoding == "utf_16" else b""
+        return str(match).encode()

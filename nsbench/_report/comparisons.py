@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nsbench._common.student import ALPHA, holm, paired_test, welch_test
 from nsbench._report import statistics
 from nsbench._report.study import Study
 
@@ -23,7 +24,7 @@ class RankTest(NamedTuple):
 
     def groups(self) -> list[tuple[int, int]]:
         """Stretches of policies that cannot be told apart. Nemenyi's test counts only after Friedman's."""
-        return statistics.cliques(self.ranks, self.difference if self.p < statistics.ALPHA else math.inf)
+        return statistics.cliques(self.ranks, self.difference if self.p < ALPHA else math.inf)
 
 
 def pairwise(study: Study, env: str) -> pd.DataFrame:
@@ -35,14 +36,14 @@ def pairwise(study: Study, env: str) -> pd.DataFrame:
     for ahead, behind in itertools.combinations(range(len(policies)), 2):
         shared = ran[ahead] & ran[behind]
         if shared.sum() >= 2:
-            test, result = "paired", statistics.paired_test(values[behind, shared], values[ahead, shared])
+            test, result = "paired", paired_test(values[behind, shared], values[ahead, shared])
         else:
-            result = statistics.welch_test(values[behind, ran[behind]], values[ahead, ran[ahead]])
+            result = welch_test(values[behind, ran[behind]], values[ahead, ran[ahead]])
             test = "none" if math.isnan(result.p) else "unpaired"
         rows.append((env, policies[behind], policies[ahead], test, int(shared.sum()), *result))
     pairs = pd.DataFrame(rows, columns=_COLUMNS)
-    adjusted = statistics.holm(pairs["p"])
-    return pairs.assign(p_holm=adjusted, significant=adjusted < statistics.ALPHA)
+    adjusted = holm(pairs["p"])
+    return pairs.assign(p_holm=adjusted, significant=adjusted < ALPHA)
 
 
 def rank_test(study: Study) -> RankTest | None:

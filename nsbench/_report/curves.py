@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from nsbench._common.errors import UsageError, describe
+from nsbench._common.student import t_margin
 from nsbench._report.study import CellKey, Origin, Study
 from nsbench._store.results import CURVES, TRACES
 
@@ -48,7 +48,7 @@ class Curve:
         shared = runs == n  # Folders can differ in the rounds that they stored.
         mean = total[shared] / n
         variance = (squares[shared] - n * mean**2).clip(min=0) / max(n - 1, 1)
-        margin = stdtrit(n - 1, 0.975) * np.sqrt(variance / n)
+        margin = t_margin(np.sqrt(variance), n)
         return pd.DataFrame({"mean": mean, "margin": margin}, index=rounds[shared])
 
     def shares(self) -> NDArray[np.float64]:

@@ -5,12 +5,12 @@ from functools import partial
 
 import pandas as pd
 
+from nsbench._common.student import ALPHA
 from nsbench._report import provenance, rank_figures, tables, time_figures
 from nsbench._report.cells import counted, decimals, listed, number, p_value
 from nsbench._report.comparisons import pairwise, rank_test
 from nsbench._report.content import Item, Picture, Section
 from nsbench._report.curves import read_curves, read_traces
-from nsbench._report.statistics import ALPHA
 from nsbench._report.study import Study
 from nsbench._report.style import line_styles
 

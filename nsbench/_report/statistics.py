@@ -1,62 +1,17 @@
-"""From arrays to statistics. docs/reports.md describes the methods."""
+"""Comparing policies by their ranks. docs/reports.md describes the methods."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-ALPHA = 0.05
+from nsbench._common.student import ALPHA
+
 # Below this many blocks the chi-square approximation to Friedman's statistic is not trusted.
 _MANY_BLOCKS = 30
 _SHUFFLES = 9_999
-
-
-class Difference(NamedTuple):
-    """A mean difference, its 95% interval and its two-sided p-value. One run gives the mean and NaNs."""
-
-    mean: float
-    low: float
-    high: float
-    p: float
-
-
-def paired_test(a: ArrayLike, b: ArrayLike) -> Difference:
-    """The paired t test of a − b. Differences that do not vary have no t, and get the sign test."""
-    first, second = np.asarray(a, float), np.asarray(b, float)
-    gaps, n = first - second, len(first)
-    mean = float(gaps.mean())
-    if n < 2:
-        return Difference(mean, math.nan, math.nan, math.nan)
-    error, rounding = float(gaps.std(ddof=1)) / math.sqrt(n), _rounding(first, second)
-    if error <= rounding:
-        return Difference(mean, mean, mean, 1.0 if abs(mean) <= rounding else 2.0 ** (1 - n))
-    return _t_test(mean, error, n - 1)
-
-
-def welch_test(a: ArrayLike, b: ArrayLike) -> Difference:
-    """Welch's test of a − b, for independent samples. Two constants get the exact permutation test."""
-    first, second = np.asarray(a, float), np.asarray(b, float)
-    mean, n, m = float(first.mean() - second.mean()), len(first), len(second)
-    if min(n, m) < 2:
-        return Difference(mean, math.nan, math.nan, math.nan)
-    u, v = float(first.var(ddof=1)) / n, float(second.var(ddof=1)) / m
-    error, rounding = math.sqrt(u + v), _rounding(first, second)
-    if error <= rounding:
-        return Difference(mean, mean, mean, 1.0 if abs(mean) <= rounding else 2 / math.comb(n + m, n))
-    return _t_test(mean, error, (u + v) ** 2 / (u**2 / (n - 1) + v**2 / (m - 1)))
-
-
-def holm(p_values: ArrayLike) -> NDArray[np.float64]:
-    """Holm's adjusted p-values. A NaN is a test that was not made: it stays, and does not count."""
-    p = np.asarray(p_values, float)
-    made = int(np.count_nonzero(~np.isnan(p)))
-    order = np.argsort(p)[:made]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(made, 0, -1)).clip(max=1)
-    return adjusted
 
 
 def mid_ranks(scores: ArrayLike) -> NDArray[np.float64]:
@@ -104,14 +59,3 @@ def _normal_range_quantile(p: float, k: int) -> float:
         below = least @ (special.ndtr(z + q) - special.ndtr(z)) ** (k - 1)
         low, high = (q, high) if below < p else (low, q)
     return low
-
-
-def _t_test(mean: float, error: float, freedom: float) -> Difference:
-    margin = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
-    p = 2 * float(special.stdtr(freedom, -abs(mean) / error))
-    return Difference(mean, mean - margin, mean + margin, p)
-
-
-def _rounding(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
-    """A size below which a difference comes from floating-point sums."""
-    return 1e-12 * float(max(np.abs(a).max(), np.abs(b).max()))

@@ -2,8 +2,9 @@
 
 import math
 
-import numpy as np
 import pandas as pd
+
+from nsbench._common.student import t_margin
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
@@ -11,10 +12,8 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     by_cell = runs.groupby(["env", "policy"], sort=False, observed=True)["regret"]
     summary = by_cell.agg(runs="size", mean="mean", std="std").reset_index()
     margin = summary["std"]
-    if margin.notna().any():
-        from scipy.special import stdtrit  # Slow to import.
-
-        margin = stdtrit(summary["runs"] - 1, 0.975) * margin / np.sqrt(summary["runs"])
+    if margin.notna().any():  # Single runs are spared SciPy's import.
+        margin = t_margin(margin, summary["runs"])
     summary["ci_low"], summary["ci_high"] = summary["mean"] - margin, summary["mean"] + margin
     summary["rank"] = summary.groupby("env", observed=True)["mean"].rank(method="min").astype(int)
     return summary

@@ -18,9 +18,9 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 
 from nsbench._cli.main import main
-from nsbench._data import download, movielens
+from nsbench._commands.data import download, movielens
+from nsbench._data.counter import PoolCounter
 from nsbench._data.files import BUNDLED
-from nsbench._data.tally import PoolCounter
 
 LOG = "data log data.csv --arm ad --reward click --out pools.csv"
 CLICKS = "day,ad,click\n1,b,yes\n1,a,no\n2,b,yes\n4,b,no\n"
@@ -103,14 +103,14 @@ def test_bad_options_are_found_before_the_rows_are_read(nsbench, tmp_path, optio
 
 
 def test_memory_follows_the_pools_not_the_rows():
-    tally, arm = PoolCounter(), np.arange(50_000) % 5
+    counter, arm = PoolCounter(), np.arange(50_000) % 5
     tracemalloc.start()
     for _ in range(40):
-        tally.add(0, arm, 1.0 * (arm > 2))
+        counter.add(0, arm, 1.0 * (arm > 2))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8_000_000  # The rows themselves would take 48 MB.
-    assert tally.pools(list("abcde"), np.arange(5)).count.tolist() == [400_000] * 5
+    assert counter.pools(list("abcde"), np.arange(5)).count.tolist() == [400_000] * 5
 
 
 def test_obd_gives_the_bundled_pools_from_their_rows(nsbench, tmp_path):

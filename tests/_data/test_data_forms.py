@@ -12,12 +12,13 @@ from data_forms import FORMS, rows_of, saved, table, text
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from nsbench._commands.data.writer import write_pools
 from nsbench._common.errors import UsageError
-from nsbench._data import delimited, tally
+from nsbench._data import counter, delimited, streams
 from nsbench._data.files import BUNDLED, locate
 from nsbench._data.logs import LogFormat, read_log
 from nsbench._data.means_file import read_means
-from nsbench._data.pools_file import read_pools, write_pools
+from nsbench._data.pools_file import read_pools
 
 LOG = """when,arm,reward
 2024-03-01,café,0.5
@@ -54,7 +55,8 @@ def road(request, monkeypatch):
     if request.param != "csv module":
         monkeypatch.setattr(delimited, "WORTH_ARROW", 0)
         monkeypatch.setattr(delimited, "CHUNK", 30)
-        monkeypatch.setattr(tally, "_FIRST_MERGE", 2)
+        monkeypatch.setattr(counter, "_FIRST_MERGE", 2)
+        monkeypatch.setattr(streams, "BLOCK", 8)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -67,6 +69,21 @@ def test_every_form_gives_the_clean_result(tmp_path, road, form):
     assert means.arms == ["café", "007", "NA"]
     assert means.means.tolist() == [[0.5, 0.125, 1], [0.25, 0, 0.75]]
     assert means.digest == read_means(saved(tmp_path, MEANS)).digest
+
+
+@pytest.mark.parametrize("name", ["é", "€5", "À É", "“a”", "ÀÉÎÕÜ", "½ ° ±", "Größe", "日本", "x😀"])
+def test_short_files_in_every_encoding(tmp_path, road, name):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+        content = f"{name},b\n0,1"
+        if content.encode(encoding, "replace").decode(encoding) == content:
+            assert read_means(saved(tmp_path, content.encode(encoding))).arms == [name, "b"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_the_first_accent_may_come_late(tmp_path, encoding):
+    content = "arm,reward\n" + "plain,0\n" * 300_000 + "café €,1\n"
+    pools = plain_log(saved(tmp_path, content.encode(encoding)))
+    assert rows_of(pools) == [(0, "café €", 1, 1), (0, "plain", 0, 300_000)]
 
 
 def test_headers_in_any_case_and_order(tmp_path):
@@ -182,6 +199,7 @@ def test_bad_tables_are_named(tmp_path, road, read, content, message):
         (plain_log, "arm,reward\nRed,1\nred,0", "'Red', 'red' are separate arms"),
         (plain_log, 'arm,reward,note\na,1,"\nb,0,"\nc,1,', "lines 2 to 3 one row"),
         (plain_log, "c,1\narm,reward\na,1\nb,0", "skipped 'c,1' above it"),
+        (plain_log, "arm,reward\né,1\n".encode() + b"\xe9,0", "looks garbled"),
         (plain_log, POOLS, "If it is a pools file already"),
         (read_means, "x,a,b\n1,0,0\n2,0,0\n3,0,0", "arm 'x' counts up by 1"),
         (read_means, "t,a,b\n0,0,0\n1,0,0\n50,0,0", "rises unevenly"),

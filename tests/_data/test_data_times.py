@@ -39,6 +39,11 @@ def periods_of(tmp_path, times, periods, date_order=None):
         "%d/%b/%Y:%H:%M:%S %z",
         "%Y%m%d%H%M%S",
         "%Y%m%d%H",
+        "%A, %B %dth, %Y %I:%M\u202f%p",
+        lambda moment: f"{moment - dt.timedelta(hours=5):%Y-%m-%d %H:%M} EST",
+        lambda moment: (
+            f"{moment + dt.timedelta(hours=moment.hour % 20):%Y-%m-%d %H:%M} GMT+{moment.hour % 20}"
+        ),
         lambda moment: int(moment.timestamp()),
         lambda moment: int(moment.timestamp()) * 10**3,
         lambda moment: int(moment.timestamp()) * 10**9,
@@ -100,6 +105,7 @@ def test_a_late_row_settles_the_order(tmp_path, monkeypatch):
         (["2024-01-01", "2023-02-29"], "line 3: '2023-02-29' .* not a date"),
         (["2024-01-01", "2024-01-02 25:00"], "line 3: .* not a date"),
         (["2024-01-01", "2024-01-02 10:00 XYZ"], "line 3: .* not a date"),
+        (["2024-01-01", "today"], "line 3: .* not a date"),
         (["2024-01-01", ""], "line 3: column 'when' is empty"),
         (["1700000000", "soon"], "line 3: 'soon' .* not a number"),
         (["24-01-31", "24-01-30"], "line 2: .* ambiguous.* --date-order ymd"),

@@ -4,14 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from nsbench._common.student import holm, paired_test, welch_test
 from nsbench._report.statistics import (
     cliques,
     critical_difference,
     friedman_test,
-    holm,
     mid_ranks,
-    paired_test,
-    welch_test,
 )
 
 

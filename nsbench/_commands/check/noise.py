@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
+from nsbench._common.student import t_margin, t_quantile
 from nsbench._common.types import Floats
 
 ROUNDING = 1e-12  # What writing a number out and reading it back can lose.
@@ -69,13 +70,12 @@ def _means_are_apart(new: Floats, old: Floats) -> bool:
     error = math.sqrt(new.var(ddof=1) / len(new) + old.var(ddof=1) / len(old))
     freedom = (len(old) - 1) * (2 if len(new) == len(old) else 1)
     level = LEVEL_OF_QUIET_MEANS if _vary_within(QUIET, new, old) else LEVEL_OF_MEANS
-    errors = max(STANDARD_ERRORS, stdtrit(freedom, 1 - level / 2))
+    errors = max(STANDARD_ERRORS, t_quantile(freedom, level))
     return bool(abs(new.mean() - old.mean()) > errors * error)
 
 
 def _is_one_way(changes: Floats) -> bool:
-    error = changes.std(ddof=1) / math.sqrt(len(changes))
-    return bool(abs(changes.mean()) > stdtrit(len(changes) - 1, 1 - LEVEL / 2) * error)
+    return bool(abs(changes.mean()) > t_margin(changes.std(ddof=1), len(changes), LEVEL))
 
 
 def _is_scaled(new: Floats, old: Floats) -> bool:

@@ -69,7 +69,7 @@ def _lacks_last_line_end(path: Path) -> bool:
     if not path.is_file():  # A pipe can be read only once.
         return False
     with open_text(path) as stream:
-        return not stream.read().endswith("\n")
+        return not "".join(stream).endswith("\n")
 
 
 def _is_filled(column: Column) -> bool:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from nsbench._commands.reproduce.published import mean_ranks
 from nsbench._commands.reproduce.verdicts import MIN_RUNS, UNDECIDED, Claim, by_seed
+from nsbench._common.student import ALPHA, holm, paired_test
 from nsbench._report.content import ReportTable
-from nsbench._report.statistics import ALPHA, holm, paired_test
 from nsbench._store.summary import mean_and_std
 
 

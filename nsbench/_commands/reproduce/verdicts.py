@@ -6,9 +6,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from nsbench._report.statistics import ALPHA
+from nsbench._common.student import ALPHA, t_margin
 
 SUPPORTED, NOT_SUPPORTED, UNDECIDED = "supported", "not supported", "undecided"
 
@@ -76,8 +75,8 @@ def by_seed(runs: pd.DataFrame, column: str = "regret") -> pd.DataFrame:
 
 def t_intervals(values: pd.DataFrame) -> list[Estimate]:
     """The mean of each column, from a row per seed."""
-    runs, margins = len(values), values.sem()
-    margins *= stdtrit(runs - 1, 1 - ALPHA / 2 / values.shape[1]) if runs >= MIN_RUNS else np.nan
+    margins = t_margin(values.std(), len(values), ALPHA / values.shape[1])
+    margins *= 1 if len(values) >= MIN_RUNS else np.nan
     return [
         Estimate(str(name), mean, mean - margins[name], mean + margins[name])
         for name, mean in values.mean().items()

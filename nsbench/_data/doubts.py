@@ -1,4 +1,4 @@
-"""What new pools hold, and the reasons not to trust them."""
+"""The reasons not to trust pools."""
 
 import numpy as np
 from scipy.special import fdtrc
@@ -8,20 +8,6 @@ from nsbench._data.model import Pools
 
 _FEW_ROWS = 30
 _LEVEL = 0.05
-_ARMS_SHOWN = 10
-
-
-def arm_table(pools: Pools) -> str:
-    """The arms with their rows and mean rewards, best first."""
-    rows = np.bincount(pools.arm, pools.count)
-    means = np.bincount(pools.arm, pools.count * pools.reward) / rows
-    best = np.argsort(-means, kind="stable")[:_ARMS_SHOWN]
-    cells = [("arm", "rows", "mean"), *((pools.arms[a], f"{rows[a]:,.0f}", f"{means[a]:.4g}") for a in best)]
-    left, middle, right = (max(map(len, column)) for column in zip(*cells, strict=True))
-    lines = [f"{arm:<{left}}  {count:>{middle}}  {mean:>{right}}" for arm, count, mean in cells]
-    if len(pools.arms) > _ARMS_SHOWN:
-        lines.append(f"and {len(pools.arms) - _ARMS_SHOWN:,} more")
-    return "\n".join(lines)
 
 
 def doubts(pools: Pools) -> list[str]:

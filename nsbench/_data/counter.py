@@ -29,7 +29,7 @@ class PoolCounter:
             self._merge_at = max(_FIRST_MERGE, 3 * self._held)  # Growing gaps keep the total work linear.
 
     def pools(self, arms: list[str], place_of_code: Ints) -> Pools:
-        """Empties the tally. Its first period with rows becomes period 0."""
+        """Empties the counter. Its first period with rows becomes period 0."""
         for cells in self._parts[0]:
             codes = cells % MAX_ARMS
             cells += place_of_code[codes] - codes

@@ -10,12 +10,13 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from nsbench._commands.data.archives import is_archive, member
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
 from nsbench._data.columns import quoted
+from nsbench._data.counter import PoolCounter
 from nsbench._data.model import Pools
-from nsbench._data.streams import Readable, is_archive, member, open_text
-from nsbench._data.tally import PoolCounter
+from nsbench._data.streams import Readable, open_text
 
 _USER = re.compile(r"(\d{1,9})::([MF])::(\d{1,9})::(\d{1,9})::[^:]*", re.ASCII)
 _RATING = re.compile(r"(\d{1,9})::\d+::([1-5])::\d+", re.ASCII)
@@ -57,9 +58,9 @@ def cluster_pools(data: MovieLens, clusters: int, seed: int) -> Pools:
         raise UsageError(
             f"no user of cluster {empty} has a rating. Use fewer --clusters, or all the ratings."
         )
-    tally = PoolCounter()
-    tally.add(0, arm, data.stars)
-    return tally.pools([str(cluster) for cluster in range(clusters)], np.arange(clusters))
+    counter = PoolCounter()
+    counter.add(0, arm, data.stars)
+    return counter.pools([str(cluster) for cluster in range(clusters)], np.arange(clusters))
 
 
 def squared_errors(data: MovieLens, clusters: int, seed: int) -> dict[int, float]:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from nsbench._commands.data.archives import is_archive, member
 from nsbench._common.errors import UsageError
 from nsbench._data.logs import LogFormat, read_log
 from nsbench._data.model import Pools
-from nsbench._data.streams import is_archive, member
 
 _NOT_OBD = "Name a campaign's log, such as random/all/all.csv, or use 'nsbench data log'."
 

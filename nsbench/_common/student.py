@@ -1,0 +1,75 @@
+"""Student's t: intervals and tests. SciPy is slow to import, so each function imports what it needs."""
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+ALPHA = 0.05
+
+
+class Difference(NamedTuple):
+    """A mean difference, its 95% interval and its two-sided p-value. One run gives the mean and NaNs."""
+
+    mean: float
+    low: float
+    high: float
+    p: float
+
+
+def t_quantile(freedom: Any, level: float = ALPHA) -> Any:
+    """The number of standard errors that chance exceeds, either way, with probability `level`."""
+    from scipy.special import stdtrit
+
+    return stdtrit(freedom, 1 - level / 2)
+
+
+def t_margin(std: Any, n: Any, level: float = ALPHA) -> Any:
+    """Half the width of the interval for a mean of `n` values, or NaN for one value. It takes arrays too."""
+    return t_quantile(n - 1, level) * std / np.sqrt(n)
+
+
+def paired_test(a: ArrayLike, b: ArrayLike) -> Difference:
+    """The paired t test of a − b. Differences that do not vary have no t, and get the sign test."""
+    first, second = np.asarray(a, float), np.asarray(b, float)
+    return _test(first - second, None, _rounding(first, second), 2.0 ** (1 - len(first)))
+
+
+def welch_test(a: ArrayLike, b: ArrayLike) -> Difference:
+    """Welch's test of a − b, for independent samples. Two constants get the exact permutation test."""
+    first, second = np.asarray(a, float), np.asarray(b, float)
+    exact = 2 / math.comb(len(first) + len(second), len(first))
+    return _test(first, second, _rounding(first, second), exact)
+
+
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """Holm's adjusted p-values. A NaN is a test that was not made: it stays, and does not count."""
+    p = np.asarray(p_values, float)
+    made = int(np.count_nonzero(~np.isnan(p)))
+    order = np.argsort(p)[:made]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(made, 0, -1)).clip(max=1)
+    return adjusted
+
+
+def _test(a: NDArray[np.float64], b: NDArray[np.float64] | None, rounding: float, exact: float) -> Difference:
+    """Of the mean of `a` against that of `b`, or against 0. `exact` is the p-value if nothing varies."""
+    samples = [a] if b is None else [a, b]
+    mean = float(a.mean() - (0 if b is None else b.mean()))
+    if min(map(len, samples)) < 2:
+        return Difference(mean, math.nan, math.nan, math.nan)
+    if sum(sample.var(ddof=1) / len(sample) for sample in samples) <= rounding**2:
+        return Difference(mean, mean, mean, 1.0 if abs(mean) <= rounding else exact)
+    from scipy import stats
+
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # One sample may be constant.
+        result = stats.ttest_1samp(a, 0) if b is None else stats.ttest_ind(a, b, equal_var=False)
+    low, high = result.confidence_interval(1 - ALPHA)
+    return Difference(mean, float(low), float(high), float(result.pvalue))
+
+
+def _rounding(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
+    """A size below which a difference comes from floating-point sums."""
+    return 1e-12 * float(max(np.abs(a).max(), np.abs(b).max()))
