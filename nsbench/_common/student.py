@@ -1,7 +1,6 @@
 """Student's t: intervals and tests. SciPy is slow to import, so each function imports what it needs."""
 
 import math
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,14 +59,14 @@ def _test(a: NDArray[np.float64], b: NDArray[np.float64] | None, rounding: float
     mean = float(a.mean() - (0 if b is None else b.mean()))
     if min(map(len, samples)) < 2:
         return Difference(mean, math.nan, math.nan, math.nan)
-    if sum(sample.var(ddof=1) / len(sample) for sample in samples) <= rounding**2:
+    variances = [float(sample.var(ddof=1)) / len(sample) for sample in samples]
+    if (error := math.sqrt(sum(variances))) <= rounding:
         return Difference(mean, mean, mean, 1.0 if abs(mean) <= rounding else exact)
-    from scipy import stats
+    from scipy.special import stdtr  # The tests of scipy.stats would add a third to a large report's time.
 
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # One sample may be constant.
-        result = stats.ttest_1samp(a, 0) if b is None else stats.ttest_ind(a, b, equal_var=False)
-    low, high = result.confidence_interval(1 - ALPHA)
-    return Difference(mean, float(low), float(high), float(result.pvalue))
+    freedom = 1 / sum((v / error**2) ** 2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
+    margin = float(t_quantile(freedom)) * error
+    return Difference(mean, mean - margin, mean + margin, 2 * float(stdtr(freedom, -abs(mean) / error)))
 
 
 def _rounding(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
