@@ -1,6 +1,6 @@
 """An experiment runner for non-stationary multi-armed bandits.
 
-The names in `__all__` are the public API. Everything in a module that starts with an underscore is private.
+The public API is the names in `__all__`, here and in `nsbench.policies` and `nsbench.envs`; see docs/api.md.
 """
 
 import importlib
@@ -10,22 +10,28 @@ from nsbench._common.errors import RunError, UsageError
 from nsbench._common.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from nsbench import envs as envs
+    from nsbench import policies as policies
     from nsbench._commands.check_policy import check_policy
+    from nsbench._commands.make_policy import make_policy
     from nsbench._commands.run import load, run
     from nsbench._store.results import Results
 
-__all__ = ["Results", "RunError", "UsageError", "__version__", "check_policy", "load", "run"]
+__all__ = ["Results", "RunError", "UsageError", "__version__", "check_policy", "load", "make_policy", "run"]
 
 # Imported on first use, so that the command line starts quickly.
 _MODULES = {
     "run": "_commands.run",
     "load": "_commands.run",
     "check_policy": "_commands.check_policy",
+    "make_policy": "_commands.make_policy",
     "Results": "_store.results",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("envs", "policies"):
+        return importlib.import_module(f"nsbench.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'nsbench' has no attribute '{name}'")
     return getattr(importlib.import_module(f"nsbench.{_MODULES[name]}"), name)

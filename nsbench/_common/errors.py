@@ -9,6 +9,10 @@ class UsageError(ValueError):
     """Bad usage or input, found before any work. The command line exits 2."""
 
 
+class CompileError(UsageError):
+    """Numba cannot compile a policy. The message has the cause and the place, in one line."""
+
+
 class RunError(RuntimeError):
     """Work was started and did not all finish. The command line exits 1.
 

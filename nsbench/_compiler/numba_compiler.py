@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -19,7 +19,10 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
 from nsbench._common.files import compiled_code_folder
+from nsbench._common.types import Rng
 from nsbench._compiler import numba_argmax, numba_vectors
+from nsbench._compiler.numba_errors import Explaining, explained, is_built_in
+from nsbench._compiler.numba_generator import BORROWED_GENERATOR
 from nsbench._compiler.numba_inlining import ONLY_INLINED
 from nsbench._compiler.state import is_named_tuple
 from nsbench._usercode.sources import is_library, package_digest
@@ -47,9 +50,11 @@ def compile_for(
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return loop
-    arg_types = tuple(numba.typeof(arg) for arg in args)
+    arg_types = tuple(
+        BORROWED_GENERATOR if built_in and isinstance(arg, Rng) else numba.typeof(arg) for arg in args
+    )
     key = (loop, arg_types, digest, built_in)
-    with COMPILING:
+    with COMPILING, explained():
         if key not in _entry_points:
             for arg in args:
                 _expose(arg)
@@ -64,11 +69,12 @@ def returns_integers(owner: Any, method: str, *args: Any) -> bool:
     """Whether the compiled method would, None aside."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return True
-    _expose(owner)
-    context = cpu_target.typing_context
-    context.refresh()
-    bound = context.resolve_getattr(numba.typeof(owner), method)
-    result = context.resolve_function_type(bound, tuple(map(numba.typeof, args)), {}).return_type
+    with COMPILING, explained():
+        _expose(owner)
+        context = cpu_target.typing_context
+        context.refresh()
+        bound = context.resolve_getattr(numba.typeof(owner), method)
+        result = context.resolve_function_type(bound, tuple(map(numba.typeof, args)), {}).return_type
     return isinstance(result.type if isinstance(result, types.Optional) else result, types.Integer)
 
 
@@ -162,15 +168,16 @@ def _expose_method(method: FunctionType) -> None:
             function, function.get_call_type(context.typing_context, signature.args, {})
         )
         context.add_linking_libs(getattr(call, "libs", ()))
+        if len(args) < len(signature.args):  # Numba takes a tuple with no fields for no `self` at all.
+            args = [context.get_constant_undef(signature.args[0]), *args]
         return call(builder, args)
 
 
 def _expose_function(function: FunctionType) -> None:
     if function not in _exposed:
         _exposed.add(function)
-        options: Any = (
-            ONLY_INLINED if function.__module__.startswith("nsbench.") else {"forceinline": True, **_USERS}
-        )
+        users = {"forceinline": True, "pipeline_class": Explaining, **_USERS}
+        options: Any = ONLY_INLINED if is_built_in(function) else users
         overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: _source_of(function))
 
 
@@ -181,14 +188,21 @@ def _source_of(function: Any) -> FunctionType:
 def _expose_helpers(function: Any) -> None:
     """Finds the plain functions that `function` calls, so that they need no decorator."""
     function = _source_of(function)
-    package = function.__module__.split(".")[0]
-    for name in _global_names(function.__code__):
-        helper = function.__globals__.get(name)
+    packages = ("nsbench", function.__module__.split(".")[0])
+    for helper in _named_in(function.__globals__, set(_global_names(function.__code__))):
         if not inspect.isfunction(helper) or helper in _exposed:
             continue
-        if helper.__module__.split(".")[0] == package or not is_library(helper.__code__.co_filename):
+        if helper.__module__.split(".")[0] in packages or not is_library(helper.__code__.co_filename):
             _expose_function(helper)
             _expose_helpers(helper)
+
+
+def _named_in(scope: dict[str, Any], names: set[str]) -> Iterator[Any]:
+    """The values of these names, in nsbench's modules too, as in `policies.highest`."""
+    for name in sorted(names & scope.keys()):
+        yield (value := scope[name])
+        if isinstance(value, ModuleType) and value.__name__.split(".")[0] == "nsbench":
+            yield from _named_in(vars(value), names - {name})
 
 
 def _global_names(code: CodeType) -> Iterator[str]:

@@ -7,7 +7,8 @@ nest several deep, so the innermost would be compiled as many times, and only th
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+
+from nsbench._compiler.numba_errors import Explaining
 
 
 class _Unfinished(JITCodeLibrary):
@@ -27,7 +28,15 @@ class _Unfinished(JITCodeLibrary):
         return self._for_callers
 
 
-class _Pipeline(Compiler):
+class _BuiltIn(Explaining):
+    def __init__(
+        self, typing: Any, target: Any, library: Any, args: Any, result: Any, flags: Any, *rest: Any
+    ) -> None:
+        flags.boundscheck = flags.nrt  # Only users' code has the runtime, and it may pass any arm.
+        super().__init__(typing, target, library, args, result, flags, *rest)
+
+
+class _Pipeline(_BuiltIn):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Unfinished(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
@@ -35,6 +44,6 @@ class _Pipeline(Compiler):
 
 # These methods are private to Numba. Without them, compiling takes longer and gives the same code.
 _HOOKS = ("_optimize_final_module", "_get_module_for_linking")
-ONLY_INLINED: dict[str, Any] = {"forceinline": True}
+ONLY_INLINED: dict[str, Any] = {"forceinline": True, "pipeline_class": _BuiltIn}
 if all(hasattr(JITCodeLibrary, name) for name in _HOOKS):
     ONLY_INLINED["pipeline_class"] = _Pipeline

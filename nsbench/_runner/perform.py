@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nsbench._common.errors import describe
+from nsbench._common.errors import CompileError, describe
 from nsbench._engine.job import Failure, Job, Outcome
 from nsbench._runner import turns
 from nsbench._runner.progress import Reporter
@@ -33,7 +33,9 @@ def _outcome(job: Job, seeds: Sequence[int], reporter: Reporter, sources: list[s
             return failed(seeds, "the worker has another version of nsbench; install the same one there")
     try:
         return simulate(job, seeds, reporter)
-    except (Exception, SystemExit) as error:  # Not one run's fault: the policy did not compile, say.
+    except CompileError as error:
+        return failed(seeds, str(error))
+    except (Exception, SystemExit) as error:  # Not one run's fault.
         return failed(seeds, describe(error))
 
 

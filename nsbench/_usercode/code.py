@@ -20,7 +20,6 @@ from nsbench._usercode.importer import ModuleText, serve, withdraw
 from nsbench._usercode.pickling import pickle_by_value, unpickle
 from nsbench._usercode.released import present_name, released_name
 from nsbench._usercode.sources import (
-    PUBLIC_PACKAGES,
     digest_sources,
     find_module,
     find_users_module,
@@ -31,6 +30,7 @@ from nsbench._usercode.sources import (
     package_digest,
     root_of,
     users_sources,
+    with_our_parts,
 )
 
 # For each of the user's files, the modules that it was seen to import and that its text does not lead to.
@@ -78,7 +78,7 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     A file is looked for in the current directory, then in the folder `beside`.
     """
     if callable(target):
-        return _from_object(target)
+        return _as_built_in(target) or _from_object(target)
     where, _, name = _with_colon(str(target), beside).rpartition(":")
     if not where or not name:
         raise UsageError(f"cannot load '{target}'. Write it as my_file.py:MyClass or package.module:MyClass.")
@@ -87,7 +87,7 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     if where.startswith("nsbench.") and not where.endswith(".py"):
         code = Code(present_name(where), name, package_digest(present_name(where)))
         _check_loads(code, where)
-        return code
+        return _as_built_in(code.load()) or code
     while True:
         withdraw()
         importlib.invalidate_caches()
@@ -100,6 +100,14 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
         _check_loads(code, where)
         if not adopt_imports([code], modules) and folders.issuperset(sys.path):
             return code
+
+
+def _as_built_in(target: Any) -> Code | None:
+    """One of nsbench's own by the module that defines it, so that it is the same however it is named."""
+    module, name = getattr(target, "__module__", None) or "", getattr(target, "__qualname__", "")
+    if module.startswith("nsbench.") and getattr(sys.modules[module], name, None) is target:
+        return Code(module, name, package_digest(module))
+    return None
 
 
 def _with_colon(target: str, beside: Path | None) -> str:
@@ -163,7 +171,12 @@ def _from_module(module: str, name: str, beside: Path | None) -> Code:
         raise UsageError(f"no module named '{module}'. Install it, or give a path such as my_file.py:{name}.")
     if is_library(path):
         sources = library_sources(module, path)
-        return Code(module, name, digest_sources(sources), uses_torch=_mentions_torch(sources))
+        return Code(
+            module,
+            name,
+            with_our_parts(digest_sources(sources), *_texts(sources)),
+            uses_torch=_mentions_torch(sources),
+        )
     return _users_code(module, name, {module: path}, root_of(module, path))
 
 
@@ -181,7 +194,7 @@ def _users_code(module: str, name: str, modules: dict[str, Path], beside: Path |
     return Code(
         module,
         name,
-        _with_our_parts(digest_sources(sources), imports),
+        with_our_parts(digest_sources(sources), *_texts(sources)),
         shipped,
         home=home,
         uses_torch=_names_torch(imports),
@@ -203,9 +216,9 @@ def _from_object(target: Any) -> Code:
     code = _users_code(module, name, used | own, root_of(module, path) if own else None)
     code.shipped.pop("__main__", None)
     pickled = _pickled(target, name, [sys.modules[key] for key in code.shipped if key in sys.modules])
-    digest = _with_our_parts(
-        hashlib.sha256(pickled + (code.digest + digest_sources(installed)).encode()).hexdigest(), words
-    )
+    digest = hashlib.sha256(pickled + (code.digest + digest_sources(installed)).encode()).hexdigest()
+    attributes = [f"nsbench.{word}".encode(errors="replace") for word in words if "nsbench" in words]
+    digest = with_our_parts(digest, pickled, *attributes, *_texts(installed))
     uses_torch = code.uses_torch or _names_torch(words) or _mentions_torch(installed)
     return replace(code, module="", digest=digest, pickled=pickled, uses_torch=uses_torch)
 
@@ -217,14 +230,8 @@ def _pickled(target: Any, name: str, by_value: list[ModuleType]) -> bytes:
         raise UsageError(f"cannot send {name} to a worker ({describe(error)}). Put it in a file.") from None
 
 
-def _with_our_parts(digest: str, imports: set[str]) -> str:
-    """Code that builds on nsbench's public parts changes when they do."""
-    ours = [
-        package_digest(package)
-        for package in PUBLIC_PACKAGES
-        if any(name.startswith(package) for name in imports)
-    ]
-    return hashlib.sha256("".join([digest, *ours]).encode()).hexdigest() if ours else digest
+def _texts(sources: dict[str, ModuleText]) -> list[bytes]:
+    return [source.text for source in sources.values()]
 
 
 def _names_torch(imports: set[str]) -> bool:

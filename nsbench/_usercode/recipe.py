@@ -7,11 +7,14 @@ import hashlib
 import inspect
 import json
 import math
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from nsbench._common.errors import UsageError
 from nsbench._usercode.code import Code
+from nsbench._usercode.sources import with_our_parts
 
 Signature = dict[str, inspect.Parameter]
 
@@ -116,8 +119,17 @@ class Recipe:
                 given[name] = value
             elif shares and owner not in self.parts and (key in names or takes_any):
                 given[key] = value
+        for name in (name for name in given if code.built_in and _is_object(given[name])):
+            raise UsageError(
+                f"{name} is given as an object, and each run must build its own. "
+                f'Give what builds it, as "{name}": {{"_target_": its class or function}}.'
+            )
         wanted = {*names, *(("n_arms", "horizon") if takes_any else ())} - set(given)
         return given, wanted - set(self.parts) if role in self.nested else wanted - self.nested
+
+
+def _is_object(value: Any) -> bool:
+    return not (isinstance(value, str | numbers.Number | None) or type(value) in (list, tuple, dict))
 
 
 def _with_parts(value: Any, built: dict[str, Any]) -> Any:
@@ -153,7 +165,8 @@ def digest_of(value: Any) -> str:
 def _by_content(value: Any) -> str:
     import cloudpickle  # A repr may not show all that an object holds.
 
-    return f"{type(value).__name__}@{hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"
+    pickled = cloudpickle.dumps(value)
+    return f"{type(value).__name__}@{with_our_parts(hashlib.sha256(pickled).hexdigest(), pickled)[:12]}"
 
 
 def _by_name(value: Any) -> str:
@@ -164,7 +177,7 @@ def jsonable(value: Any, other: Callable[[Any], str] = _by_content) -> Any:
     """A parameter's value as strict JSON can hold it. `other` describes an object that it cannot."""
     if isinstance(value, dict):
         return {str(key): jsonable(item, other) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not type(value).__module__.startswith("nsbench."):
         return [jsonable(item, other) for item in value]
     if hasattr(value, "tolist") and not isinstance(value, type):
         return jsonable(value.tolist(), other)
