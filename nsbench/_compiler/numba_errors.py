@@ -38,9 +38,8 @@ def explained() -> Iterator[None]:
     try:
         yield
     except NumbaError as error:
-        raise CompileError(
-            f"cannot compile {_marked(error) or _cause(error)}. With compiled=false it runs as plain Python."
-        ) from error
+        account = _marked(error) or f"the policy: {_cause(error)}"
+        raise CompileError(f"cannot compile {account}. compiled=false runs it as plain Python.") from error
 
 
 def _marked(error: Exception) -> str:
@@ -53,6 +52,7 @@ def _account(function: FunctionType, error: Exception) -> str:
     file = function.__code__.co_filename
     if not line or getattr(error, "loc").filename != file:  # noqa: B009 (not every error has one)
         line = function.__code__.co_firstlineno
+    file = function.__globals__.get("__file__", file)  # Pickling drops the name from the code.
     place = f"{function.__qualname__} ({Path(file).name}, line {line})"
     inner = _marked(error)
     if not inner:
