@@ -20,10 +20,12 @@ from nsbench._config.options import DEFAULTS, Options, Runs, as_written, resolve
 from nsbench._config.overrides import Sweep
 from nsbench._config.saved import Saved, read_saved
 from nsbench._config.told import told_and_values
+from nsbench._config.traffic import IgnoresAbsentArms, require_patience, say_left_out
 from nsbench._config.trees import Tree
 from nsbench._engine.cost import step_cost
 from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
+from nsbench._engine.players import honours_absent_arms
 from nsbench._usercode.code import adopt_imports
 from nsbench._usercode.exits import exits_raise
 from nsbench._usercode.generators import GlobalGenerators
@@ -53,6 +55,16 @@ class Cell:
     @property
     def policy_label(self) -> str:
         return self.policy_variant.label
+
+    @property
+    def env_warnings(self) -> list[str]:
+        """The papers' datasets are benchmarks, and nobody's own problem."""
+        recipe = self.job.env
+        return (
+            []
+            if recipe.name != "pools" and str(recipe.params.get("path")).startswith("bundled:")
+            else _doubts_of(self.env)
+        )
 
     @functools.cached_property
     def key(self) -> str:
@@ -119,6 +131,7 @@ def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         _check_only(policies, envs)
 
     cells: dict[tuple[str, str], Cell] = {}
+    left_out: list[tuple[str, str]] = []
     for env_variant in envs:
         template = env_variant.template
         about = {"runs": template.config.get("runs", 25)}
@@ -133,11 +146,20 @@ def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
                 values = resolved(
                     "policy", values, written | {"runs": len(seeds)}, saved.variables | {"env": facts}
                 )
-                cell = _cell(env_variant, recipe, env, policy, values, seeds, options)
+                try:
+                    cell = _cell(env_variant, recipe, env, policy, values, seeds, options)
+                except IgnoresAbsentArms:
+                    if not any(getattr(overrides.get(group), "is_glob", False) for group in GRID_GROUPS):
+                        raise
+                    left_out.append((env_variant.label, policy.label))
+                    continue
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
                         f"two cells are named {cell.policy_label} on {cell.env_label}. Give one a label."
                     )
+    if left_out and not cells:
+        raise IgnoresAbsentArms(*left_out[0][::-1])
+    say_left_out(left_out)
     if not cells:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")
     if sum(len(cell.seeds) for cell in cells.values()) > MAX_RUNS:
@@ -196,11 +218,19 @@ def _cell(
         raise UsageError(
             f"policy={variant.label} needs the methods select(t, rng) and update(t, arm, reward)."
         )
-    job = Job(
-        env_recipe, recipe, options.curve_points, options.trace and hasattr(policy, "trace"), options.compiled
-    )
+    if env.has_absent_arms and not honours_absent_arms(policy):
+        raise IgnoresAbsentArms(variant.label, env_variant.label)
+    lateness = {key: env_recipe.params.get(key, default) for key, default in env_recipe.for_engine.items()}
+    traced = options.trace and hasattr(policy, "trace")
+    job = Job(env_recipe, recipe, options.curve_points, traced, options.compiled, **lateness)
+    require_patience(variant.label, policy, job, env.horizon)
     compiles = options.compiled and can_compile(policy)
     return Cell(env_variant, variant, job, seeds, env, told, compiles, step_cost(job, policy, env, compiles))
+
+
+@functools.lru_cache(maxsize=64)
+def _doubts_of(env: Environment) -> list[str]:
+    return env.doubts()
 
 
 def _first_block_of(env: Environment) -> Environment:

@@ -32,6 +32,7 @@ class Sweep:
     """The values that a key takes in turn. A plain value is a sweep of one."""
 
     values: list[Any]
+    is_glob: bool = False
 
 
 class _Deletion(enum.Enum):
@@ -61,9 +62,8 @@ def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
         if not text:
             raise UsageError(f"{key}= has no value. Give one, or leave the key out.")
         key = key.removesuffix("._target_") + ".target" if key in _HYDRAS_TARGETS else key
-        parsed[key] = Sweep(
-            _values(parser, key.lstrip("~"), text, catalog)
-        )  # As in Hydra, the last one wins.
+        values = _values(parser, key.lstrip("~"), text, catalog)
+        parsed[key] = Sweep(values, text.startswith("glob("))  # As in Hydra, the last one wins.
     return parsed
 
 

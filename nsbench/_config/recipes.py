@@ -6,7 +6,7 @@ from typing import Any
 
 from nsbench._common.errors import UsageError, unknown
 from nsbench._common.params import checked, show, takes_code
-from nsbench._common.types import Length
+from nsbench._common.types import Count, Length
 from nsbench._config.assembly import TARGET, Assembly, is_part, parameters_of
 from nsbench._config.trees import Tree, with_value
 from nsbench._usercode.code import Code, find_code
@@ -27,6 +27,8 @@ RESERVED = (
 )
 MISSING = "???"
 _CONTEXT = {"env": ("data",), "policy": ("n_arms", "horizon", "oracle")}
+# The engine's, on every environment but a user's class that has such a parameter of its own.
+_LATENESS = {"batch": (Length, 1), "delay": (Count, 0)}
 _PACKAGES = {"env": "nsbench.envs", "policy": "nsbench.policies"}
 
 
@@ -104,7 +106,21 @@ class Template:
             parts[role] = self._find(params[key])
             params[key] = parts[role].name
         shape = {"nested": frozenset(assembly.nested), "partial": frozenset(assembly.partial)}
-        return Recipe(self.name, parts, params, self._read(params), self.supplied, plugged, **shape)
+        for_engine = {
+            key: default
+            for key, (_, default) in _LATENESS.items()
+            if self.group == "env" and key not in assembly.shared
+        }
+        return Recipe(
+            self.name,
+            parts,
+            params,
+            self._read(params),
+            self.supplied,
+            plugged,
+            for_engine=for_engine,
+            **shape,
+        )
 
     def _assembly(self, values: Tree) -> Assembly:
         return Assembly(self.parts, values, self._find, self.config.get("_recursive_", True))
@@ -118,6 +134,11 @@ class Template:
         if self.group == "env" and not (self.parts["target"].built_in and "horizon" in found):
             # The engine needs it, whether or not the user's class does.
             found["horizon"] = found.get("horizon", _parameter("horizon")).replace(annotation=Length)
+        if self.group == "env":
+            found = {
+                key: _parameter(key).replace(annotation=kind, default=default)
+                for key, (kind, default) in _LATENESS.items()
+            } | found
         if "reads" in self.config:
             found["path"] = _parameter("path")
         return found

@@ -12,9 +12,7 @@ _LEVEL = 0.05
 
 def doubts(pools: Pools) -> list[str]:
     """Warnings about pools that are missing, small, or no more different than chance would make them."""
-    changes = (pools.period[1:] != pools.period[:-1]) | (pools.arm[1:] != pools.arm[:-1])
-    firsts = np.append(0, np.flatnonzero(changes) + 1)
-    rows = np.add.reduceat(pools.count, firsts)
+    firsts, rows = _firsts_and_rows(pools)
     timed = pools.n_periods > 1
     fix = "Use more rows, or fewer arms or --periods." if timed else "Use more rows, or fewer arms."
     found = _missing(pools, firsts)
@@ -25,7 +23,7 @@ def doubts(pools: Pools) -> list[str]:
             f"{small:,} of {len(rows):,} pools are thin, with under {_FEW_ROWS} rows "
             f"({name} has {rows.min()}), so their means are mostly chance."
         )
-    alike = _arms_look_alike(pools, firsts, rows)
+    alike = arms_look_alike(pools)
     if alike.any():
         when = f" in {alike.sum():,} of {len(alike):,} periods" if timed else ""
         found.append(
@@ -46,8 +44,15 @@ def _missing(pools: Pools, firsts: np.ndarray) -> list[str]:
     ]
 
 
-def _arms_look_alike(pools: Pools, firsts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _firsts_and_rows(pools: Pools) -> tuple[np.ndarray, np.ndarray]:
+    changes = (pools.period[1:] != pools.period[:-1]) | (pools.arm[1:] != pools.arm[:-1])
+    firsts = np.append(0, np.flatnonzero(changes) + 1)
+    return firsts, np.add.reduceat(pools.count, firsts)
+
+
+def arms_look_alike(pools: Pools) -> np.ndarray:
     """For each period with two or more arms, whether a one-way F test fails to show that any differ."""
+    firsts, rows = _firsts_and_rows(pools)
     values = pools.reward - pools.reward[0]  # Keeps the squares exact enough when rewards are large.
     weighted = values * pools.count
     sums = np.add.reduceat(weighted, firsts)

@@ -24,6 +24,8 @@ class Job:
     curve_points: int = 1000
     trace: bool = False
     compiled: bool = True
+    batch: int = 1
+    delay: int = 0
 
 
 class Failure(NamedTuple):

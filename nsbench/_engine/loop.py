@@ -58,7 +58,7 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
     best = 0.0
     for i in range(len(block.draws)):
         arm = record.arms[i]
-        if i == 0 or len(block.means) > 1:
+        if i == 0 or len(block.means) > 1 or len(block.available) > 1:
             best = block.best_mean(i)
         gap = best - block.mean(i, arm)
         pseudo_regret += gap

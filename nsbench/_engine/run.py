@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import describe
-from nsbench._common.types import Floats, Rng
+from nsbench._common.types import Floats, Mask, Rng
+from nsbench._engine import loop
 from nsbench._engine.loop import Ledger, Record
+from nsbench._engine.players import Held, Late, among_live_arms
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._usercode.sources import is_library
 from nsbench.envs.base import Block, Environment
@@ -23,12 +25,17 @@ class InvalidArm(Exception):
 
 
 class Run:
-    def __init__(self, env: Environment, policy: Any, seed: int, ledger: Ledger) -> None:
+    """`masked` says whether the policy is shown the live arms. `held` is for rewards that come late."""
+
+    def __init__(
+        self, env: Environment, policy: Any, seed: int, ledger: Ledger, masked: bool, held: Held | None
+    ) -> None:
         self.env, self.policy, self.seed, self.ledger = env, policy, seed, ledger
         self.rng = generator(seed, POLICY)
         self.t = 0
         self._blocks = env.blocks(generator(seed, ENVIRONMENT))
         self._clock = np.zeros(1, np.int64)
+        self._masked, self._held, self._absent_choice = masked, held, np.full(1, -1)
         self._next_block()
 
     @property
@@ -36,13 +43,23 @@ class Run:
         """The round being played, or the last one played."""
         return int(self._clock[0])
 
+    def player(self, interpreted: bool = False) -> Any:
+        """The policy as the loop sees it, for the present block."""
+        player = Checked(self.policy, self.env.n_arms) if interpreted else self.policy
+        if self._masked:
+            player = among_live_arms(player, self.block, self._absent_choice)
+        return Late(player, self._held) if self._held else player
+
     def advance(self, stop: int, play: Callable[..., bool], score: Callable[..., None]) -> None:
         """Plays up to, and not including, round `stop`."""
         while self.t < stop:
             if self.t == self._block_stop:
                 self._next_block()
             block, until = self.block, min(stop, self._block_stop)
-            if not play(self.policy, block, self.record, self.t - block.start, until - block.start, self.rng):
+            player = self.player(interpreted=play is loop.play)
+            if not play(player, block, self.record, self.t - block.start, until - block.start, self.rng):
+                if (arm := self._absent_choice[0]) >= 0:
+                    raise InvalidArm(f"select returned arm {arm}, which `available` marks as absent")
                 raise _invalid(int(self.record.arms[self.round - block.start]), self.env.n_arms)
             self.t = until
             if until == self._block_stop:
@@ -66,8 +83,8 @@ class Checked:
     def __init__(self, policy: Any, n_arms: int) -> None:
         self._policy, self._n_arms = policy, n_arms
 
-    def select(self, t: int, rng: Rng) -> int:
-        choice = self._policy.select(t, rng)
+    def select(self, t: int, rng: Rng, *available: Mask) -> int:
+        choice = self._policy.select(t, rng, *available)
         try:
             arm = operator.index(choice)
         except TypeError:
@@ -78,9 +95,6 @@ class Checked:
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self._policy.update(t, arm, float(reward))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._policy, name)
 
 
 def explain(error: BaseException) -> str:

@@ -7,12 +7,14 @@ import numpy as np
 
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
-from nsbench._engine import loop
+from nsbench._engine import loop, players
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
-from nsbench._engine.run import Checked, Run, explain
+from nsbench._engine.players import honours_absent_arms, new_held
+from nsbench._engine.run import Run, explain
 from nsbench._engine.seeds import GLOBALS, seed_sequence
 from nsbench._usercode.generators import GlobalGenerators, numpy_seed, seed_compiled
+from nsbench._usercode.sources import package_digest
 
 # Rounds between two reports of progress, which are also when Ctrl-C is noticed.
 _COMPILED_STRIDE, _INTERPRETED_STRIDE = 1 << 16, 1 << 8
@@ -41,6 +43,7 @@ class _Simulation:
         self.is_oracle = job.policy.asks_for("oracle")
         self.loops: tuple[Callable[..., bool], Callable[..., None]] | None = None
         self.compiled = False
+        self.masked: bool | None = None
 
     def finish(self) -> Outcome:
         for row, seed in enumerate(self.seeds):
@@ -68,13 +71,17 @@ class _Simulation:
         ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg]
         try:
             told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
-            run = Run(env, self.build(n_arms=env.n_arms, horizon=env.horizon, **told), seed, ledger)
+            policy = self.build(n_arms=env.n_arms, horizon=env.horizon, **told)
+            if self.masked is None:
+                # A built-in policy chooses the same without a mask that is all true, and faster.
+                wanted = env.has_absent_arms or not self.job.policy.built_in
+                self.masked = wanted and honours_absent_arms(policy)
+            held = new_held(self.job.batch, self.job.delay, env.horizon)
+            run = Run(env, policy, seed, ledger, self.masked, held)
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(seed, None, explain(error))
             return None
         self.loops = self.loops or self._compile(run)
-        if not self.compiled:
-            run.policy = Checked(run.policy, env.n_arms)
         return run
 
     def _compile(self, run: Run) -> tuple[Callable[..., bool], Callable[..., None]]:
@@ -83,12 +90,12 @@ class _Simulation:
         score = compile_for(loop.score, (run.block, run.record, run.ledger), digest="")
         if not can_compile(run.policy):
             return loop.play, score
-        recipe = self.job.policy
-        if not recipe.built_in and not returns_integers(run.policy, "select", 0, run.rng):
+        recipe, mask = self.job.policy, [np.ones(1, bool)] * bool(self.masked)
+        if not recipe.built_in and not returns_integers(run.policy, "select", 0, run.rng, *mask):
             return loop.play, score  # As plain Python, it fails at the very round and value.
         # Numba freezes globals into the code, and a user's may come from anywhere. So theirs is not kept.
-        digest = recipe.code_digest if recipe.built_in else None
-        args = (run.policy, run.block, run.record, 0, 0, run.rng)
+        digest = recipe.code_digest + package_digest(players.__name__) if recipe.built_in else None
+        args = (run.player(), run.block, run.record, 0, 0, run.rng)
         self.compiled = True
         return compile_for(loop.play, args, digest, recipe.built_in), score
 

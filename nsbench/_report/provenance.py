@@ -17,6 +17,9 @@ def caveats(study: Study) -> list[Item]:
     notes = dict.fromkeys((m.get("experiment"), m["note"]) for m in manifests if m.get("note"))
     items: list[Item] = [f"Note{f' on {name}' if name else ''}: {note}" for name, note in notes]
     items += study.warnings
+    items += [
+        f"Warning on {label}: {text}" for label, env in study.envs.items() for text in env.get("warnings", ())
+    ]
     seeds: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
     finished = set(zip(study.runs["env"], study.runs["policy"], study.runs["seed"], strict=True))
     for source in study.sources:

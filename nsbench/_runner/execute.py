@@ -40,6 +40,10 @@ def execute_all(grids: Sequence[Grid], command: str) -> list[Results]:
             require_writable("out", OUTPUTS)
         elif check_destination(_out(grid), manifest, grid.options.overwrite):
             log.warning("the results in %s are from other code or data, and will be replaced.", _out(grid))
+    for label, warning in dict.fromkeys(
+        (c.env_label, w) for grid in grids for c in grid.cells for w in c.env_warnings
+    ):
+        log.warning("%s: %s", label, warning)
     try:
         with _cache_for(grids[0].options) as cache:
             work = _Work(cache, grids)

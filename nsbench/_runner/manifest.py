@@ -55,6 +55,7 @@ def _environment(cell: Cell) -> dict[str, Any]:
         "horizon": env.horizon,
         "arm_names": env.arm_names,
         "change_points": env.change_points,
+        "warnings": cell.env_warnings,
         "reward_range": list(env.reward_range),
     }
 

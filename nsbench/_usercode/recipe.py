@@ -42,6 +42,7 @@ class Recipe:
 
     nested: frozenset[str] = frozenset()  # The parts that share no parameters.
     partial: frozenset[str] = frozenset()  # Those that are handed over uncalled.
+    for_engine: dict[str, Any] = field(default_factory=dict)  # Parameters of no part, with their defaults.
 
     @property
     def built_in(self) -> bool:
@@ -69,7 +70,7 @@ class Recipe:
     @functools.cached_property
     def defaults(self) -> dict[str, Any]:
         """The parameters that were not set, and so have the default of a part's signature."""
-        found = {}
+        found = {key: value for key, value in self.for_engine.items() if key not in self.params}
         for role, code in self.parts.items():
             prefix = f"{self.plugged.get(role, role)}." if role in (*self.plugged, *self.nested) else ""
             for name, parameter in signature(code.load()).items():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import MAX_ARMS, Floats, Ints, Rng
+from nsbench._common.types import MAX_ARMS, Floats, Ints, Mask, Rng
 
 # How a block turns its draws into rewards.
 BERNOULLI, GAUSSIAN, POOLS, GIVEN, NOISY_MEANS = range(5)
@@ -43,7 +43,8 @@ class Block(NamedTuple):
     `means` has one row if they are constant, or a row per round. With `blend` it has two, and round i
     is `blend[i]` of the way from the first to the second. `draws` has a row per round: one random number,
     or every arm's reward. `urn_of` is laid out like `means`. No arm outside `contenders`, if it is
-    given, is ever better than all of them.
+    given, is ever better than all of them. `available` marks the live arms, in one row or a row per round;
+    with no rows, all are live.
     """
 
     start: int
@@ -55,6 +56,7 @@ class Block(NamedTuple):
     urns: Urns = Urns(np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
     urn_of: Ints = np.zeros((0, 0), np.int64)
     contenders: Ints = np.zeros(0, np.int64)
+    available: Mask = np.zeros((0, 0), bool)
 
     def mean(self, i: int, arm: int) -> float:
         if len(self.blend):
@@ -62,6 +64,11 @@ class Block(NamedTuple):
         return self.means[i if len(self.means) > 1 else 0, arm]
 
     def best_mean(self, i: int) -> float:
+        if len(self.available):
+            best, live = -math.inf, self.available[i if len(self.available) > 1 else 0]
+            for arm in range(len(live)):
+                best = max(best, self.mean(i, arm) if live[arm] else -math.inf)
+            return best
         if len(self.contenders):
             best = -math.inf
             for arm in self.contenders:
@@ -104,12 +111,17 @@ class Environment:
         self.horizon = horizon
         self.change_points = [int(point) for point in change_points]  # Those that all seeds share.
         self.n_changes = len(self.change_points)
+        self.has_absent_arms = False
         self.reward_range = reward_range
         self.arm_names = [str(arm) for arm in (range(n_arms) if arm_names is None else arm_names)]
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         """Covers the horizon in order. All randomness comes from `rng`."""
         raise NotImplementedError
+
+    def doubts(self) -> list[str]:
+        """Reasons not to trust results on it."""
+        return []
 
     def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
         """The rounds at which the run drawn from `rng` changes, each with a mask of the arms that do."""

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Floats, Rng
+from nsbench._common.types import Floats, Mask, Rng
 from nsbench._usercode.generators import GlobalGenerators
 from nsbench.envs.base import BERNOULLI, GIVEN, Block, Environment, range_of, spans
 
 
 class Custom(Environment):
-    """Wraps an object with `means(t)`, and optionally `rewards(t, rng)` and `reset(rng)`."""
+    """Wraps an object with `means(t)`, and optionally `rewards(t, rng)`, `available(t)` and `reset(rng)`."""
 
     def __init__(self, source: Any, horizon: int) -> None:
         if not callable(getattr(source, "means", None)):
@@ -28,6 +28,7 @@ class Custom(Environment):
             range_of(np.zeros(1), getattr(source, "reward_range", None)),
             getattr(source, "arm_names", None),
         )
+        self.has_absent_arms = callable(getattr(source, "available", None))
         if len(self.arm_names) != self.n_arms:
             raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
         self._block(trial, 0, 1, np.random.default_rng(0))
@@ -49,22 +50,36 @@ class Custom(Environment):
 
     def _block(self, source: Any, start: int, stop: int, rng: Rng) -> Block:
         means, rewards = np.empty((2, stop - start, self.n_arms))
+        available = np.ones((stop - start, self.n_arms), bool)
         draws_its_own = hasattr(source, "rewards")
         for i, t in enumerate(range(start, stop)):
-            means[i] = self._per_arm(f"means({t})", source.means(t))
+            if self.has_absent_arms:
+                available[i] = self._mask(t, source.available(t))
+            means[i] = self._per_arm(f"means({t})", source.means(t), available[i])
             if draws_its_own:
-                rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng))
+                rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng), available[i])
+        available = available if self.has_absent_arms else available[:0]
         if draws_its_own:
-            return Block(start, GIVEN, means, rewards)
+            return Block(start, GIVEN, means, rewards, available=available)
         for i, arm in np.argwhere((means < 0) | (means > 1))[:1]:
             raise UsageError(
                 f"means({start + i}) gave {means[i, arm]:g}, and Bernoulli means lie in [0, 1]. "
                 "For other rewards, add a method rewards(t, rng)."
             )
-        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)))
+        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)), available=available)
 
-    def _per_arm(self, call: str, values: Any) -> Floats:
+    def _mask(self, t: int, values: Any) -> Mask:
+        mask = np.asarray(values)
+        if mask.shape != (self.n_arms,) or not np.isin(mask, (0, 1)).all():
+            raise UsageError(f"available({t}) must give {self.n_arms} Booleans, one per arm, not {values!r}.")
+        if not mask.any():
+            raise UsageError(f"available({t}) leaves no arm to play. Keep at least one live.")
+        return mask
+
+    def _per_arm(self, call: str, values: Any, live: Mask) -> Floats:
         array = np.asarray(values, dtype=float)
+        if self.has_absent_arms and array.shape == live.shape:  # An absent arm may have NaN or None.
+            array = np.where(live, array, 0.0)
         if array.shape != (self.n_arms,) or not np.isfinite(array).all():
             raise UsageError(f"{call} must give {self.n_arms} finite numbers, one per arm, not {values!r}.")
         return array

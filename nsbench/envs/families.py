@@ -15,7 +15,7 @@ Changes = Annotated[int, Range(0, 1_000_000)]
 LOWEST, HIGHEST = 0.1, 0.9
 
 
-class _Family(Environment):
+class Family(Environment):
     def __init__(self, n_arms: int, horizon: int, reward: str, sigma: float, instance: int | None) -> None:
         super().__init__(n_arms, horizon)
         self._reward, self._sigma, self._instance = reward, sigma, instance
@@ -32,7 +32,7 @@ class _Family(Environment):
         raise NotImplementedError
 
 
-class Switching(_Family):
+class Switching(Family):
     """Means are uniform on [0.1, 0.9]. At each of `changes` random rounds, each arm is redrawn with
     probability `share`, and at least one is."""
 
@@ -89,7 +89,7 @@ class RareClicks(Switching):
         return np.minimum(rng.gamma(2.0, self._rate / 2, self.n_arms), 1.0)
 
 
-class RandomWalk(_Family):
+class RandomWalk(Family):
     """Each mean takes a Gaussian step of deviation `step` every round, and reflects at 0.1 and 0.9."""
 
     def __init__(
@@ -114,7 +114,7 @@ class RandomWalk(_Family):
             yield start, stop, LOWEST + np.abs(folded)
 
 
-class Seasonal(_Family):
+class Seasonal(Family):
     """Each mean is a sine wave with its own level, phase, and amplitude of up to `amplitude`.
 
     `period` is in rounds, or a share of the horizon if under 1.

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Finite, Floats, Ints, Length, Positive, Rng
+from nsbench._common.types import Finite, Floats, Ints, Length, Mask, Positive, Rng
 from nsbench._data.model import Pools
 from nsbench.envs.base import POOLS, Block, Environment, Urns, even_points, range_of, spans, to_rounds
 
@@ -20,6 +20,7 @@ class _Stretch(NamedTuple):
     urn_of: Ints  # One row, or the rows before and after a gradual swap.
     means: Floats
     swap_start: int
+    available: Mask
 
 
 class PoolsEnvironment(Environment):
@@ -27,6 +28,7 @@ class PoolsEnvironment(Environment):
 
     At a swap, the best arm trades pools with the second worst and the second best with the worst.
     In a gradual one, the chance of drawing from the new pool rises linearly from 0 to 1.
+    With `lifetimes=seen`, an arm is live from its first period with rows to its last.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class PoolsEnvironment(Environment):
         change_points: list[Positive] | None,
         drift_length: Positive,
         reward_range: list[Finite] | None,
+        lifetimes: Literal["always", "seen"] = "always",
     ) -> None:
         if drift == "none" and change_points:
             raise UsageError("env.change_points needs swaps: add env.drift=abrupt or env.drift=gradual.")
@@ -53,6 +56,10 @@ class PoolsEnvironment(Environment):
         points = sorted({*self._swaps, *self._periods} - {0, horizon})
         super().__init__(len(data.arms), horizon, points, range_of(data.reward, reward_range), data.arms)
         self._urns, urn_means, urn_table = _urns(data)
+        self._data, self._live = data, _lifetimes(data)
+        self.has_absent_arms = lifetimes == "seen" and not self._live.all()
+        for period in np.flatnonzero(~self._live.any(axis=1) & self.has_absent_arms)[:1]:
+            raise UsageError(f"env.lifetimes=seen leaves no arm live in period {period}. Use fewer periods.")
         self._stretches = list(self._plan(urn_means, urn_table))
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
@@ -63,12 +70,42 @@ class PoolsEnvironment(Environment):
                 if len(means) == 2:
                     blend = (np.arange(start, stop) - stretch.swap_start) / self._swap_length
                 draws = rng.random((stop - start, 1))
-                yield Block(start, POOLS, means, draws, 0.0, blend, self._urns, stretch.urn_of, contenders)
+                yield Block(
+                    start,
+                    POOLS,
+                    means,
+                    draws,
+                    0.0,
+                    blend,
+                    self._urns,
+                    stretch.urn_of,
+                    contenders,
+                    stretch.available,
+                )
 
     def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
         """A gradual swap counts when it ends: only then do the new means hold."""
         for before, after in pairwise(self._stretches):
             yield after.start, 1.0 * (before.means[0] != after.means[0])
+
+    def doubts(self) -> list[str]:
+        from nsbench._data.doubts import arms_look_alike  # Imports SciPy, which workers do without.
+
+        data = self._data
+        found = []
+        if (outside := int((~self._live).any(axis=0).sum())) and not self.has_absent_arms:
+            found.append(
+                f"{outside:,} of {len(data.arms):,} arms are played before their first rows or after "
+                "their last, when they may not have existed. Set env.lifetimes=seen, or give the log to "
+                "'nsbench evaluate'."
+            )
+        if (alike := arms_look_alike(data)).any():
+            when = f" in {alike.sum():,} of {len(alike):,} periods" if data.n_periods > 1 else ""
+            found.append(
+                f"the pools are too thin to tell the arms apart{when}, and a run takes their noise for the "
+                "truth. 'nsbench evaluate' allows for it."
+            )
+        return found
 
     def _plan(self, urn_means: Floats, urn_table: Ints) -> Iterator[_Stretch]:
         swap_ends = [swap + self._swap_length for swap in self._swaps]
@@ -76,12 +113,20 @@ class PoolsEnvironment(Environment):
         before = after = np.arange(self.n_arms)  # Whose pools each arm has.
         swap_start = -self._swap_length
         for start, stop in pairwise(sorted(cut for cut in cuts if cut <= self.horizon)):
-            urns = urn_table[np.searchsorted(self._periods, start, side="right")]
+            period = np.searchsorted(self._periods, start, side="right")
+            urns, available = urn_table[period], self._live[period : period + self.has_absent_arms]
             for _ in range(self._swaps.count(start)):
                 before, after, swap_start = after, after[_swap(urn_means[urns[after]])], start
             drifting = start < swap_start + self._swap_length
             urn_of = urns[np.stack([before, after] if drifting else [after])]
-            yield _Stretch(start, stop, urn_of, urn_means[urn_of], swap_start)
+            yield _Stretch(start, stop, urn_of, urn_means[urn_of], swap_start, available)
+
+
+def _lifetimes(data: Pools) -> Mask:
+    """For each period and arm, whether it lies between the arm's first rows and its last."""
+    seen = np.zeros((data.n_periods, len(data.arms)), bool)
+    seen[data.period, data.arm] = True
+    return np.logical_or.accumulate(seen) & np.logical_or.accumulate(seen[::-1])[::-1]
 
 
 def _contenders(means: Floats) -> Ints:

@@ -53,6 +53,11 @@ def check_parts(n_arms: int | None = None, /, **parts: tuple[Any, type]) -> None
         )
 
 
+@functools.lru_cache(maxsize=256)
+def names_available(method: Callable[..., Any]) -> bool:
+    return "available" in inspect.signature(method).parameters
+
+
 @functools.cache
 def _members(protocol: type) -> dict[str, tuple[str, ...] | None]:
     """Each method with its arguments, and each attribute with None."""
@@ -68,7 +73,7 @@ def _takes(kind: type, name: str, arguments: tuple[str, ...] | None) -> bool:
     method = inspect.getattr_static(kind, name, None)
     try:
         if arguments is not None and inspect.isfunction(method):
-            inspect.signature(method).bind("self", *arguments)
+            inspect.signature(method).bind("self", *arguments, *["available"] * names_available(method))
     except TypeError:
         return False
     return True

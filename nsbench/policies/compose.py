@@ -3,16 +3,38 @@
 import math
 from typing import Any, NamedTuple, Self
 
-from nsbench._common.types import Rng
+from nsbench._common.types import Mask, Rng
 from nsbench._compiler.argmax import MANY, first_highest
-from nsbench.policies.checks import check_parts
+from nsbench.policies.checks import check_parts, names_available
+from nsbench.policies.live import is_live, nth_live
 from nsbench.policies.protocols import Memory, Rule
 from nsbench.policies.tally import Tally
 
 
+class _Unmasked(NamedTuple):
+    """A rule that takes no mask. The policy that has one is kept from arms that come and go."""
+
+    rule: Rule
+
+    @property
+    def honours_absent_arms(self) -> bool:
+        return False
+
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None) -> int:
+        return self.rule.choose(tally, t, rng)
+
+
+def taking_masks(rule: Rule) -> Any:
+    return (
+        rule
+        if isinstance(rule, _Unmasked) or names_available(getattr(type(rule), "choose", rule.choose))
+        else _Unmasked(rule)
+    )
+
+
 class _MemoryAndRule(NamedTuple):
     memory: Memory
-    rule: Rule
+    rule: Any
 
 
 class Composed(_MemoryAndRule):
@@ -30,17 +52,17 @@ class Composed(_MemoryAndRule):
 
     def __new__(cls, memory: Memory, rule: Rule) -> Self:
         check_parts(memory=(memory, Memory), rule=(rule, Rule))
-        return super().__new__(cls, memory, rule)
+        return super().__new__(cls, memory, taking_masks(rule))
 
-    def select(self, t: int, rng: Rng) -> int:
-        return self.rule.choose(self.memory.tally, t, rng)
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return self.rule.choose(self.memory.tally, t, rng, available)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.memory.update(t, arm, reward)
 
 
-def highest(rule: Any, tally: Tally, t: int, rng: Rng) -> int:
-    """The arm to which a ScoringRule gives the highest score; the first, in a tie. Arms are scored in order.
+def highest(rule: Any, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+    """The live arm that a ScoringRule scores highest; the first, in a tie. Arms are scored in order.
 
     >>> from nsbench.policies import highest, new_tally
     >>> class LeastPlayed:
@@ -56,11 +78,12 @@ def highest(rule: Any, tally: Tally, t: int, rng: Rng) -> int:
     level, n_arms = rule.level(tally, t), len(tally.pulls)
     if n_arms >= MANY:  # Apart, scoring and searching each take several arms at a time.
         for arm in range(n_arms):
-            tally.scores[arm] = rule.score(tally, arm, level, rng)
-        return first_highest(tally.scores)
-    best, best_score = 0, -math.inf
+            tally.scores[arm] = rule.score(tally, arm, level, rng) if is_live(available, arm) else -math.inf
+        best = first_highest(tally.scores)
+        return best if is_live(available, best) else nth_live(available, 0)
+    best, best_score = nth_live(available, 0), -math.inf
     for arm in range(n_arms):
-        score = rule.score(tally, arm, level, rng)
+        score = rule.score(tally, arm, level, rng) if is_live(available, arm) else -math.inf
         if score > best_score:
             best, best_score = arm, score
     return best

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Count, Floats, Length, Positive, Rate, Rng, Share
+from nsbench._common.types import Count, Floats, Ints, Length, Mask, Positive, Rate, Rng, Share
+from nsbench.policies.live import count_live, is_live, nth_live
+from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.tally import Tally, unit
 
 Auto = Literal["auto"]
@@ -21,9 +23,15 @@ class Softmax(NamedTuple):
     def n_arms(self) -> int:
         return len(self.probabilities)
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        softmax(tally.means, self.temperature, self.probabilities)
-        return sample(self.probabilities, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        softmax(tally.means, self.temperature, self.probabilities, available)
+        arm = sample(self.probabilities, rng)
+        # Rounding can leave a sliver of probability over, which falls to the last arm.
+        return (
+            arm
+            if is_live(available, arm)
+            else nth_live(available, count_live(available, len(tally.pulls)) - 1)
+        )
 
 
 class GradientBandit(NamedTuple):
@@ -36,16 +44,23 @@ class GradientBandit(NamedTuple):
     preferences: Floats
     probabilities: Floats
     baseline: Floats
+    pending: Pending  # Each choice's probabilities.
 
     def select(self, t: int, rng: Rng) -> int:
-        softmax(self.preferences, 1.0, self.probabilities)
-        return sample(self.probabilities, rng)
+        softmax(self.preferences, 1.0, self.probabilities, None)
+        arm = sample(self.probabilities, rng)
+        notes = self.pending.notes[self.pending.keep(t, arm)]
+        for other in range(len(notes)):
+            notes[other] = self.probabilities[other]
+        return arm
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.baseline[0] += (reward - self.baseline[0]) / (t + 1)
+        row = self.pending.recall(t, arm)
+        probabilities = self.pending.notes[row] if row >= 0 else self.probabilities
         change = self.step * (reward - self.baseline[0])
         for other in range(len(self.preferences)):
-            self.preferences[other] -= change * self.probabilities[other]
+            self.preferences[other] -= change * probabilities[other]
         self.preferences[arm] += change
 
 
@@ -54,7 +69,7 @@ class Exp3(NamedTuple):
 
     With η = γ it is Exp3 (Auer, Cesa-Bianchi, Freund and Schapire 2002). Their Exp3.S then adds
     e·α·Σw / K to every weight. Rexp3 (Besbes, Gur and Zeevi 2014) resets the weights every `batch` rounds.
-    Weights are normalised each round, so they cannot overflow.
+    Weights are normalised each round, so they cannot overflow. A reward from before a reset is dropped.
     """
 
     explore: float
@@ -63,19 +78,29 @@ class Exp3(NamedTuple):
     batch: int
     weights: Floats
     probabilities: Floats
+    restarted_at: Ints
+    pending: Pending  # The probability with which each choice was made.
 
     def select(self, t: int, rng: Rng) -> int:
         n_arms = len(self.weights)
         restart = t % self.batch == 0
+        if restart:
+            self.restarted_at[0] = t
         for arm in range(n_arms):
             if restart:
                 self.weights[arm] = 1 / n_arms
             self.probabilities[arm] = (1 - self.explore) * self.weights[arm] + self.explore / n_arms
-        return sample(self.probabilities, rng)
+        arm = sample(self.probabilities, rng)
+        self.pending.notes[self.pending.keep(t, arm), 0] = self.probabilities[arm]
+        return arm
 
     def update(self, t: int, arm: int, reward: float) -> None:
         n_arms = len(self.weights)
-        gain = self.rate * unit(reward) / (self.probabilities[arm] * n_arms)
+        row = self.pending.recall(t, arm)
+        if t < self.restarted_at[0]:
+            return
+        probability = self.pending.notes[row, 0] if row >= 0 else self.probabilities[arm]
+        gain = self.rate * unit(reward) / (probability * n_arms)
         self.weights[arm] *= math.exp(min(gain, 300.0))
         shared = math.e * self.mixing / n_arms
         total = 0.0
@@ -88,13 +113,13 @@ class Exp3(NamedTuple):
             self.weights[other] = max(self.weights[other] * scale, 1e-300)
 
 
-def softmax(scores: Floats, temperature: float, probabilities: Floats) -> None:
-    top = scores[0]
+def softmax(scores: Floats, temperature: float, probabilities: Floats, available: Mask | None) -> None:
+    top = scores[nth_live(available, 0)]
     for arm in range(len(scores)):
-        top = max(top, scores[arm])
+        top = max(top, scores[arm] if is_live(available, arm) else top)
     total = 0.0
     for arm in range(len(scores)):
-        probabilities[arm] = math.exp((scores[arm] - top) / temperature)
+        probabilities[arm] = math.exp((scores[arm] - top) / temperature) if is_live(available, arm) else 0.0
         total += probabilities[arm]
     for arm in range(len(scores)):
         probabilities[arm] /= total
@@ -113,22 +138,22 @@ def boltzmann(n_arms: int, temperature: Positive) -> Softmax:
     return Softmax(temperature, np.zeros(n_arms))
 
 
-def gradient_bandit(n_arms: int, step: Positive) -> GradientBandit:
-    return GradientBandit(step, np.zeros(n_arms), np.zeros(n_arms), np.zeros(1))
+def gradient_bandit(n_arms: int, horizon: int, step: Positive) -> GradientBandit:
+    return GradientBandit(step, np.zeros(n_arms), np.zeros(n_arms), np.zeros(1), new_pending(horizon, n_arms))
 
 
 def exp3(n_arms: int, horizon: int, explore: Rate | Auto, rate: Positive | Auto) -> Exp3:
     """'auto' is γ = sqrt(K ln K / ((e − 1) T)), and η = γ."""
     if explore == "auto":
         explore = _exploration(n_arms, math.log(n_arms), horizon)
-    return _new(n_arms, explore, explore if rate == "auto" else rate, 0.0, horizon)
+    return _new(n_arms, horizon, explore, explore if rate == "auto" else rate, 0.0, horizon)
 
 
 def exp3s(n_arms: int, horizon: int, explore: Rate | Auto, mixing: Share | Auto, changes: Count) -> Exp3:
     """'auto' is γ = sqrt(K (L ln(K T) + e) / ((e − 1) T)) for L changes, and α = 1 / T."""
     if explore == "auto":
         explore = _exploration(n_arms, changes * math.log(n_arms * horizon) + math.e, horizon)
-    return _new(n_arms, explore, explore, 1 / horizon if mixing == "auto" else mixing, horizon)
+    return _new(n_arms, horizon, explore, explore, 1 / horizon if mixing == "auto" else mixing, horizon)
 
 
 def rexp3(n_arms: int, horizon: int, explore: Rate | Auto, batch: Length | Auto, changes: Count) -> Exp3:
@@ -137,12 +162,21 @@ def rexp3(n_arms: int, horizon: int, explore: Rate | Auto, batch: Length | Auto,
         batch = math.ceil((n_arms * math.log(n_arms)) ** (1 / 3) * (horizon / max(changes, 1)) ** (2 / 3))
     if explore == "auto":
         explore = _exploration(n_arms, math.log(n_arms), batch)
-    return _new(n_arms, explore, explore, 0.0, batch)
+    return _new(n_arms, horizon, explore, explore, 0.0, batch)
 
 
 def _exploration(n_arms: int, complexity: float, rounds: int) -> float:
     return min(1.0, math.sqrt(n_arms * complexity / ((math.e - 1) * rounds)))
 
 
-def _new(n_arms: int, explore: float, rate: float, mixing: float, batch: int) -> Exp3:
-    return Exp3(explore, rate, mixing, batch, np.zeros(n_arms), np.zeros(n_arms))
+def _new(n_arms: int, horizon: int, explore: float, rate: float, mixing: float, batch: int) -> Exp3:
+    return Exp3(
+        explore,
+        rate,
+        mixing,
+        batch,
+        np.zeros(n_arms),
+        np.zeros(n_arms),
+        np.zeros(1, np.int64),
+        new_pending(horizon, 1),
+    )

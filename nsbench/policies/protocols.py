@@ -12,10 +12,13 @@ from nsbench.policies.tally import Tally
 
 class Policy(Protocol):
     def select(self, t: int, rng: Rng, /) -> int:
-        """The arm to play in round `t`. Any randomness comes from `rng`."""
+        """The arm to play in round `t`. Any randomness comes from `rng`.
+
+        If it names a third argument `available`, that is a Boolean mask of the arms that are live.
+        """
 
     def update(self, t: int, arm: int, reward: float, /) -> None:
-        """Learns what the arm that was played in round `t` gave."""
+        """Learns what the arm that was played in round `t` gave. It may come late, but in order."""
 
 
 class Memory(Protocol):
@@ -29,7 +32,7 @@ class Memory(Protocol):
 
 
 class Rule(Protocol):
-    """Chooses an arm from what a memory has tallied."""
+    """Chooses an arm from what a memory has tallied. Like a policy, it may also take `available`."""
 
     def choose(self, tally: Tally, t: int, rng: Rng, /) -> int: ...
 

@@ -4,7 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Rng
+from nsbench._common.types import Floats, Ints, Mask, Rng
+from nsbench.policies.live import random_live
 from nsbench.policies.tally import Tally, new_tally
 
 
@@ -19,8 +20,8 @@ class Uniform(NamedTuple):
 
     n_arms: int
 
-    def select(self, t: int, rng: Rng) -> int:
-        return int(rng.random() * self.n_arms)
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return random_live(available, self.n_arms, rng)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         pass

@@ -1,13 +1,15 @@
 """Memories that forget when a detector says so, and the forced exploration that feeds the detector."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Rng, Share
+from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Mask, Rng, Share
 from nsbench.policies.checks import check_parts, checks_arguments
+from nsbench.policies.compose import taking_masks
+from nsbench.policies.live import is_live
 from nsbench.policies.protocols import Detector, Memory, Rule
 from nsbench.policies.split_tests import Adwin
 from nsbench.policies.tally import Tally, new_tally
@@ -75,13 +77,17 @@ class Exploring(NamedTuple):
     """
 
     memory: Memory
-    rule: Rule
+    rule: Any
     period: int  # 0 for never.
 
-    def select(self, t: int, rng: Rng) -> int:
-        if self.period and t % self.period < len(self.memory.tally.pulls):
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        if (
+            self.period
+            and t % self.period < len(self.memory.tally.pulls)
+            and is_live(available, t % self.period)
+        ):
             return t % self.period
-        return self.rule.choose(self.memory.tally, t, rng)
+        return self.rule.choose(self.memory.tally, t, rng, available)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.memory.update(t, arm, reward)
@@ -135,4 +141,6 @@ def exploring(
     check_parts(n_arms, memory=(memory, Memory), rule=(rule, Rule))
     if explore == "auto":
         explore = min(1.0, 0.05 * math.sqrt(n_arms * changes * math.log(horizon) / horizon))
-    return Exploring(memory, rule, math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0)
+    return Exploring(
+        memory, taking_masks(rule), math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0
+    )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Floats, Rate, Rng
+from nsbench._common.types import Floats, Mask, Rate, Rng
 from nsbench.policies.checks import check_parts, checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.protocols import Memory, ScoringRule
@@ -35,8 +35,8 @@ class DualView(NamedTuple):
         b = self.rule.score(self.recent.tally, arm, levels[1], rng)
         return max(a, b) if self.aggregate == MAX else min(a, b) if self.aggregate == MIN else a + b
 
-    def select(self, t: int, rng: Rng) -> int:
-        return highest(self, self.long.tally, t, rng)
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, self.long.tally, t, rng, available)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.long.update(t, arm, reward)
@@ -77,8 +77,8 @@ class WeightedViews(NamedTuple):
         recent_score = self.rule.score(self.recent.tally, arm, recent_level, rng)
         return weight * recent_score + (1 - weight) * self.rule.score(long, arm, long_level, rng)
 
-    def select(self, t: int, rng: Rng) -> int:
-        return highest(self, self.long.tally, t, rng)
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, self.long.tally, t, rng, available)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         long, recent, keep = self.long.tally, self.recent.tally, 1 - self.error_rate

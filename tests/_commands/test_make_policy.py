@@ -72,10 +72,10 @@ def test_a_users_policy_is_built_by_file_or_by_name_and_pickles_without_its_file
         *((("update", 1, arm, 0.5), "arm must be") for arm in (-1, 3, 1.0, True, None, 2**70)),
         *((("update", 1, 0, reward), "finite number") for reward in (math.nan, math.inf, "1", None, [1])),
         *((("update", t, 0, 0.5), "next is for round 1") for t in (0, 2)),
-        *((("update", t, 0, 0.5), "within the horizon") for t in (-1, 10, 1.0)),
+        *((("update", t, 0, 0.5), "t, the round") for t in (-1, 2**63, 1.0)),
         *((("select", 1, rng), "NumPy Generator") for rng in (None, 0, np.random, np.random.RandomState(0))),
         (("select", 0, runs_generator()), "has had its update"),
-        (("select", 10, runs_generator()), "within the horizon"),
+        (("select", -1, runs_generator()), "t, the round"),
     ],
 )
 def test_a_bad_call_is_refused_and_changes_nothing(call, message):

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, NonNegative, Positive, Rng, Share
+from nsbench._common.types import Floats, Mask, NonNegative, Positive, Rng, Share
 from nsbench._compiler.argmax import first_highest
-from nsbench.policies.auto.bank import Bank, Situation, new_bank
+from nsbench.policies.auto.bank import Bank, Forecast, Situation, new_bank
 from nsbench.policies.auto.hazard import Hazard, jump_odds, jump_rate
-from nsbench.policies.auto.index import OptimisticIndex
+from nsbench.policies.auto.index import OptimisticIndex, Outlooks
 from nsbench.policies.auto.population import Population, new_population
 from nsbench.policies.auto.rewards import RewardProfile, Rewards, click_variance, new_rewards, rarity
+from nsbench.policies.auto.roster import NO_ARM, Roster, new_roster
 from nsbench.policies.auto.watch import Watch
+from nsbench.policies.live import live_in_turn, nth_live
 
 # Besides the pulled arm, this many are scored afresh each round, in turn.
 RESCORED = 2
@@ -28,6 +30,7 @@ class Auto(NamedTuple):
     m and s are the posterior mean and deviation, g the Kalman gain, and H the rounds in which new knowledge
     stays useful. p is the chance of a jump since the last pull, h the jump rate, and m₀ the mean of all arms.
     o is the odds that the arm has overtaken the leader, U what that would gain, and L the pulls to check it.
+    A pull whose reward is still on its way narrows s, and counts toward L, as if it had arrived.
 
     It joins multiple-model Kalman filtering, Bayesian online change-point detection cut to two hypotheses,
     the shape of the finite-horizon Gittins index, and Shiryaev's change statistic.
@@ -40,6 +43,8 @@ class Auto(NamedTuple):
     bank: Bank
     rule: OptimisticIndex
     watch: Watch
+    roster: Roster
+    outlooks: Outlooks
     prior_jumps: float
     contagion: float
     # Per arm:
@@ -47,47 +52,65 @@ class Auto(NamedTuple):
     pulls: Floats  # With the prior's imagined pulls, like `sums`.
     sums: Floats
     warnings: Floats  # Extra odds of a jump, from what the other arms did since its last pull.
-    means: Floats
-    noises: Floats
     scores: Floats
+    live_scores: Floats  # Scratch.
 
     @property
     def extra_cost(self) -> float:
         return 800
 
-    def select(self, t: int, rng: Rng) -> int:
-        scores = self.scores
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        roster = self.roster
+        roster.call(available)
         if self.population.rounds[0] == 0:
-            return t % len(scores)
-        return 0 if math.isnan(scores[0]) else first_highest(scores)
+            arm = live_in_turn(available, len(self.scores), t)
+        else:
+            if roster.last_choice[0] != NO_ARM:
+                self.set_score(roster.last_choice[0], self.rewards.profile())
+            arm = self.best_arm(available)
+        roster.send(t, arm)
+        return arm
+
+    def best_arm(self, available: Mask | None) -> int:
+        if available is None:
+            return 0 if math.isnan(self.scores[0]) else first_highest(self.scores)
+        for arm in range(len(available)):
+            self.live_scores[arm] = self.scores[arm] if available[arm] else -math.inf
+        best = first_highest(self.live_scores)
+        return best if available[best] else nth_live(available, 0)
 
     def update(self, t: int, arm: int, reward: float) -> None:
         n_arms, profile = len(self.scores), self.rewards.take_in(reward)
-        if self.population.rounds[0] > 0:
-            lead = self.leading_mean()
-            jumps = self.learn_from(self.situation_of(arm, t, lead), t, reward, profile)
+        self.roster.receive(t)
+        first, count, lead = t * RESCORED, RESCORED, self.leading_mean()
+        if self.population.rounds[0] > 0 and self.roster.started[arm]:
+            self.learn_from(self.situation_of(arm, t, lead), t, reward, profile)
             self.count_pull(arm, t, reward)
-            first, count = t * RESCORED, RESCORED
         else:
             self.count_pull(arm, t, reward)
-            # There is no scale to learn on until every arm has a reward and two rewards differ.
-            if profile.scatter == 0 or t < n_arms - 1:
+            self.roster.start(arm)
+            # There is no scale to learn on until every arm has had its turn and two rewards differ.
+            if self.population.rounds[0] == 0 and (profile.scatter == 0 or t < n_arms - 1):
                 return
-            self.end_warm_up(profile)
-            lead, jumps, first, count = self.leading_mean(), 0.0, 0, n_arms
+            self.start_filters(arm, profile)
+            first, count, lead = 0, n_arms, self.leading_mean()
+        jumps = self.bank.counted_jumps()
         for turn in range(count + 1):
             other = arm if turn == count else (first + turn) % n_arms
-            self.rescore(self.situation_of(other, t + 1, lead), t + 1, jumps, profile)
+            if self.roster.started[other]:
+                self.rescore(self.situation_of(other, t + 1, lead), t + 1, jumps, profile)
+            else:
+                self.take_for_average(other, t + 1, profile)
+            self.set_score(other, profile)
 
-    def learn_from(self, now: Situation, t: int, reward: float, profile: RewardProfile) -> float:
-        """Returns the number of jumps counted so far."""
+    def learn_from(self, now: Situation, t: int, reward: float, profile: RewardProfile) -> None:
         hazard = self.hazard_of(now, t)
         odds = jump_odds(hazard, self.bank.counted_jumps())
-        self.watch.weigh_reward(now, odds, self.means[now.arm], self.noises[now.arm], reward, profile)
+        mean, noise = self.outlooks.means[now.arm], self.outlooks.noises[now.arm]
+        self.watch.weigh_reward(now, odds, mean, noise, reward, profile)
         self.bank.filter_reward(now, reward, hazard, profile)
         self.warn_others(now, t, self.bank.reweigh_models())
-        self.population.follow(self.means, profile)
-        return self.bank.counted_jumps()
+        self.population.follow(self.outlooks.means, self.roster, profile)
 
     def count_pull(self, arm: int, t: int, reward: float) -> None:
         self.last_pulled[arm] = t
@@ -95,30 +118,35 @@ class Auto(NamedTuple):
         self.sums[arm] += reward
         self.warnings[arm] = 0.0
 
-    def end_warm_up(self, profile: RewardProfile) -> None:
+    def start_filters(self, newcomer: int, profile: RewardProfile) -> None:
+        """Of every arm that has a reward, at the end of the warm-up. After that, of the newcomer alone."""
         centre, spread, imagined = self.rewards.mean[0], profile.scatter, 0.0
         if profile.clicks:  # A Beta prior worth one of the rarer outcome, around Laplace's estimate.
             count = self.rewards.seen[0]
             centre = (count * centre + profile.ceiling) / (count + 2)
             imagined = profile.ceiling / rarity(centre, profile)
             spread = click_variance(centre, profile) / (1 + imagined)
-        self.population.begin_at(centre, spread)
+        everyone = self.population.rounds[0] == 0
+        if everyone:
+            self.population.begin_at(centre, spread)
         for arm in range(len(self.scores)):
-            self.pulls[arm] += imagined
-            self.sums[arm] += imagined * centre
-            self.means[arm] = self.sums[arm] / self.pulls[arm]
-            self.bank.start_arm(arm, self.means[arm], 1 / self.pulls[arm])
+            if self.roster.started[arm] and (everyone or arm == newcomer):
+                self.pulls[arm] += imagined
+                self.sums[arm] += imagined * centre
+                self.outlooks.means[arm] = self.sums[arm] / self.pulls[arm]
+                self.bank.start_arm(arm, self.outlooks.means[arm], 1 / self.pulls[arm])
+
+    def rounds_left(self, t: int) -> float:
+        """A service that outlives its horizon is taken to be halfway through."""
+        return float(max(self.horizon - t, 1) if t <= self.horizon else t)
 
     def leading_mean(self) -> float:
-        lead = self.means[0]
-        for arm in range(1, len(self.means)):
-            lead = max(lead, self.means[arm])
-        return lead
+        return self.roster.highest_live(self.outlooks.means, self.population.centre[0])
 
     def situation_of(self, arm: int, t: int, lead: float) -> Situation:
         gap, pulls, arms = t - self.last_pulled[arm], self.pulls[arm], self.population
         anchor = self.sums[arm] / pulls
-        all_pulls = self.rewards.seen[0] - len(self.scores) + 1  # A first pull shows no noise.
+        all_pulls = self.rewards.seen[0] - self.roster.n_started[0] + 1  # A first pull shows no noise.
         return Situation(arm, gap, pulls, anchor, all_pulls, arms.centre[0], arms.spread[0], lead)
 
     def hazard_of(self, now: Situation, t: int) -> Hazard:
@@ -136,14 +164,25 @@ class Auto(NamedTuple):
 
     def rescore(self, now: Situation, t: int, jumps: float, profile: RewardProfile) -> None:
         hazard = self.hazard_of(now, t)
-        rate, odds, rounds_left = jump_rate(hazard, jumps), jump_odds(hazard, jumps), max(self.horizon - t, 1)
+        rate, odds, rounds_left = jump_rate(hazard, jumps), jump_odds(hazard, jumps), self.rounds_left(t)
         forecast = self.bank.forecast_arm(now, rounds_left, rate, profile)
-        self.means[now.arm], self.noises[now.arm] = forecast.centre, forecast.noise
-        self.scores[now.arm] = (
-            self.rule.optimistic_mean(forecast, profile)
-            + odds / (1 + odds) * (now.centre - forecast.centre)  # A jump would land near the population.
-            + self.watch.look_bonus(now, odds, rate, forecast.centre, forecast.noise, rounds_left)
+        jump_move = (
+            odds / (1 + odds) * (now.centre - forecast.centre)
+        )  # A jump would land near the population.
+        look = self.watch.look_bonus(now, odds, rate, forecast.centre, forecast.noise, rounds_left)
+        self.outlooks.note(now.arm, forecast, jump_move, look)
+
+    def take_for_average(self, arm: int, t: int, profile: RewardProfile) -> None:
+        """An arm with no reward yet is a draw from the population."""
+        centre, spread = self.population.centre[0], self.population.spread[0]
+        self.outlooks.note(
+            arm, Forecast(centre, spread, profile.scatter, self.rounds_left(t)), 0.0, (0.0, 0.0)
         )
+
+    def set_score(self, arm: int, profile: RewardProfile) -> None:
+        waiting = self.roster.waiting[arm]
+        is_untried = waiting == 0 and not self.roster.started[arm]
+        self.scores[arm] = math.inf if is_untried else self.outlooks.score(arm, waiting, self.rule, profile)
 
 
 def auto(
@@ -170,7 +209,9 @@ def auto(
         new_bank(n_arms, drift_odds, noise_pooling, early_noise, staleness),
         OptimisticIndex(optimism, patience / root, skew),
         Watch(np.zeros(n_arms), recheck, proof),
+        new_roster(n_arms, horizon),
+        Outlooks(*np.zeros((7, n_arms))),
         prior_jumps * root,
         contagion,
-        *np.zeros((7, n_arms)),
+        *np.zeros((6, n_arms)),
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from nsbench._common.types import Floats
 from nsbench.policies.auto.rewards import RewardProfile, rarity
+from nsbench.policies.auto.roster import Roster
 
 
 class Population(NamedTuple):
@@ -16,16 +17,16 @@ class Population(NamedTuple):
     rounds: Floats
     prior_spread: float
 
-    def follow(self, means: Floats, profile: RewardProfile) -> None:
+    def follow(self, means: Floats, roster: Roster, profile: RewardProfile) -> None:
         centre = squares = 0.0
         for arm in range(len(means)):
-            centre += means[arm]
-        centre /= len(means)
+            centre += roster.started[arm] * means[arm]
+        centre /= roster.n_started[0]
         for arm in range(len(means)):
-            squares += (means[arm] - centre) * (means[arm] - centre)
+            squares += roster.started[arm] * (means[arm] - centre) * (means[arm] - centre)
         # A few arms say little about a spread, so two imagined ones join them.
         scale = rarity(centre, profile) * rarity(centre, profile) if profile.clicks else profile.scatter
-        spread = (squares + 2 * self.prior_spread * scale) / (len(means) + 1)
+        spread = (squares + 2 * self.prior_spread * scale) / (roster.n_started[0] + 1)
 
         self.rounds[0] += 1
         rate = 2 / (self.rounds[0] + 1)

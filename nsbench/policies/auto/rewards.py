@@ -36,7 +36,9 @@ class Rewards(NamedTuple):
         self.nonzero[0] += reward != 0
         self.negative[0] += reward < 0
         self.not_binary[0] += reward != 0 and reward != 1
+        return self.profile()
 
+    def profile(self) -> RewardProfile:
         mean, scatter = self.mean[0], self.squared_deviations[0] / self.seen[0]
         nonzero_share = self.nonzero[0] / self.seen[0]
         if self.not_binary[0] > 0 and self.negative[0] == 0 and nonzero_share < 0.5 and mean > 0:

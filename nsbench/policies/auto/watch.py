@@ -40,8 +40,8 @@ class Watch(NamedTuple):
 
     def look_bonus(
         self, now: Situation, new_odds: float, rate: float, mean: float, noise: float, rounds_left: float
-    ) -> float:
-        """The regret expected from not having looked, shared over the pulls that a look takes."""
+    ) -> tuple[float, float]:
+        """The regret expected from not having looked, shared over a look's pulls; and one pull's share."""
         odds = self.odds[now.arm] + new_odds
         unseen_rounds = min(odds / (rate + TINY), rounds_left)
         shortfall = now.lead - now.centre
@@ -49,4 +49,4 @@ class Watch(NamedTuple):
         upside = (math.sqrt(shortfall * shortfall + now.spread) - shortfall) / 2
         climb = now.lead + math.sqrt(now.spread) - mean
         per_pull = climb * climb / (climb * climb + self.proof * noise + TINY)
-        return self.recheck * odds * upside * unseen_rounds * per_pull
+        return self.recheck * odds * upside * unseen_rounds * per_pull, per_pull

@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Finite, Ints, Length, Positive, Rate, Rng, Share
+from nsbench._common.types import Finite, Ints, Length, Mask, Positive, Rate, Rng, Share
 from nsbench.policies.checks import checks_arguments
 from nsbench.policies.compose import highest
+from nsbench.policies.live import is_live, live_in_turn, random_live
 from nsbench.policies.tally import Tally
 
 
@@ -37,11 +38,11 @@ class EpsilonGreedy(NamedTuple):
     settled: float  # The round by which ε has decayed away. Powers beyond it are slow, and of no use.
     greedy: Greedy
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
         epsilon = self.epsilon * math.pow(self.decay, float(t)) if t < self.settled else 0.0
         if rng.random() < max(self.floor, epsilon):
-            return int(rng.random() * len(tally.pulls))
-        return highest(self.greedy, tally, t, rng)
+            return random_live(available, len(tally.pulls), rng)
+        return highest(self.greedy, tally, t, rng, available)
 
 
 class AdaptiveGreedy(NamedTuple):
@@ -53,11 +54,11 @@ class AdaptiveGreedy(NamedTuple):
     c: float
     greedy: Greedy
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        best = highest(self.greedy, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        best = highest(self.greedy, tally, t, rng, available)
         if tally.pulls[best] == 0 or rng.random() < self.c * tally.means[best]:
             return best
-        return int(rng.random() * len(tally.pulls))
+        return random_live(available, len(tally.pulls), rng)
 
 
 class Optimistic(NamedTuple):
@@ -75,8 +76,8 @@ class Optimistic(NamedTuple):
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
         return (tally.sums[arm] + level) / (tally.pulls[arm] + self.initial_pulls)
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        return highest(self, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, tally, t, rng, available)
 
 
 class ExploreThenCommit(NamedTuple):
@@ -86,11 +87,11 @@ class ExploreThenCommit(NamedTuple):
     greedy: Greedy
     committed: Ints
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
         if t < self.rounds:
-            return t % len(tally.pulls)
-        if t == self.rounds:
-            self.committed[0] = highest(self.greedy, tally, t, rng)
+            return live_in_turn(available, len(tally.pulls), t)
+        if t == self.rounds or not is_live(available, self.committed[0]):
+            self.committed[0] = highest(self.greedy, tally, t, rng, available)
         return self.committed[0]
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, NonNegative, Rng
+from nsbench._common.types import Floats, Ints, Mask, NonNegative, Rng
 from nsbench.policies.checks import checks_arguments
+from nsbench.policies.live import is_live, nth_live
 from nsbench.policies.rules.ucb import Clock
 from nsbench.policies.tally import Tally, unit
 
@@ -38,22 +39,22 @@ class KlUcb(NamedTuple):
         mean = unit(tally.means[arm])
         return upper_bound(mean, entropy(mean), level / tally.pulls[arm])
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
         for arm in range(len(tally.pulls)):
-            if tally.pulls[arm] == 0:
+            if tally.pulls[arm] == 0 and is_live(available, arm):
                 return arm
             mean = unit(tally.means[arm])
             if mean != self.means[arm]:
                 self.means[arm], self.entropies[arm] = mean, entropy(mean)
         level = self.level(tally, t)
 
-        best = self.leader[0]
+        best = self.leader[0] if is_live(available, self.leader[0]) else nth_live(available, 0)
         bound = upper_bound(self.means[best], self.entropies[best], level / tally.pulls[best])
         log_bound, log_rest = _log(bound), _log(1 - bound)
         for arm in range(len(tally.pulls)):
             mean, pulls = self.means[arm], tally.pulls[arm]
             divergence = -self.entropies[arm] - mean * log_bound - (1 - mean) * log_rest
-            if mean < bound and pulls * divergence > level * (1 + 1e-6):
+            if (mean < bound and pulls * divergence > level * (1 + 1e-6)) or not is_live(available, arm):
                 continue
             if mean == self.means[best] and pulls == tally.pulls[best]:
                 best = min(best, arm)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Positive, Rng
+from nsbench._common.types import Floats, Ints, Mask, Positive, Rng
 from nsbench.policies.checks import checks_arguments
 from nsbench.policies.compose import highest
+from nsbench.policies.live import is_live, nth_live
 from nsbench.policies.tally import Tally
 
 
@@ -43,12 +44,12 @@ class BetaSampler(NamedTuple):
         a, b = self.posterior(tally, arm)
         return rng.beta(a, b)
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        leader = best = self.leader[0]
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        leader = best = self.leader[0] if is_live(available, self.leader[0]) else nth_live(available, 0)
         bar = self.score(tally, leader, 0.0, rng)
         log_bar = log_rest = math.nan
         for arm in range(len(tally.pulls)):
-            if arm == leader:
+            if arm == leader or not is_live(available, arm):
                 continue
             a, b = self.posterior(tally, arm)
             density, decay = 1.0, 0.0
@@ -101,8 +102,8 @@ class GaussianSampler(NamedTuple):
             return math.inf
         return tally.means[arm] + level * tally.widths[arm] * rng.standard_normal()
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        return highest(self, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, tally, t, rng, available)
 
 
 @checks_arguments

@@ -3,7 +3,7 @@
 import math
 from typing import Literal, NamedTuple
 
-from nsbench._common.types import NonNegative, Rng
+from nsbench._common.types import Mask, NonNegative, Rng
 from nsbench.policies.checks import checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.tally import Tally
@@ -25,8 +25,8 @@ class Ucb(NamedTuple):
         bound = tally.means[arm] + level * tally.widths[arm]  # Before the test, so that it vectorises.
         return bound if tally.pulls[arm] > 0 else math.inf
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        return highest(self, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, tally, t, rng, available)
 
 
 class Moss(NamedTuple):
@@ -44,8 +44,8 @@ class Moss(NamedTuple):
         bonus = math.sqrt(math.log(share / pulls)) * tally.widths[arm] if pulls < share else 0.0
         return tally.means[arm] + bonus
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        return highest(self, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, tally, t, rng, available)
 
 
 class UcbV(NamedTuple):
@@ -66,8 +66,8 @@ class UcbV(NamedTuple):
         per_pull = level / tally.pulls[arm]
         return tally.means[arm] + math.sqrt(2 * tally.variance(arm) * per_pull) + 3 * self.c * per_pull
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        return highest(self, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, tally, t, rng, available)
 
 
 class UcbTuned(NamedTuple):
@@ -88,8 +88,8 @@ class UcbTuned(NamedTuple):
         variance_bound = min(0.25, tally.variance(arm) + math.sqrt(2.0) * width)
         return tally.means[arm] + self.alpha * width * math.sqrt(variance_bound)
 
-    def choose(self, tally: Tally, t: int, rng: Rng) -> int:
-        return highest(self, tally, t, rng)
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        return highest(self, tally, t, rng, available)
 
 
 @checks_arguments

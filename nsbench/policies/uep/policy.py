@@ -10,6 +10,7 @@ from nsbench._common.types import (
     Floats,
     Ints,
     Length,
+    Mask,
     NonNegative,
     PlugIn,
     Positive,
@@ -20,7 +21,9 @@ from nsbench._common.types import (
 )
 from nsbench._compiler.argmax import first_highest
 from nsbench.policies.checks import check_parts
+from nsbench.policies.live import is_live
 from nsbench.policies.memories import check_window_size
+from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.protocols import Predictor
 from nsbench.policies.tally import Tally, new_tally, unit
 from nsbench.policies.uep.diffusion import BATCH, PAPER_FEATURES, RECENCY_FEATURES, Diffusion, new_diffusion
@@ -32,19 +35,25 @@ ADAPTIVE = -1
 
 
 class ResizableWindow(NamedTuple):
-    """The last W rounds, where W may grow or shrink from one round to the next."""
+    """The last W rewards to have arrived, where W may grow or shrink from one round to the next."""
 
     tally: Tally
     arms: Ints
     rewards: Floats
     oldest: Ints
+    arrived: Ints
 
-    def add(self, t: int, arm: int, reward: float) -> None:
-        self.arms[t % len(self.arms)], self.rewards[t % len(self.arms)] = arm, reward
+    def add(self, arm: int, reward: float) -> None:
+        slot = self.arrived[0] % len(self.arms)
+        if self.arrived[0] - self.oldest[0] == len(self.arms):  # A batch has come round the ring.
+            self.tally.add(self.arms[slot], self.rewards[slot], -1.0)
+            self.oldest[0] += 1
+        self.arms[slot], self.rewards[slot] = arm, reward
+        self.arrived[0] += 1
         self.tally.add(arm, reward, 1.0)
 
-    def resize(self, t: int, length: int) -> None:
-        wanted = max(0, t - min(length, len(self.arms) - 1))
+    def resize(self, length: int) -> None:
+        wanted = max(0, self.arrived[0] - min(length, len(self.arms) - 1))
         while self.oldest[0] != wanted:
             step = 1 if self.oldest[0] < wanted else -1
             slot = min(self.oldest[0], self.oldest[0] + step) % len(self.arms)
@@ -98,8 +107,9 @@ class Uep(NamedTuple):
     forecasts: Floats
     weights: Floats
     length: Ints
+    pending: Pending  # The estimate and the forecast behind each choice.
 
-    def select(self, t: int, rng: Rng) -> int:
+    def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
         tally, n_arms, now = self.window.tally, len(self.estimates), t + 1
         if self.stream[0] == 0:
             self.stream[0] = 1 + int(rng.random() * 2**53)
@@ -110,7 +120,7 @@ class Uep(NamedTuple):
         growth = math.exp((2 * d * math.log(now) - math.log(n_arms)) / (2 * d + 1))
         adaptive_length = max(1, int(min(self.c_w * growth, MAX_HORIZON)))
         self.length[0] = adaptive_length if self.fixed_window == ADAPTIVE else self.fixed_window
-        self.window.resize(t, self.length[0])
+        self.window.resize(self.length[0])
         bias_scale = self.c_e * math.sqrt(n_arms / growth)
 
         for arm in range(n_arms):
@@ -128,13 +138,19 @@ class Uep(NamedTuple):
                 score = (1 - weight) * (tally.means[arm] + bias_scale * math.sqrt(a))
                 score += weight * (forecast + bias_scale * math.sqrt(b))
                 score += self.noise_radius * tally.widths[arm]
-            tally.scores[arm] = score
-        return first_highest(tally.scores)
+            tally.scores[arm] = score if is_live(available, arm) else -math.inf
+        best = first_highest(tally.scores)
+        notes = self.pending.notes[self.pending.keep(t, best)]
+        notes[0], notes[1] = self.estimates[best], self.forecasts[best]
+        return best
 
     def update(self, t: int, arm: int, reward: float) -> None:
+        row, estimate, forecast = self.pending.recall(t, arm), self.estimates[arm], self.forecasts[arm]
+        if row >= 0:
+            estimate, forecast = self.pending.notes[row, 0], self.pending.notes[row, 1]
         if self.smoothness.seen[arm] > 0:
-            self.errors.add(arm, self.estimates[arm] - reward, self.forecasts[arm] - reward, self.error_rate)
-        self.window.add(t, arm, reward)
+            self.errors.add(arm, estimate - reward, forecast - reward, self.error_rate)
+        self.window.add(arm, reward)
         self.smoothness.observe(t, arm, reward)
         self.predictor.observe(arm, reward)
 
@@ -191,7 +207,11 @@ def uep(
     check_window_size(capacity)
     return Uep(
         window=ResizableWindow(
-            new_tally(n_arms), np.zeros(capacity, np.int64), np.zeros(capacity), np.zeros(1, np.int64)
+            new_tally(n_arms),
+            np.zeros(capacity, np.int64),
+            np.zeros(capacity),
+            np.zeros(1, np.int64),
+            np.zeros(1, np.int64),
         ),
         smoothness=new_smoothness(n_arms),
         predictor=forecaster,
@@ -208,4 +228,5 @@ def uep(
         forecasts=np.zeros(n_arms),
         weights=np.zeros(n_arms),
         length=np.zeros(1, np.int64),
+        pending=new_pending(horizon, 2),
     )
