@@ -12,6 +12,7 @@ Called by hand they run as plain Python; a run or `nsbench.make_policy` compiles
 are public, and the modules are not. docs/api.md lists them.
 """
 
+from nsbench.policies.alarms import new_alarms
 from nsbench.policies.compose import Composed, highest
 from nsbench.policies.detectors import cusum
 from nsbench.policies.memories import all_history, discounted, sliding_window
@@ -45,6 +46,7 @@ __all__ = [
     "glr",
     "highest",
     "kl_ucb",
+    "new_alarms",
     "new_tally",
     "restarted",
     "sliding_window",

@@ -7,6 +7,7 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Mask, Rng, Share
+from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
 from nsbench.policies.checks import check_parts, checks_arguments
 from nsbench.policies.compose import taking_masks
 from nsbench.policies.live import is_live
@@ -24,10 +25,12 @@ class Restarted(NamedTuple):
     tally: Tally
     detector: Detector
     every_arm: bool
+    alarms: Alarms
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.tally.add(arm, reward, 1.0)
         if self.detector.observe(arm, reward):
+            self.alarms.sound(t, EVERY_ARM if self.every_arm else arm)
             for other in range(len(self.tally.pulls)):
                 if self.every_arm or other == arm:
                     self.tally.forget(other)
@@ -46,6 +49,7 @@ class Shrinking(NamedTuple):
     every_arm: bool
     arms: Ints
     rewards: Floats
+    alarms: Alarms
 
     def update(self, t: int, arm: int, reward: float) -> None:
         capacity = len(self.arms)
@@ -53,6 +57,7 @@ class Shrinking(NamedTuple):
         self.tally.add(arm, reward, 1.0)
         if not self.detector.observe(arm, reward):
             return
+        self.alarms.sound(t, EVERY_ARM if self.every_arm else arm)
         first, missing = t + 1, self.detector.newer_part(arm)
         while missing > 0 and first > max(0, t + 1 - capacity):
             first -= 1
@@ -105,7 +110,7 @@ def restarted(n_arms: int, detector: Detector, restart: Scope = "per_arm") -> Re
     ([2.0, 0.0], [1.0, 0.0])
     """
     check_parts(n_arms, detector=(detector, Detector))
-    return Restarted(new_tally(n_arms), detector, restart == "global")
+    return Restarted(new_tally(n_arms), detector, restart == "global", new_alarms())
 
 
 def shrinking(n_arms: int, horizon: int, detector: Adwin, restart: Scope) -> Shrinking:
@@ -116,7 +121,12 @@ def shrinking(n_arms: int, horizon: int, detector: Adwin, restart: Scope) -> Shr
         )
     kept = min(horizon, MAX_KEPT_ROUNDS)
     return Shrinking(
-        new_tally(n_arms), detector, restart == "global", np.zeros(kept, np.int64), np.zeros(kept)
+        new_tally(n_arms),
+        detector,
+        restart == "global",
+        np.zeros(kept, np.int64),
+        np.zeros(kept),
+        new_alarms(),
     )
 
 
