@@ -21,6 +21,22 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def figures(monkeypatch):
+    """Collects a report's figures by name instead of saving them, which takes most of its time."""
+    from nsbench._report import style, writer
+
+    found = {}
+
+    def keep(self, picture):
+        with style.house_style(self._look):
+            found[picture.name] = picture.drawing()
+        return {"kind": "text", "text": picture.caption}
+
+    monkeypatch.setattr(writer.Writer, "_picture", keep)
+    return found
+
+
+@pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and gives its exit status, output and errors."""
     import shlex

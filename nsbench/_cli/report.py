@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nsbench._common.errors import UsageError
 from nsbench._common.files import user_path
+from nsbench._report.look import FONT_SIZE, LOG_AXES, Look
 
 _EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF).
 Several folders make one report, in which only runs with the same settings are pooled."""
@@ -17,6 +18,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files that are yours, or that you edited"
     )
+    paper = parser.add_argument_group("for a paper")
+    paper.add_argument(
+        "--name",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("LABEL", "TEXT"),
+        help="show a policy, an environment or a swept key as TEXT; repeat it for each",
+    )
+    paper.add_argument("--math", "--maths", action="store_true", help="set $...$ in those names as maths")
+    paper.add_argument("--width", type=float, metavar="INCHES", help="of every figure; a column is about 3.3")
+    paper.add_argument(
+        "--font-size", type=float, default=FONT_SIZE, metavar="POINTS", help="of the axis labels (default: 9)"
+    )
+    paper.add_argument(
+        "--log",
+        choices=LOG_AXES,
+        default="auto",
+        help="log scales for rounds and swept numbers (x), and for regret (y)",
+    )
     parser.epilog = _EPILOG
 
 
@@ -24,11 +45,13 @@ def execute(args: argparse.Namespace) -> int:
     for word in args.folders:
         if word.startswith("out=") and not Path(word).exists():
             raise UsageError(f"report takes no KEY=VALUE. Write --out {word.removeprefix('out=')}.")
+    look = Look(args.width, args.font_size, args.log)
 
     from nsbench._report.build import write_report
+    from nsbench._report.names import Names
     from nsbench._store.ownership import Ownership
 
     folders = [user_path(folder) for folder in args.folders]
     out = Ownership(user_path(args.out) if args.out else folders[0], args.overwrite, "--overwrite")
-    print(write_report(folders, out, args.title))
+    print(write_report(folders, out, args.title, names=Names(args.name, args.math), look=look))
     return 0

@@ -36,10 +36,11 @@ class Failure(NamedTuple):
 
 @dataclass
 class Outcome:
-    """The runs that finished (`seed`, `totals`, curves and `trace_*`), and those that did not."""
+    """The runs that finished (`seed`, `totals`, curves, `detection`, `trace_*`), and those that did not."""
 
     arrays: Arrays = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
+    timings: Arrays = field(default_factory=dict)
 
 
 def build_env(recipe: Recipe) -> Environment:

@@ -11,9 +11,11 @@ import numpy as np
 from nsbench._common.errors import describe
 from nsbench._common.types import Floats, Mask, Rng
 from nsbench._engine import loop
+from nsbench._engine.detection import Changes
 from nsbench._engine.loop import Ledger, Record
 from nsbench._engine.players import Held, Late, among_live_arms
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
+from nsbench._engine.timing import Stopwatch
 from nsbench._usercode.sources import is_library
 from nsbench.envs.base import Block, Environment
 
@@ -28,7 +30,14 @@ class Run:
     """`masked` says whether the policy is shown the live arms. `held` is for rewards that come late."""
 
     def __init__(
-        self, env: Environment, policy: Any, seed: int, ledger: Ledger, masked: bool, held: Held | None
+        self,
+        env: Environment,
+        policy: Any,
+        seed: int,
+        ledger: Ledger,
+        masked: bool,
+        held: Held | None,
+        changes: Changes | None,
     ) -> None:
         self.env, self.policy, self.seed, self.ledger = env, policy, seed, ledger
         self.rng = generator(seed, POLICY)
@@ -36,6 +45,7 @@ class Run:
         self._blocks = env.blocks(generator(seed, ENVIRONMENT))
         self._clock = np.zeros(1, np.int64)
         self._masked, self._held, self._absent_choice = masked, held, np.full(1, -1)
+        self.changes = changes
         self._next_block()
 
     @property
@@ -50,14 +60,17 @@ class Run:
             player = among_live_arms(player, self.block, self._absent_choice)
         return Late(player, self._held) if self._held else player
 
-    def advance(self, stop: int, play: Callable[..., bool], score: Callable[..., None]) -> None:
-        """Plays up to, and not including, round `stop`."""
+    def advance(
+        self, stop: int, play: Callable[..., bool], score: Callable[..., None], watch: Stopwatch
+    ) -> None:
+        """Plays up to, and not including, round `stop`. Drawing blocks and scoring them are not timed."""
         while self.t < stop:
             if self.t == self._block_stop:
                 self._next_block()
             block, until = self.block, min(stop, self._block_stop)
             player = self.player(interpreted=play is loop.play)
-            if not play(player, block, self.record, self.t - block.start, until - block.start, self.rng):
+            rows = self.t - block.start, until - block.start
+            if not watch.call(play, player, block, self.record, *rows, self.rng):
                 if (arm := self._absent_choice[0]) >= 0:
                     raise InvalidArm(f"select returned arm {arm}, which `available` marks as absent")
                 raise _invalid(int(self.record.arms[self.round - block.start]), self.env.n_arms)
@@ -71,6 +84,8 @@ class Run:
 
     def _next_block(self) -> None:
         self.block: Block = next(self._blocks)
+        if self.changes:
+            self.changes.see(self.block)
         rounds = len(self.block.draws)
         self._block_stop = self.block.start + rounds
         low, high = self.env.reward_range

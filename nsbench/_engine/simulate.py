@@ -2,17 +2,22 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
 from nsbench._engine import loop, players
+from nsbench._engine.detection import Changes, alarm_sources, score_alarms
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
 from nsbench._engine.players import honours_absent_arms, new_held
 from nsbench._engine.run import Run, explain
 from nsbench._engine.seeds import GLOBALS, seed_sequence
+from nsbench._engine.timing import Stopwatch, timings
+from nsbench._engine.traces import traced
 from nsbench._usercode.generators import GlobalGenerators, numpy_seed, seed_compiled
 from nsbench._usercode.sources import package_digest
 
@@ -38,11 +43,13 @@ class _Simulation:
             "pseudo_regret": np.zeros(shape, np.float32),
             "arm": np.zeros(shape, np.int32),
         }
+        self.cpu_seconds = np.zeros(len(seeds))
         self.failures: dict[int, Failure] = {}
         self.build = job.policy.builder()
         self.is_oracle = job.policy.asks_for("oracle")
         self.loops: tuple[Callable[..., bool], Callable[..., None]] | None = None
-        self.compiled = False
+        self.compiled = self.detects = False
+        self.changes = Changes(self.env)
         self.masked: bool | None = None
 
     def finish(self) -> Outcome:
@@ -55,7 +62,9 @@ class _Simulation:
             self.failures.setdefault(row, Failure(self.seeds[row], None, reason))
         finished = [row not in self.failures for row in range(len(self.seeds))]
         arrays = {key: rows[finished] for key, rows in self.arrays.items()} if self.failures else self.arrays
-        return Outcome(arrays, list(self.failures.values()))
+        return Outcome(
+            arrays, list(self.failures.values()), timings(self.cpu_seconds[finished], self.job, self.compiled)
+        )
 
     def _seeded_globals(self, seed: int) -> contextlib.AbstractContextManager[None]:
         if self.job.policy.built_in:
@@ -73,16 +82,26 @@ class _Simulation:
             told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
             policy = self.build(n_arms=env.n_arms, horizon=env.horizon, **told)
             if self.masked is None:
+                self.detects = bool(alarm_sources(policy))
                 # A built-in policy chooses the same without a mask that is all true, and faster.
                 wanted = env.has_absent_arms or not self.job.policy.built_in
                 self.masked = wanted and honours_absent_arms(policy)
             held = new_held(self.job.batch, self.job.delay, env.horizon)
-            run = Run(env, policy, seed, ledger, self.masked, held)
+            run = Run(env, policy, seed, ledger, self.masked, held, self._changes())
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(seed, None, explain(error))
             return None
-        self.loops = self.loops or self._compile(run)
+        if not self.loops:
+            self.loops = self._compile(run)
+            self.watch = Stopwatch(self.job, self.compiled)
+            self.watch.allow_for(self.loops[0], run.player(), run.block, run.record, 0, 0, run.rng)
         return run
+
+    def _changes(self) -> Changes | None:
+        """Runs share what the first finds, if their means are sure to be the same."""
+        if not self.detects:
+            return None
+        return self.changes if self.job.env.built_in and not self.env.varies_by_seed else Changes(self.env)
 
     def _compile(self, run: Run) -> tuple[Callable[..., bool], Callable[..., None]]:
         if not self.job.compiled:
@@ -101,23 +120,33 @@ class _Simulation:
 
     def _drive(self, row: int, run: Run) -> None:
         assert self.loops
-        horizon, traced = self.env.horizon, self.job.trace and hasattr(run.policy, "trace")
+        horizon, traces = self.env.horizon, self.job.trace and hasattr(run.policy, "trace")
         stride = _COMPILED_STRIDE if self.compiled else _INTERPRETED_STRIDE
         point = 0
         try:
             while (t := run.t) < horizon:
-                run.advance(min(t + stride, int(self.rounds[point]) if traced else horizon), *self.loops)
-                if traced and run.t == self.rounds[point]:
+                run.advance(
+                    min(t + stride, int(self.rounds[point]) if traces else horizon), *self.loops, self.watch
+                )
+                if traces and run.t == self.rounds[point]:
                     self._trace(row, point, run)
                     point += 1
                 self.progress(run.t - t)
+            if run.changes:
+                score = score_alarms(alarm_sources(run.policy), run.changes, self.env)
+                self._rows_of("detection", (len(score),), np.float64)[row] = score
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(run.seed, run.round, explain(error))
+        self.cpu_seconds[row] = self.watch.take()
 
     def _trace(self, row: int, point: int, run: Run) -> None:
         """Records the policy's view of each arm beside the true mean, in the units that the policy sees."""
         low, high = self.env.reward_range
-        for name, values in {"mean": (run.last_means() - low) / (high - low), **run.policy.trace()}.items():
-            if (key := f"trace_{name}") not in self.arrays:
-                self.arrays[key] = np.zeros((len(self.seeds), len(self.rounds), self.env.n_arms), np.float32)
-            self.arrays[key][row, point] = values
+        for name, values in traced(run.policy, (run.last_means() - low) / (high - low)).items():
+            rows = self._rows_of(f"trace_{name}", (len(self.rounds), self.env.n_arms), np.float32)
+            rows[row, point] = values
+
+    def _rows_of(self, key: str, shape: tuple[int, ...], kind: type) -> NDArray[Any]:
+        if key not in self.arrays:
+            self.arrays[key] = np.full((len(self.seeds), *shape), np.nan, kind)
+        return self.arrays[key]

@@ -8,6 +8,8 @@ import pandas as pd
 
 from nsbench._common.files import require_writable
 from nsbench._report.content import Section
+from nsbench._report.look import DEFAULT_LOOK, Look
+from nsbench._report.names import Names
 from nsbench._report.sections import Analysis
 from nsbench._report.studio import Studio
 from nsbench._report.study import Study
@@ -25,20 +27,22 @@ def write_report(
     out: Path | Ownership,
     title: str = "nsbench report",
     sections: Sequence[Section] = (),
+    names: Names | None = None,
+    look: Look = DEFAULT_LOOK,
 ) -> Path:
     """Writes report.html, tables/ and figures/ into `out`: first `sections`, then the folders' results."""
-    study = Study(folders) if folders else None
+    study = Study(folders, names) if folders else None
     out = out if isinstance(out, Ownership) else Ownership(out)
     out.require([PAGE])
     for name in (TABLES, FIGURES):
         require_writable("out", out.folder / name)
     with Studio() as studio:
-        writer = Writer(out, studio)
+        writer = Writer(out, studio, look)
         own: Iterable[Section] = ()
         if study:
             if not (out.folder / PAGE).exists():  # All will be drawn, so workers start while data are read.
                 studio.expect(_FIGURES_PER_ENV * len(study.envs))
-            analysis = Analysis(study)
+            analysis = Analysis(study, look)
             if pairs := [frame for frame in analysis.pairs.values() if len(frame)]:
                 writer.write_file(f"{TABLES}/pairs.csv", csv_of(pd.concat(pairs)))
             own = analysis.sections()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nsbench._report.content import ReportTable
+from nsbench._report.maths import letters
 
 MISSING = "–"
 _NUMERIC = re.compile(rf"{MISSING}$|[<>] |[-+−(\[]*\.?\d[-+−\d.,e%±()\[\] to]*$")
@@ -65,7 +66,9 @@ def listed(names: list[str], most: int = 6, last: str = "and") -> str:
 
 
 def one_line(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if len(letter) > 1 or letter.isprintable() else " " for letter in letters(text))
 
 
 def _texts(column: "pd.Series[Any]") -> list[str]:

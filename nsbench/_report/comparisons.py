@@ -48,12 +48,13 @@ def pairwise(study: Study, env: str) -> pd.DataFrame:
 
 def rank_test(study: Study) -> RankTest | None:
     """Friedman's and Nemenyi's tests over environments, or over seeds if there is one environment."""
-    envs = study.summary["env"].unique()
+    summary = study.summary.dropna(subset="rank")
+    envs = summary["env"].unique()
     if len(envs) == 1:
         unit, scores = "seeds", _by_seed(study, envs[0])
     else:
-        unit, scores = "environments", study.summary.pivot(index="env", columns="policy", values="mean")
-    whole = _complete_part(scores[study.policies])
+        unit, scores = "environments", summary.pivot(index="env", columns="policy", values="mean")
+    whole = complete_part(scores[study.policies])
     if whole is None:
         return None
     blocks, policies = whole.shape
@@ -70,7 +71,7 @@ def _by_seed(study: Study, env: str) -> pd.DataFrame:
     return runs.pivot(index="seed", columns="policy", values="regret")[list(study.ranked(env)["policy"])]
 
 
-def _complete_part(scores: pd.DataFrame) -> pd.DataFrame | None:
+def complete_part(scores: pd.DataFrame) -> pd.DataFrame | None:
     """The most cells without a hole, of: one block's policies, or one policy's blocks, or all of either."""
     present = scores.notna()
     parts = [scores.dropna(axis=0), scores.dropna(axis=1)]

@@ -1,4 +1,7 @@
-"""What a report is made of. Every string here is plain text, and each writer escapes it."""
+"""What a report is made of.
+
+Every string here is plain text, but for what `maths` marks, and each writer escapes it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -26,6 +29,8 @@ class ReportTable:
     data: pd.DataFrame | None = None
     # If set, the page shows only this line until it is clicked.
     folded: str = ""
+    # The position of a row that a rule sets off from those above.
+    apart: int | None = None
 
 
 @dataclass

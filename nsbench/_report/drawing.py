@@ -11,6 +11,8 @@ import pypdfium2
 from fontTools import subset
 
 from nsbench._report.content import Drawing
+from nsbench._report.lettering import set_formulas
+from nsbench._report.look import DEFAULT_LOOK, Look
 from nsbench._report.style import house_style, plain_log_ticks
 
 DPI = 150
@@ -21,12 +23,13 @@ _LAYOUT_TABLES = {"GDEF", "GPOS", "GSUB", "MATH", "kern"}
 Files = dict[str, bytes]  # By format.
 
 
-def render(drawing: Drawing) -> Files:
+def render(drawing: Drawing, look: Look = DEFAULT_LOOK) -> Files:
     """The PNG is a picture of the PDF, which takes a fifth as long as drawing the figure again."""
     pdf, png = io.BytesIO(), io.BytesIO()
-    with house_style(), _lean_fonts():
+    with house_style(look), _lean_fonts():
         figure = drawing()
         plain_log_ticks(figure)
+        set_formulas(figure)
         figure.savefig(pdf, format="pdf", dpi=2 * DPI, metadata={"CreationDate": None})
     with pypdfium2.PdfDocument(pdf.getvalue()) as document:
         picture = document[0].render(DPI / 72, rev_byteorder=True, no_smoothimage=True).to_pil()

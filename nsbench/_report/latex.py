@@ -5,6 +5,7 @@ import unicodedata
 
 from nsbench._report.cells import Text, lay_out, one_line
 from nsbench._report.content import ReportTable
+from nsbench._report.maths import rewritten
 
 _LINES_PER_PAGE = 44
 _LETTERS_PER_LINE = 60
@@ -48,6 +49,7 @@ def latex_table(table: ReportTable, label: str) -> str:
         for wrap, right in zip(wraps, numeric, strict=True)
     )
     floats = []
+    set_off = rows[table.apart] if table.apart and table.apart < len(rows) else None
     for page, some in enumerate(_pages(rows)):
         caption = rf"\caption{{{escape(table.caption)}}}\label{{tab:{label}}}"
         lines = [
@@ -60,7 +62,7 @@ def latex_table(table: ReportTable, label: str) -> str:
             r"\toprule",
             _row([Text(name) for name in header]),
             r"\midrule",
-            *map(_row, some),
+            *(("\\midrule\n" if row is set_off else "") + _row(row) for row in some),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",
@@ -70,6 +72,15 @@ def latex_table(table: ReportTable, label: str) -> str:
 
 
 def escape(text: str) -> str:
+    return rewritten(text, _plain, _formula)
+
+
+def _formula(formula: str) -> str:
+    spelt = "".join(rf"\{_MATHS[c]} " if c in _MATHS else c for c in formula)
+    return f"${spelt}$"
+
+
+def _plain(text: str) -> str:
     escaped = "".join(map(_letter, unicodedata.normalize("NFC", one_line(text))))
     escaped = re.sub(r"-(?=-)", "-{}", escaped)
     return re.sub(r"(?<![^ ])-(?=\d)", "$-$", escaped)

@@ -1,9 +1,11 @@
 """A table as GitHub-flavoured Markdown."""
 
 import re
+from functools import partial
 
 from nsbench._report.cells import Text, lay_out, one_line
 from nsbench._report.content import ReportTable
+from nsbench._report.maths import rewritten
 
 # An underscore inside a word and a lone pair of brackets mean nothing, and are left easy to read.
 _SPECIAL = re.compile(r"[\\`*<>|$&~#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]")
@@ -25,7 +27,12 @@ def markdown_table(table: ReportTable) -> str:
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", one_line(text))
+    return rewritten(one_line(text), partial(_SPECIAL.sub, r"\\\g<0>"), _formula)
+
+
+def _formula(formula: str) -> str:
+    """A bar would end the table's cell."""
+    return "$" + formula.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}").strip() + "$"
 
 
 def _cell(cell: Text) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from nsbench._report.cells import counted, listed
 from nsbench._report.content import Item, ReportTable, Section
 from nsbench._report.labels import shown
+from nsbench._report.maths import as_typed
 from nsbench._report.study import Study
 
 
@@ -39,7 +40,13 @@ def caveats(study: Study) -> list[Item]:
 
 
 def settings_section(study: Study) -> Section:
-    return Section("Settings", [_environments(study), _policies(study), _folders(study)])
+    return Section("Settings", [*_names(study), _environments(study), _policies(study), _folders(study)])
+
+
+def _names(study: Study) -> list[ReportTable]:
+    frame = pd.DataFrame(study.name.given.items(), columns=["label", "shown as"])
+    caption = "The names in this report. Its CSV files, and the tables below, keep the labels."
+    return [ReportTable("names", caption, frame, data=frame.map(as_typed))] if len(frame) else []
 
 
 def _environments(study: Study) -> ReportTable:

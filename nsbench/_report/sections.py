@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from nsbench._common.student import ALPHA
-from nsbench._report import provenance, rank_figures, tables, time_figures
+from nsbench._report import detection, provenance, rank_figures, sweeps, tables, time_figures, timing
 from nsbench._report.cells import counted, decimals, listed, number, p_value
 from nsbench._report.comparisons import pairwise, rank_test
 from nsbench._report.content import Item, Picture, Section
 from nsbench._report.curves import read_curves, read_traces
+from nsbench._report.look import Look
+from nsbench._report.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS
+from nsbench._report.profile import performance_profile
 from nsbench._report.study import Study
-from nsbench._report.style import line_styles
+from nsbench._report.style import policy_styles
 
 _TRACES_PER_ENV = 3
 
@@ -20,32 +24,42 @@ _TRACES_PER_ENV = 3
 class Analysis:
     """Reads and tests everything when it is made. Its sections say what to draw, and draw nothing."""
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, look: Look) -> None:
+        self.study, self.look = study, look
         self.curves, self.traces = read_curves(study), read_traces(study)
         self.pairs = {env: pairwise(study, env) for env in study.summary["env"].unique()}
-        self.styles = line_styles(map(study.marked, study.policies))
+        self.styles = policy_styles(study.policies) | policy_styles(study.oracles, grey=True)
 
     def sections(self) -> Iterator[Section]:
         study = self.study
         yield Section("Regret", [self._scope(), *provenance.caveats(study), tables.regret_table(study)])
         if len(study.policies) > 1:
-            yield Section("Ranks", self._ranks())
+            yield Section("Ranks", [*self._ranks(), *performance_profile(study, self.styles)])
+        for title, items in [
+            ("Sweeps", sweeps.sweep_items(study, self.styles, self.look)),
+            ("Detection of changes", detection.detection_items(study)),
+            ("CPU time", timing.timing_items(study)),
+        ]:
+            if items:
+                yield Section(title, items)
         for env in self.pairs:
-            yield Section(env, [*self._gaps(env), *self._over_time(env), *self._traced(env)])
+            yield Section(study.name(env), [*self._gaps(env), *self._over_time(env), *self._traced(env)])
         yield provenance.settings_section(study)
 
     def _scope(self) -> str:
         study, runs = self.study, self.study.summary["runs"]
         each = counted(runs.max(), "run") if runs.nunique() == 1 else f"{runs.min():,} to {runs.max():,} runs"
         text = (
-            f"{counted(len(study.policies), 'policy', 'policies')} on "
+            f"{counted(len(study.policies), 'policy', 'policies')}"
+            f"{' and ' + counted(len(study.oracles), 'oracle') if study.oracles else ''} on "
             f"{counted(len(self.pairs), 'environment')}, with {each} in each cell. Less regret is better."
         )
         if runs.min() == 1:
             text += " A cell with one run has no interval and no test."
-        if len(study.policies) > 1 and len(study.summary) == len(study.policies) * len(self.pairs) > len(
-            study.policies
+        if (
+            len(study.policies) > 1
+            and len(self.pairs) > 1
+            and study.summary["rank"].count() == len(study.policies) * len(self.pairs)
         ):
             best = study.average_ranks.min()
             leaders = [study.marked(p) for p in study.policies if study.average_ranks[p] == best]
@@ -70,7 +84,9 @@ class Analysis:
                 " An environment counts once, whatever its runs: the tests on each, below, see finer gaps."
             )
         if test.left_out:
-            text += f" The test needs a full grid, and leaves out {listed(test.left_out)}."
+            text += (
+                f" The test needs a full grid, and leaves out {listed(list(map(study.name, test.left_out)))}."
+            )
         policies = list(test.ranks.index)
         caption = (
             f"Average rank over the {test.unit}, best on the left. A bar joins policies that the test cannot "
@@ -87,18 +103,24 @@ class Analysis:
         return [text, Picture("critical_difference", caption + study.key_to_marks(policies), drawing)]
 
     def _gaps(self, env: str) -> list[Item]:
-        study, cells, pairs = self.study, self.study.ranked(env), self.pairs[env]
-        items: list[Item] = [self._verdict(cells, pairs)]
+        study, cells, pairs = self.study, self.study.with_oracles(env), self.pairs[env]
+        ranked = study.ranked(env)
+        items: list[Item] = [self._verdict(ranked, pairs)] if len(ranked) else []
         if len(cells) > 1:
-            caption = f"Mean regret on {env}" + (", with 95% intervals." if cells["runs"].max() > 1 else ".")
-            if pairs["p"].notna().any():
+            caption = f"Mean regret on {study.name(env)}" + (
+                ", with 95% intervals." if cells["runs"].max() > 1 else "."
+            )
+            if pairs["p"].notna().any() and not self.look.narrow:
                 caption += (
                     " The grid tests each pair at the 5% level, with Holm's correction. Runs on the same "
                     "seed face the same draws, so a gap can be real where two intervals overlap."
                 )
             labels = [study.marked(policy) for policy in cells["policy"]]
+            caption += tables.ORACLES_APART * (len(ranked) < len(cells))
+            if self.look.is_log("y") and cells["mean"].min() <= 0:
+                caption += " A log scale could not show a regret of 0."
             caption += study.key_to_marks(list(cells["policy"]))
-            drawing = partial(rank_figures.gaps_figure, env, cells, labels, pairs)
+            drawing = partial(rank_figures.gaps_figure, study.name(env), cells, labels, pairs)
             items.append(Picture(f"gaps_{env}", caption, drawing))
         return [*items, tables.gaps_table(study, env, pairs)]
 
@@ -119,39 +141,61 @@ class Analysis:
         return f"{text} These runs do not show that {marked(best)} is better than {listed(close, last='or')}."
 
     def _over_time(self, name: str) -> list[Item]:
-        study, env, cells = self.study, self.study.envs[name], self.study.ranked(name)
-        curves = {study.marked(p): self.curves[name, p] for p in cells["policy"] if (name, p) in self.curves}
-        if not curves:
+        study, env, cells = self.study, self.study.envs[name], self.study.with_oracles(name)
+        policies = [policy for policy in cells["policy"] if (name, policy) in self.curves]
+        if not policies:
             return []
+        curves, shown = {study.marked(p): self.curves[name, p] for p in policies}, study.name(name)
+        ranked, oracles = (
+            {study.marked(p): self.styles[p] for p in policies if p in group}
+            for group in (study.policies, study.oracles)
+        )
         changes = " Dotted lines or ticks mark the change points." if env["change_points"] else ""
-        key = changes + study.key_to_marks(list(cells["policy"]))
-        regret = f"Cumulative regret on {name}"
+        key = changes + study.key_to_marks(policies)
+        regret = f"Cumulative regret on {shown}"
         regret += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
-        if len(curves) > time_figures.LINES_PER_PANEL:
-            regret += " Each panel has its own scale, and the thin black line repeats the best policy."
-        arms = f"Which arm was played on {name}: shares of the pulls at the stored rounds, over all runs."
+        regret += SPLIT_INTO_PANELS * (len(ranked) > LINES_PER_PANEL) + " Oracles are grey." * bool(oracles)
+        regrets = {label: _as_rows(curve.regret()) for label, curve in curves.items()}
+        drawing = partial(time_figures.regret_figure, shown, env, regrets, ranked, oracles)
+        items: list[Item] = [Picture(f"regret_{name}", regret + key, drawing)]
+        if study.varies_by_seed(name):
+            return [
+                *items,
+                "Each seed is a different problem here, so there is no figure of the arms played.",
+            ]
+        arms = f"Which arm was played on {shown}: shares of the pulls at the stored rounds, over all runs."
         if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
             arms += " The most played arms are in colour, and the others alternate between two greys."
-        regrets = {label: curve.regret() for label, curve in curves.items()}
         shares = {label: curve.shares() for label, curve in curves.items()}
         return [
-            Picture(
-                f"regret_{name}",
-                regret + key,
-                partial(time_figures.regret_figure, name, env, regrets, self.styles),
-            ),
-            Picture(f"arms_{name}", arms + key, partial(time_figures.arms_figure, name, env, shares)),
+            *items,
+            Picture(f"arms_{name}", arms + key, partial(time_figures.arms_figure, shown, env, shares)),
         ]
 
     def _traced(self, name: str) -> Iterator[Item]:
-        env = self.study.envs[name]
-        traced = [policy for policy in self.study.ranked(name)["policy"] if (name, policy) in self.traces]
-        for policy in traced[:_TRACES_PER_ENV]:
+        """The best of each kind of policy, and then others until there are a few."""
+        study, env = self.study, self.study.envs[name]
+        traced = [policy for policy in study.with_oracles(name)["policy"] if (name, policy) in self.traces]
+        kinds: dict[tuple[str, str], str] = {}
+        for policy in traced:
+            cell = study.cells[name, policy]
+            kinds.setdefault((cell["name"], str(cell["settings"].get("target"))), policy)
+        drawn = list(dict.fromkeys([*kinds.values(), *traced]))[: max(_TRACES_PER_ENV, len(kinds))]
+        for policy in drawn:
             trace = self.traces[name, policy]
             arm = int(trace.groupby("arm")["played"].sum().idxmax())
-            title = f"{policy} on {name}: seed {trace['seed'].iloc[0]}, arm {env['arm_names'][arm]}"
-            caption = f"{title}. What the policy made of the arm that it played most, beside its true mean."
+            title = f"{study.name(policy)} on {study.name(name)}"
+            which = f": seed {trace['seed'].iloc[0]}, arm {env['arm_names'][arm]}"
+            caption = (
+                f"{title}{which}. What the policy made of the arm that it played most, beside its true mean."
+            )
+            title += "" if self.look.narrow else which
             drawing = partial(time_figures.trace_figure, title, env, trace[trace["arm"] == arm])
             yield Picture(f"trace_{name}_{policy}", caption, drawing)
-        if rest := traced[_TRACES_PER_ENV:]:
+        if rest := [study.name(policy) for policy in traced if policy not in drawn]:
             yield f"traces.parquet also holds {listed(rest)}."
+
+
+def _as_rows(regret: pd.DataFrame) -> np.ndarray:
+    """An array is fingerprinted and sent to a worker far faster than a frame."""
+    return np.vstack([regret.index, regret.to_numpy().T])

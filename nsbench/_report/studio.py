@@ -13,6 +13,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from nsbench._common import lifeline
 from nsbench._report.content import Drawing
 from nsbench._report.drawing import Files, render
+from nsbench._report.look import DEFAULT_LOOK, Look
 
 # A worker takes about as long to start as this many figures take to draw.
 _FIGURES_PER_PROCESS = 4
@@ -35,7 +36,7 @@ class Studio(contextlib.ExitStack):
             with lifeline.starting_workers():
                 self._started = [self._pool.submit(_start) for _ in range(workers)]
 
-    def render_all(self, drawings: Sequence[Drawing]) -> list[Files]:
+    def render_all(self, drawings: Sequence[Drawing], look: Look = DEFAULT_LOOK) -> list[Files]:
         self.expect(len(drawings))
         waiting = deque(enumerate(drawings))
         done: dict[int, Files] = {}
@@ -43,15 +44,15 @@ class Studio(contextlib.ExitStack):
         def feed(started: Any) -> None:
             started.result()
             for number, drawing in _taken_from(waiting):
-                done[number] = self._pool.submit(render, drawing).result()
+                done[number] = self._pool.submit(render, drawing, look).result()
 
         feeders = [self._threads.submit(feed, started) for started in self._started if drawings]
         for number, drawing in _taken_from(waiting):
-            done[number] = render(drawing)
+            done[number] = render(drawing, look)
         if len(done) < len(drawings):
             wait(feeders)
         # What a worker failed to draw is drawn here, where any error can be seen.
-        return [done.get(number) or render(drawing) for number, drawing in enumerate(drawings)]
+        return [done.get(number) or render(drawing, look) for number, drawing in enumerate(drawings)]
 
 
 def _start() -> None:

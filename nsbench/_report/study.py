@@ -1,6 +1,7 @@
 """The results of one or more output folders, as one grid."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ import pandas as pd
 
 from nsbench._common.errors import UsageError, describe
 from nsbench._report.labels import Use, distinct_labels
-from nsbench._store.results import MANIFEST, RUNS, Results
+from nsbench._report.names import Names
+from nsbench._store.results import MANIFEST, RUNS, Results, read_extra
 from nsbench._store.summary import average_ranks, summarise
 
 # An environment's label and a policy's.
@@ -22,6 +24,8 @@ _NEEDED = {
     "cells": ("env", "policy", "name", "settings", "told"),
     "failures": ("env", "policy", "seed", "message"),
 }
+# For folders that do not say which policies are oracles.
+_TOLD_THE_TRUTH = re.compile(r"\bthe (means|change points)\b")
 
 log = logging.getLogger("nsbench")
 
@@ -38,7 +42,7 @@ class Origin:
 class Study:
     """Cells are pooled only where their settings are the same, and then each seed counts once."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
+    def __init__(self, folders: Sequence[Path], names: Names | None = None) -> None:
         distinct = {Path(folder).resolve(): folder for folder in folders}.values()
         self.sources = [Origin(_read(folder), {}, {}) for folder in distinct]
         self.envs: dict[str, dict[str, Any]] = {}
@@ -46,24 +50,61 @@ class Study:
         self._label()
         self.warnings: list[str] = []
         self.runs = self._pooled_runs()
-        self.summary = summarise(self.runs)
-        self.average_ranks = average_ranks(self.summary)
-        self.policies = [str(policy) for policy in self.average_ranks.index]
+        self.name = names or Names()
+        self.name.require_fit(self.envs, {policy for _, policy in self.cells})
+        summary = summarise(self.runs)
+        oracles = {
+            p for (_, p), c in self.cells.items() if c.get("oracle") or _TOLD_THE_TRUTH.search(c["told"])
+        }
+        competes = ~summary["policy"].isin(oracles)
+        ranks = summary[competes].groupby("env")["mean"].rank(method="min")
+        self.summary = summary.assign(rank=ranks.reindex(summary.index).astype("Int64"))
+        self.average_ranks = average_ranks(self.summary[competes]).astype(float)
+        self.policies = [
+            str(policy) for policy in self.average_ranks.index
+        ]  # Those that compete, best first.
+        self.oracles = list(summary["policy"][~competes].unique())
+        by_rank = self.summary.sort_values(["rank", "mean"], kind="stable")
+        self._by_env = dict(iter(by_rank.groupby("env", sort=False)))
         kinds = dict.fromkeys(cell["told"] for cell in self.cells.values() if cell["told"])
         self.marks = {told: "*" * (i + 1) for i, told in enumerate(kinds)}
         self._told = {policy: cell["told"] for (_, policy), cell in self.cells.items() if cell["told"]}
 
-    def marked(self, policy: str) -> str:
-        """A policy's label, with stars if it was told something that the others were not."""
-        return f"{policy} {self.marks[self._told[policy]]}" if policy in self._told else policy
+    def marked(self, policy: str, label: str = "") -> str:
+        """A policy's name, or that of `label`, with stars if it was told something that others were not."""
+        name = self.name(label or policy)
+        return f"{name} {self.marks[self._told[policy]]}" if policy in self._told else name
 
     def key_to_marks(self, policies: Sequence[str]) -> str:
         used = {self._told.get(policy) for policy in policies}
         return "".join(f" {mark} Told {told}." for told, mark in self.marks.items() if told in used)
 
+    def with_oracles(self, env: str) -> pd.DataFrame:
+        """The summary of one environment, least regret first, and then the oracles, which have no rank."""
+        return self._by_env[env]
+
     def ranked(self, env: str) -> pd.DataFrame:
-        """The summary of one environment, least regret first."""
-        return self.summary[self.summary["env"] == env].sort_values("mean", kind="stable")
+        return self._by_env[env].dropna(subset="rank")
+
+    def varies_by_seed(self, env: str) -> bool:
+        """An older folder does not say, but a random family's `instance` is then null."""
+        about = self.envs[env]
+        return bool(about.get("varies_by_seed", about["settings"].get("instance", 0) is None))
+
+    def extra(self, name: str, types: dict[str, Any]) -> pd.DataFrame | None:
+        """One of the folders' optional tables, under the report's labels, with the number of its `source`."""
+        parts = []
+        for i, source in enumerate(self.sources):
+            table = read_extra(source.results, name, types)
+            cells = [source.labels.get(cell) for cell in zip(table["env"], table["policy"], strict=True)]
+            if used := [cell for cell in cells if cell in source.seeds]:
+                envs, policies = zip(*used, strict=True)
+                parts.append(
+                    table[[cell in source.seeds for cell in cells]].assign(
+                        env=envs, policy=policies, source=i
+                    )
+                )
+        return pd.concat(parts, ignore_index=True) if parts else None
 
     def warn(self, message: str) -> None:
         """Says it on the console now, and in the report later."""

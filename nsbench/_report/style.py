@@ -9,32 +9,40 @@ Picture("name", "A caption.", partial(draw, t, regret))
 """
 
 import contextlib
+import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
-from matplotlib.textpath import text_to_path
-from matplotlib.ticker import LogFormatter, LogFormatterMathtext
-from matplotlib.transforms import offset_copy
+from matplotlib.ticker import AutoLocator, LogFormatter, LogFormatterMathtext, LogLocator, NullLocator
+from matplotlib.transforms import Affine2D, Transform, offset_copy
+
+from nsbench._report.lettering import LARGE, SMALL, cut_to, fitted, inches_of
+from nsbench._report.look import DEFAULT_LOOK, FONT_SIZE, WIDTH, Look
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#7f5539")
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
-WIDTH = 9.0  # Inches.
+_MARKERS = "os^DvPX"
+PLAIN_TICKS = "{x:,.10g}"
 
+_LOOK = ContextVar("look", default=DEFAULT_LOOK)
+# Points, which grow with the font.
+_SIZES = {"font.size": FONT_SIZE, "axes.titlesize": LARGE, "lines.linewidth": 1.4, "lines.markersize": 6}
+_SIZES |= dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL)
+_SIZES |= {f"{axis}tick.major.{what}": 3.5 for axis in "xy" for what in ("size", "pad")}
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # A label may hold dollar signs. Write λ and γ as they are.
-    "font.size": 9,
     "text.color": INK,
-    "axes.titlesize": 10,
     "axes.titlelocation": "left",
     "axes.labelcolor": INK,
     "axes.edgecolor": MUTED,
@@ -51,61 +59,76 @@ _SETTINGS: dict[Any, Any] = {
     "ytick.color": MUTED,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
-    "xtick.labelsize": 8,
-    "ytick.labelsize": 8,
-    "lines.linewidth": 1.4,
     "legend.frameon": False,
-    "legend.fontsize": 8,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
 }
 
 
 @contextlib.contextmanager
-def house_style() -> Iterator[None]:
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+def house_style(asked: Look = DEFAULT_LOOK) -> Iterator[None]:
+    sizes: dict[Any, Any] = {key: size * asked.scale for key, size in _SIZES.items()}
+    with matplotlib.style.context(["default", _SETTINGS, sizes]), warnings.catch_warnings():
         # The bundled font lacks some scripts, and a warning for each letter helps nobody.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        yield
+        earlier = _LOOK.set(asked)
+        try:
+            yield
+        finally:
+            _LOOK.reset(earlier)
+
+
+def look() -> Look:
+    return _LOOK.get()
+
+
+def small() -> float:
+    return SMALL * look().scale
 
 
 def blank_figure(width: float, height: float) -> Figure:
-    """A figure that pyplot does not know of, for axes placed by hand. Sizes are in inches."""
-    figure = Figure(figsize=(width, height))
+    """A figure that pyplot does not know of. Sizes are in inches, which grow with the font."""
+    figure = Figure(figsize=(width * look().scale, height * look().scale))
     FigureCanvasAgg(figure)
     return figure
 
 
+def from_top_left(figure: Figure) -> Transform:
+    across, down = figure.get_size_inches() / look().scale
+    return Affine2D().scale(1 / across, -1 / down).translate(0, 1) + figure.transFigure
+
+
 def place_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
     """Axes at a place given in inches from the top left. It halves the time that a layout engine takes."""
-    across, down = figure.get_size_inches()
+    across, down = figure.get_size_inches() / look().scale
     axes = figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
     # Left to itself, matplotlib would measure every tick to place these.
     axes.xaxis.set_label_coords(0.5, -0.26 / height)
-    axes.yaxis.set_label_coords(-(left - 0.3) / width, 0.5)
+    axes.yaxis.set_label_coords(-(left - 0.21) / width, 0.5)
     return axes
+
+
+def set_title(axes: Axes, title: str, above: float = 0) -> None:
+    """Over the axes' left end, or further left if it needs the room."""
+    across, box = axes.figure.figure.get_figwidth() / look().scale, axes.get_position()
+    title = cut_to(title, across - 0.15, LARGE)
+    overhang = max(0, inches_of(title) * LARGE / SMALL + 0.05 - (1 - box.x0) * across)
+    axes.set_title(title, x=-overhang / (box.width * across), y=1, pad=(6 + 72 * above) * look().scale)
 
 
 def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], right: bool = False) -> None:
     """Text beside each row. As tick labels, it would take three times as long to draw."""
-    place = offset_copy(axes.get_yaxis_transform(), axes.figure.figure, 0.06 if right else -0.06)
+    place = offset_copy(
+        axes.get_yaxis_transform(), axes.figure.figure, (0.06 if right else -0.06) * look().scale
+    )
+    align: dict[str, Any] = {"ha": "left" if right else "right", "va": "center_baseline"}
     for row, name in zip(rows, names, strict=True):
-        axes.text(
-            int(right),
-            row,
-            name,
-            transform=place,
-            ha="left" if right else "right",
-            va="center_baseline",
-            size=8,
-        )
+        axes.text(int(right), row, name, transform=place, size=small(), **align)
     axes.set_yticks([])
 
 
-def label_room(labels: Iterable[str]) -> float:
-    """The inches that the widest of some tick labels needs, with a margin."""
-    font = FontProperties(size=8)
-    widths = (text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in labels)
-    return 0.2 + 1.07 * max(widths, default=0) / 72
+def row_names(labels: Iterable[str], share: float = 0.45) -> list[str]:
+    """Cut to a share of the figure's width, if that is fixed."""
+    return [cut_to(label, share * look().room()) if look().width else fitted(label) for label in labels]
 
 
 def new_figure(
@@ -118,9 +141,24 @@ def new_figure(
 
 
 def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Arguments of `Axes.plot` for each policy: the first 48 all differ in colour or in dashes."""
+    """Arguments of `Axes.plot` for each label: the first 48 all differ in colour or in dashes."""
     return {
         label: {"color": COLOURS[i % len(COLOURS)], "linestyle": DASHES[i // len(COLOURS) % len(DASHES)]}
+        for i, label in enumerate(dict.fromkeys(labels))
+    }
+
+
+def policy_styles(labels: Iterable[str], grey: bool = False) -> dict[str, dict[str, Any]]:
+    """Arguments of `Axes.plot` for each policy. The first 42 differ without colour, in dashes or marker."""
+    return {
+        label: {
+            "color": MUTED if grey else COLOURS[i % len(COLOURS)],
+            "linestyle": DASHES[i % len(DASHES)],
+            "marker": "x+1234|"[i % 7] if grey else _MARKERS[i % len(_MARKERS)],
+            "markersize": 4.5,
+            "markeredgewidth": 0.8 if grey else 0,
+            "markevery": (0.04 + 0.037 * (i % 5), 0.2),  # Staggered, for lines that lie on one another.
+        }
         for i, label in enumerate(dict.fromkeys(labels))
     }
 
@@ -141,6 +179,16 @@ def mark_changes(axes: Axes, change_points: Sequence[int], colour: str = MUTED) 
         axes.vlines(change_points, 0 if few else 0.97, 1, transform=axes.get_xaxis_transform(), **look)
 
 
+def tick_logs(axis: Axis, most: int = 7) -> None:
+    """Round numbers on a log scale, however little it spans. Call it when the limits are known."""
+    low, high = sorted(axis.get_view_interval())
+    decades = math.log10(high / low)
+    steps = (1, 2, 5) if 3 * decades <= most else (1, 3) if 2 * decades <= most else (1,)
+    axis.set_major_locator(AutoLocator() if decades < 0.7 else LogLocator(subs=steps, numticks=most + 2))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(PLAIN_TICKS)
+
+
 def plain_log_ticks(figure: Figure) -> None:
     """matplotlib labels a log scale in its maths notation, which the house style would show as typed."""
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
@@ -148,12 +196,3 @@ def plain_log_ticks(figure: Figure) -> None:
             axis.set_major_formatter("{x:g}")
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
             axis.set_minor_formatter(LogFormatter())
-
-
-def fitted(label: str, width: int = 100) -> str:
-    """A label cut to `width` characters, with the code of each letter that the font lacks."""
-    label = "".join(letter if letter.isprintable() else " " for letter in label)
-    if len(label) > width:
-        label = f"{label[: width // 3]}…{label[-(width - width // 3 - 1) :]}"
-    font = get_font(findfont(FontProperties(family=["DejaVu Sans"])))
-    return "".join(c if font.get_char_index(ord(c)) else f"[U+{ord(c):04X}]" for c in label)

@@ -7,23 +7,32 @@ from nsbench._report.content import Place, ReportTable
 from nsbench._report.study import Study
 from nsbench._store.summary import mean_and_std
 
+ORACLES_APART = " Oracles come last, and are neither ranked nor tested."
+
 
 def regret_table(study: Study) -> ReportTable:
     """A row per policy and a column per environment."""
     summary, envs = study.summary, list(study.summary["env"].unique())
-    row_of = {policy: row for row, policy in enumerate(study.policies)}
-    columns = [("policy", [study.marked(policy) for policy in study.policies])]
+    policies = [*study.policies, *study.oracles]
+    row_of = {policy: row for row, policy in enumerate(policies)}
+    columns = [("policy", [study.marked(policy) for policy in policies])]
     places: dict[int, set[Place]] = {1: set(), 2: set()}
     for env in envs:
-        cells, texts = study.ranked(env), [MISSING] * len(row_of)
+        cells, texts = study.with_oracles(env), [MISSING] * len(row_of)
         for policy, mean, std, place in zip(
-            cells["policy"], cells["mean"], cells["std"], cells["mean"].rank(method="dense"), strict=True
+            cells["policy"],
+            cells["mean"],
+            cells["std"],
+            cells["rank"].astype(float).rank(method="dense"),
+            strict=True,
         ):
             texts[row_of[policy]] = mean_and_std(mean, std)
-            if place in places and len(cells) > 1:
-                places[place].add((row_of[policy], env))
-        columns.append((env, texts))
-    columns.append(("average rank", [f"{rank:.2f}" for rank in study.average_ranks]))
+            if place in places and cells["rank"].count() > 1:
+                places[place].add((row_of[policy], study.name(env)))
+        columns.append((study.name(env), texts))
+    columns.append(
+        ("average rank", [f"{rank:.2f}" for rank in study.average_ranks] + [""] * len(study.oracles))
+    )
 
     caption = "Regret at the horizon" + (": mean ± standard deviation" if summary["runs"].max() > 1 else "")
     caption += ". The least in each environment is bold, and the next underlined." if places[1] else "."
@@ -31,18 +40,25 @@ def regret_table(study: Study) -> ReportTable:
         caption += (
             " A dash is a cell with no runs. Ranks averaged over different environments do not compare."
         )
+    caption += ORACLES_APART * bool(study.oracles)
     frame = pd.DataFrame(zip(*(texts for _, texts in columns), strict=True), columns=[n for n, _ in columns])
     ranks = summary["policy"].map(study.average_ranks)
     told = [study.cells[cell]["told"] for cell in zip(summary["env"], summary["policy"], strict=True)]
     data = summary.assign(average_rank=ranks, told=told)
     return ReportTable(
-        "regret", caption + study.key_to_marks(study.policies), frame, places[1], places[2], data
+        "regret",
+        caption + study.key_to_marks(policies),
+        frame,
+        places[1],
+        places[2],
+        data,
+        apart=len(study.policies),
     )
 
 
 def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> ReportTable:
     """Each policy's interval, and its test against the one with the least regret."""
-    cells = study.ranked(env)
+    cells = study.with_oracles(env)
     best = cells["policy"].iloc[0]
     tests = pairs[pairs["against"] == best].rename(columns={"ci_low": "gap_low", "ci_high": "gap_high"})
     data = cells.merge(tests.drop(columns="env").astype({"policy": cells["policy"].dtype}), "left", "policy")
@@ -63,15 +79,23 @@ def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> ReportTable:
         }
         for row in data.to_dict("records")
     ]
-    frame = pd.DataFrame(rows)
-    frame = frame.loc[:, (frame.notna() & (frame != MISSING)).any()]
-    caption = f"Mean regret on {env}" + (f", and each policy's gap to {best}." if len(tests) else ".")
+    frame = pd.DataFrame(rows).astype({"rank": "Int64"})
+    frame = frame.loc[:, (frame.notna() & ~frame.isin([MISSING])).any()]
+    caption = f"Mean regret on {study.name(env)}" + (
+        f", and each policy's gap to {study.name(best)}." if len(tests) else "."
+    )
     if tested := int(pairs["p"].notna().sum()):
         caption += (
             " A paired test uses the shared seeds, whose number is given. Each interval holds on its own; "
             f"the p-values are corrected for the pairs tested on this environment ({tested:,})."
         )
-    caption += study.key_to_marks(list(cells["policy"]))
+    ranked = int(cells["rank"].count())
+    caption += ORACLES_APART * (ranked < len(cells)) + study.key_to_marks(list(cells["policy"]))
     return ReportTable(
-        f"gaps_{env}", caption, frame, data=data, folded="Show the intervals and tests as a table"
+        f"gaps_{env}",
+        caption,
+        frame,
+        data=data,
+        folded="Show the intervals and tests as a table",
+        apart=ranked,
     )

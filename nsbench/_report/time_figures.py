@@ -1,6 +1,5 @@
 """Figures of what happened over the rounds."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,22 +8,25 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
+from nsbench._common.types import Floats
+from nsbench._report.lettering import cut_to, fitted, inches_of, label_room
+from nsbench._report.panels import LINES_PER_PANEL, Key, Styles, line_panels, widest_tick
 from nsbench._report.style import (
     COLOURS,
+    DASHES,
     INK,
-    WIDTH,
-    add_legend,
+    PLAIN_TICKS,
     blank_figure,
-    fitted,
-    label_room,
+    look,
     mark_changes,
     name_rows,
     place_axes,
+    row_names,
+    set_title,
+    tick_logs,
 )
 
-LINES_PER_PANEL = 8
 ARM_COLOURS = (*COLOURS, "#aacc55", "#882255", "#f0e442", "#99ddcc")
 _OTHER_ARMS = ("#d3d8dd", "#b4bcc4")
 _POINTS_DRAWN = 250
@@ -34,36 +36,37 @@ _TRACE_NAMES = {"mean": "true mean", "weight": "weight λ"}
 
 
 def regret_figure(
-    name: str, env: dict[str, Any], regrets: dict[str, pd.DataFrame], styles: dict[str, Any]
+    name: str, env: dict[str, Any], regrets: dict[str, Floats], ranked: Styles, oracles: Styles
 ) -> Figure:
-    """`regrets` come best first. Many are dealt into panels by rank, each with a scale of its own."""
-    labels = list(regrets)
-    panels = 1 if len(labels) <= LINES_PER_PANEL else math.ceil(len(labels) / 6)
-    groups = np.array_split(np.arange(len(labels)), panels)
-    legend_room = label_room([fitted(label) for label in labels]) + 0.5
-    height = 3.0 if panels == 1 else 1.7
-    span = max(WIDTH - 0.9 - legend_room, 5)
-    figure = blank_figure(span + 0.9 + legend_room, panels * (height + 0.6) + 0.3)
-    regrets = {label: _thinned(regret) for label, regret in regrets.items()}
-    for panel, group in enumerate(groups):
-        axes = place_axes(figure, 0.8, 0.35 + panel * (height + 0.6), span, height)
-        keys = {labels[i]: styles[labels[i]] for i in group[::-1]}  # In the order of the lines' ends.
-        for label, style in keys.items():
-            t, (mean, margin) = regrets[label].index, regrets[label].to_numpy().T
+    """Each of `regrets` has three rows: the rounds, the mean and its margin. Each panel has its own scale."""
+    log_x = look().is_log("x")
+    regrets = {label: _thinned(regret, log_x) for label, regret in regrets.items()}
+    means = np.concatenate([regret[1] for regret in regrets.values()])
+    log_y = look().is_log("y") and means.max() > 0
+    figure, panels = line_panels(
+        name, ranked, oracles, widest_tick(means.max(), means[means > 0].min() if log_y else 0)
+    )
+    for axes, styles, is_last in panels:
+        for label, style in styles.items():
+            t, mean, margin = regrets[label]
             axes.plot(t, mean, **style)
-            if np.isfinite(margin).all():
-                axes.fill_between(
-                    t, mean - margin, mean + margin, color=style["color"], alpha=0.14, linewidth=0
-                )
-        if panel:
-            keys[labels[0]] = {"color": INK, "linewidth": 0.7}
-            axes.plot(regrets[labels[0]]["mean"], **keys[labels[0]])
-        places = f": places {group[0] + 1} to {group[-1] + 1}" if panels > 1 else ""
-        axes.set_title(fitted(name, 60) + places, y=1, pad=6)
+            if "marker" in style and np.isfinite(margin).all():
+                band = np.r_[t, t[::-1]], np.r_[mean - margin, (mean + margin)[::-1]]
+                axes.fill(*band, color=style["color"], alpha=0.14, linewidth=0)
         axes.set_ylabel("regret")
-        axes.locator_params(axis="y", nbins=5)
-        _over_rounds(axes, env, last=panel == panels - 1)
-        add_legend(axes, keys, loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=3, borderaxespad=0)
+        shown = np.concatenate([regrets[label][1] for label in styles])
+        if log_y and shown.max() > 0:
+            axes.set_ylim(shown[shown > 0].min() / 1.2, shown.max() * 1.3)
+            axes.set_yscale("log")
+            tick_logs(axes.yaxis)
+        else:
+            axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+            axes.yaxis.set_major_formatter(PLAIN_TICKS)
+        _over_rounds(axes, env, is_last)
+        if log_x and env["horizon"] > (first := min(regret[0, 0] for regret in regrets.values())):
+            axes.set_xlim(first, env["horizon"])
+            axes.set_xscale("log")
+            tick_logs(axes.xaxis, _ticks_across(axes, env))
     return figure
 
 
@@ -77,89 +80,89 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     colours = [*ARM_COLOURS[: len(named)], *(_OTHER_ARMS[i % 2] for i in range(len(others)))]
     keys = [arms[arm] for arm in named] + ([f"{len(others)} more"] if len(others) else [])
 
-    labels = [fitted(label) for label in by_policy]
-    favourites = [f"{arms[row.argmax()]} ({row.max():.0%})" for row in overall]
-    left, right = label_room(labels), label_room([*favourites, "most played"])
-    width = max(WIDTH, left + 5 + right)
-    per_row = max(1, int((width - left) / (label_room(keys) + 0.25)))
-    height = len(labels) * (0.27 if len(labels) > LINES_PER_PANEL else 0.5)
-    figure = blank_figure(width, height + 1.15 + 0.2 * math.ceil(len(keys) / per_row))
+    labels, narrow = row_names(by_policy, 0.35), look().narrow
+    favourites = [f"{cut_to(arms[row.argmax()], 0.15 * look().room())} ({row.max():.0%})" for row in overall]
+    left, right = label_room(labels), 0.32 if narrow else label_room([*favourites, "most played"])
+    width = look().room(left + 5 + right)
+    patch = {"linewidth": 7 * look().scale, "solid_capstyle": "butt"}
+    entries = [(key, {"color": colour, **patch}) for key, colour in zip(keys, colours, strict=False)]
+    key_left = 0.45 if narrow else max(left, 0.45)
+    key = Key.across(entries, width - key_left, sample=0.19)
+    height = len(labels) * (0.27 if len(labels) > LINES_PER_PANEL or narrow else 0.5)
+    figure = blank_figure(width, height + 0.95 + key.height)
     axes = place_axes(figure, left, 0.35, width - left - right, height)
     image = _strips(shares[:, :, [*named, *others]], colours)
     axes.imshow(image, aspect="auto", interpolation="none", extent=(0, env["horizon"], len(labels), 0))
-    axes.set_title(fitted(name, 60), y=1, pad=6)
+    set_title(axes, fitted(name, 60))
     rows = np.arange(len(labels)) + 0.5
     name_rows(axes, rows, labels)
-    name_rows(axes, [-0.35, *rows], ["most played", *favourites], right=True)
+    if not narrow:
+        name_rows(axes, [-0.1 * len(labels) / height, *rows], ["most played", *favourites], right=True)
     axes.spines["left"].set_visible(False)
     axes.grid(False)
     _over_rounds(axes, env, colour=INK)
-    patches = [Patch(color=colour) for colour in colours[: len(keys)]]
-    legend = figure.legend(
-        patches,
-        ["arm"] * len(keys),
-        loc="lower left",
-        bbox_to_anchor=(left / width, 0),
-        ncols=per_row,
-        handlelength=1,
-        columnspacing=1.2,
-        title="arm",
-        alignment="left",
-    )
-    for entry, key in zip(legend.get_texts(), keys, strict=True):
-        entry.set_text(key)  # Set afterwards, or a name that starts with an underscore is dropped.
+    key.draw(figure, key_left, height + 0.87)
+    Key([("arm", {"linestyle": ""})], sample=0).draw(figure, key_left - 0.35, height + 0.87)
     return figure
 
 
 def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure:
     """One arm of one run: the policy's views of its mean, then a panel for each other quantity."""
-    columns = [str(name) for name in trace.dropna(axis=1, how="all") if name not in _TRACE_KEYS]
-    views = [name for name in columns if name in ("mean", "estimate", "forecast")]
-    panels = [views, *([name] for name in columns if name not in views)]
-    figure = blank_figure(WIDTH, 1.55 + 1.15 * len(panels))
-    top = 0.35
-    for panel, names in enumerate(panels):
-        height = 0.95 if panel else 1.8
-        axes = place_axes(figure, 0.8, top, WIDTH - 2.1, height)
+    trace = trace.replace([np.inf, -np.inf], np.nan).dropna(axis=1, how="all")
+    views = [name for name in ("mean", "estimate", "forecast") if name in trace]
+    others = [str(name) for name in trace if name not in (*_TRACE_KEYS, *views)]
+    styles: Styles = {
+        name: {"color": colour, "linestyle": dashes, "linewidth": 1.0}
+        for name, colour, dashes in zip(views, (INK, *COLOURS), DASHES, strict=False)
+    }
+    played: dict[str, Any] = {
+        "color": COLOURS[2],
+        "marker": "|",
+        "markersize": 4,
+        "markeredgewidth": 0.5,
+        "linestyle": "",
+    }
+    entries = [(_TRACE_NAMES.get(name, name), style) for name, style in styles.items()]
+    left = 0.39 + max(0.3, inches_of(widest_tick(trace[[*views, *others]].abs().max().max())))
+    width, first = look().room(), 1.3 if look().narrow else 1.8
+    key = Key.across([*entries, ("played", played)], width - left, sample=0.35)
+    top = 0.36 + key.height
+    figure = blank_figure(width, top + first + 0.5 + 1.1 * len(others))
+    key.draw(figure, left, 0.27)
+    for panel, names in enumerate([views, *([name] for name in others)]):
+        height = 0.9 if panel else first
+        axes = place_axes(figure, left, top, width - left - 0.32, height)
         top += height + 0.2
-        styles: dict[str, dict[str, Any]] = {}
-        for name, colour in zip(names, COLOURS if panel else (INK, *COLOURS), strict=False):
-            styles[label := _TRACE_NAMES.get(name, name)] = {"color": colour, "linewidth": 1.0}
-            axes.plot(trace["t"], trace[name].replace([np.inf, -np.inf], np.nan), **styles[label])
-        axes.set_ylabel(fitted(next(iter(styles)), 16) if panel else "scaled reward")
-        _over_rounds(axes, env, last=panel == len(panels) - 1)
-        axes.tick_params(labelbottom=panel == len(panels) - 1)
+        for name in names:
+            axes.plot(trace["t"], trace[name], **styles.get(name, {"linewidth": 1.0}))
+        axes.set_ylabel(cut_to(_TRACE_NAMES.get(names[0], names[0]), 0.95) if panel else "scaled reward")
+        axes.locator_params(axis="y", nbins=4)
+        _over_rounds(axes, env, last=panel == len(others))
+        axes.tick_params(labelbottom=panel == len(others))
         if panel == 0:
-            axes.set_title(fitted(title, 90), y=1, pad=6)
-            played = trace["t"][trace["played"]]
-            styles["played"] = {
-                "color": COLOURS[2],
-                "marker": "|",
-                "markersize": 4,
-                "markeredgewidth": 0.5,
-                "linestyle": "",
-            }
-            axes.plot(
-                played, np.full(len(played), 0.02), transform=axes.get_xaxis_transform(), **styles["played"]
-            )
-            add_legend(axes, styles, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
+            set_title(axes, title, above=key.height + 0.05)
+            rounds = trace["t"][trace["played"]]
+            axes.plot(rounds, np.full(len(rounds), 0.02), transform=axes.get_xaxis_transform(), **played)
     return figure
 
 
-def _over_rounds(axes: Axes, env: dict[str, Any], last: bool = True, **look: str) -> None:
-    mark_changes(axes, env["change_points"], **look)
+def _over_rounds(axes: Axes, env: dict[str, Any], last: bool = True, **marks: str) -> None:
+    mark_changes(axes, env["change_points"], **marks)
     axes.set(xlim=(0, env["horizon"]), xlabel="round" if last else "")
-    axes.locator_params(axis="x", nbins=6, integer=True, steps=[1, 2, 5, 10])
-    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.locator_params(axis="x", nbins=_ticks_across(axes, env), integer=True, steps=[1, 2, 5, 10])
+    axes.xaxis.set_major_formatter(PLAIN_TICKS)
 
 
-def _thinned(regret: pd.DataFrame) -> pd.DataFrame:
-    """From the origin to the horizon, in no more points than can be seen."""
-    rows = np.unique(np.linspace(0, len(regret) - 1, _POINTS_DRAWN).round().astype(int))
-    values = regret.to_numpy()
-    return pd.DataFrame(
-        np.vstack([values[0] * 0, values[rows]]), np.r_[0, regret.index[rows]], regret.columns
-    )
+def _ticks_across(axes: Axes, env: dict[str, Any]) -> int:
+    inches = axes.get_position().width * axes.figure.figure.get_figwidth() / look().scale
+    return min(6, max(1, int(inches / label_room([f"{env['horizon']:,}"]))))
+
+
+def _thinned(regret: Floats, log: bool) -> Floats:
+    """To the horizon, in no more points than can be seen; from the origin, where the scale has one."""
+    points = (np.geomspace if log else np.linspace)(1, regret.shape[1], _POINTS_DRAWN)
+    kept = regret[:, np.unique(points.round().astype(int)) - 1]
+    return kept if log else np.hstack([kept[:, :1] * 0, kept])
 
 
 def _strips(shares: np.ndarray, colours: Sequence[str]) -> np.ndarray:

@@ -18,7 +18,9 @@ from nsbench._report.content import Drawing, Item, Picture, ReportTable, Section
 from nsbench._report.drawing import DPI, FORMATS
 from nsbench._report.fingerprint import fingerprint
 from nsbench._report.latex import latex_table
+from nsbench._report.look import Look
 from nsbench._report.markdown import markdown_table
+from nsbench._report.maths import as_html, as_typed
 from nsbench._report.studio import Studio
 from nsbench._store.ownership import FIGURES, PAGE, TABLES, Ownership
 from nsbench._store.results import csv_of
@@ -29,8 +31,8 @@ _PAGE_DPI = 104
 class Writer:
     """Gathers a report's files for `out`, and writes none."""
 
-    def __init__(self, out: Ownership, studio: Studio) -> None:
-        self.out, self._studio = out, studio
+    def __init__(self, out: Ownership, studio: Studio, look: Look) -> None:
+        self.out, self._studio, self._look = out, studio, look
         self.written: dict[str, bytes] = {}
         self.fingerprints: dict[str, str] = {}  # Of the figures' files.
         self._drawings: dict[str, Drawing] = {}
@@ -42,6 +44,7 @@ class Writer:
         self._draw()
         images = {path: _image(self.written[f"{path}.png"]) for path in self._drawings}
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+        environment.filters |= {"rich": as_html, "typed": as_typed}
         template = environment.from_string(files("nsbench._report").joinpath("page.html").read_text("utf-8"))
         page = template.render(
             title=title, sections=parts, images=images, files=sorted(self.written), version=VERSION
@@ -63,20 +66,20 @@ class Writer:
         self.write_file(f"{path}.csv", csv_of(table.frame if table.data is None else table.data))
         self.write_file(f"{path}.md", markdown_table(table))
         self.write_file(f"{path}.tex", latex_table(table, Path(path).name))
-        return {"path": path, "layout": lay_out(table), "folded": table.folded}
+        return {"path": path, "layout": lay_out(table), "folded": table.folded, "apart": table.apart}
 
     def _picture(self, picture: Picture) -> dict[str, Any]:
         path = self._free_path(FIGURES, picture.name, "png")
         self._drawings[path] = picture.drawing
         self.fingerprints |= dict.fromkeys(
-            (f"{path}.{suffix}" for suffix in FORMATS), fingerprint(picture.drawing)
+            (f"{path}.{suffix}" for suffix in FORMATS), fingerprint([picture.drawing, self._look])
         )
         return {"path": path}
 
     def _draw(self) -> None:
         self.written |= self.out.unchanged(self.fingerprints)
         stale = [path for path in self._drawings if any(f"{path}.{s}" not in self.written for s in FORMATS)]
-        rendered = self._studio.render_all([self._drawings[path] for path in stale])
+        rendered = self._studio.render_all([self._drawings[path] for path in stale], self._look)
         for path, drawn in zip(stale, rendered, strict=True):
             self.written |= {f"{path}.{suffix}": content for suffix, content in drawn.items()}
 

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from nsbench._runner.manifest import manifest_of
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import plan
 from nsbench._runner.workers import workers_for
-from nsbench._store.cache import Cache, identify
+from nsbench._store.cache import Cache, array_names, identify
 from nsbench._store.folder import Batch, check_destination, is_whole, new_folder, write_folder
 from nsbench._store.results import Results
 
@@ -126,7 +126,7 @@ class _Work:
                     self._report(cell, failure)
                 if len(seeds := outcome.arrays.get("seed", ())):
                     about = {"env": cell.env_label, "policy": cell.policy_label}
-                    path = self.cache.store(cell.key, outcome.arrays, about)
+                    path = self.cache.store(cell.key, outcome.arrays | outcome.timings, about)
                     self.files[cell.key] |= dict.fromkeys(map(int, seeds), path)
                 progress.finished[number] = True
 
@@ -144,10 +144,17 @@ class _Work:
         folder = new_folder(OUTPUTS) if grid.options.out is None or aside else _out(grid)
         # Again, as another command may have got there first.
         check_destination(folder, manifest, grid.options.overwrite)
-        files = dict.fromkeys(self.files[cell.key].get(seed) for cell in grid.cells for seed in cell.seeds)
-        manifest["batches"] = identify(filter(None, files))
-        write_folder(folder, manifest, self._batches(grid))
+        manifest["batches"] = identify(self._files_of(grid.cells))
+        traced = self._files_of(cell for cell in grid.cells if cell.job.trace)
+        trace_keys = dict.fromkeys(
+            key for path in traced for key in array_names(path) if key.startswith("trace_")
+        )
+        write_folder(folder, manifest, self._batches(grid), list(trace_keys))
         return Results(folder)
+
+    def _files_of(self, cells: Iterable[Cell]) -> list[Path]:
+        files = dict.fromkeys(self.files[cell.key].get(seed) for cell in cells for seed in cell.seeds)
+        return list(filter(None, files))
 
     def _batches(self, grid: Grid) -> Iterator[Batch]:
         for cell in grid.cells:

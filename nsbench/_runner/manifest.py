@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from nsbench._common.params import show
 from nsbench._common.version import VERSION
+from nsbench._config.entries import Variant
 from nsbench._config.grid import Cell, Grid
 from nsbench._store.results import FORMAT
 from nsbench._usercode.recipe import Recipe, digest_of, jsonable
@@ -56,6 +58,7 @@ def _environment(cell: Cell) -> dict[str, Any]:
         "arm_names": env.arm_names,
         "change_points": env.change_points,
         "warnings": cell.env_warnings,
+        "varies_by_seed": env.varies_by_seed,
         "reward_range": list(env.reward_range),
     }
 
@@ -68,8 +71,17 @@ def _cell(cell: Cell) -> dict[str, Any]:
         **_settings(cell.job.policy),
         "parts": {role: code.name for role, code in cell.job.policy.parts.items()},
         "told": cell.told,
+        "oracle": cell.job.policy.asks_for("oracle"),
+        "swept": _swept("env", cell.env_variant, cell.job.env)
+        | _swept("policy", cell.policy_variant, cell.job.policy),
         "key": cell.key,
     }
+
+
+def _swept(group: str, variant: Variant, recipe: Recipe) -> dict[str, Any]:
+    """The values as they were used, after any interpolation."""
+    values = {key: recipe.params.get(key, value) for key, value in variant.swept.items()}
+    return {f"{group}.{key}": jsonable(value, show) for key, value in values.items()}
 
 
 def _settings(recipe: Recipe) -> dict[str, Any]:

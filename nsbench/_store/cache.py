@@ -86,7 +86,7 @@ class Cache:
                 with _opened(path) as archive:
                     arrays = _read_whole(archive, key)
             except Exception:
-                raise RunError(f"{path} was removed or damaged meanwhile. Repeat the command.") from None
+                raise _lost(path) from None
             row_of = {seed: row for row, seed in enumerate(arrays["seed"].tolist())}
             rows = [row_of[seed] for seed in wanted]
             yield arrays if wanted == list(row_of) else {name: array[rows] for name, array in arrays.items()}
@@ -96,6 +96,18 @@ def identify(batches: Iterable[Path]) -> str:
     """Changes when any of these runs is computed again, as after cache=false."""
     listing = sorted((path.parent.name, path.name, path.stat().st_mtime_ns) for path in batches)
     return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+
+
+def array_names(batch: Path) -> list[str]:
+    try:
+        with _opened(batch) as archive:
+            return list(archive)
+    except Exception:
+        raise _lost(batch) from None
+
+
+def _lost(batch: Path) -> RunError:
+    return RunError(f"{batch} was removed or damaged meanwhile. Repeat the command.")
 
 
 def count_runs(path: Path) -> int:

@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 import json
+import logging
+import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +20,17 @@ from nsbench._common.files import atomic, finished_name, write_text
 from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
 from nsbench._store.checksums import checksums
+from nsbench._store.extras import Extras
 from nsbench._store.ownership import RESULT_FILES, Ownership, holds_other_results, retire_reports
-from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
-from nsbench._store.summary import summarise
+from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
+from nsbench._store.summary import summarise, with_swept
 
 # An environment's label, a policy's, the stored rounds, and some of their runs.
 Batch = tuple[str, str, Ints, Arrays]
 _TABLES = (RUNS, SUMMARY, CURVES, TRACES)
 _ROWS_PER_GROUP = 500_000
+
+log = logging.getLogger("nsbench")
 
 
 def new_folder(parent: Path) -> Path:
@@ -65,15 +70,18 @@ def _is_current(folder: Path, manifest: dict[str, Any]) -> bool:
     with contextlib.suppress(UsageError, OSError, KeyError):
         present = read_manifest(folder)
         expected = json.loads(json.dumps(manifest)) | {"created": present["created"], "complete": True}
-        written = present.pop("checksums")
-        return present == expected and written == checksums(folder, _TABLES)
+        written, extras = present.pop("checksums"), present.pop("extras")
+        return present == expected and written == checksums(folder, [*_TABLES, *extras])
     return False
 
 
-def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch]) -> None:
+def write_folder(
+    folder: Path, manifest: dict[str, Any], batches: Iterable[Batch], trace_keys: Sequence[str] = ()
+) -> None:
     """Earlier results stay until every new file is whole, and the manifest says if they are all in place.
 
     `batches` is not read if the folder is whole and has this manifest, which must therefore identify them.
+    `trace_keys` are the names of the traces' arrays in all the batches together.
     """
     folder.mkdir(parents=True, exist_ok=True)
     _clear_scratch(folder)
@@ -81,31 +89,54 @@ def write_folder(folder: Path, manifest: dict[str, Any], batches: Iterable[Batch
         return
     with contextlib.ExitStack() as renames:
         curves, traces = _Parquet(folder / CURVES, renames), _Parquet(folder / TRACES, renames)
-        runs = []
+        runs, extras = [], Extras()
         with contextlib.closing(curves), contextlib.closing(traces):
             for batch in batches:
                 runs.append(_runs(*batch))
                 curves.add(_curves(*batch))
+                extras.add(batch[0], batch[1], int(batch[2][-1]), batch[3])
                 if "trace_mean" in batch[3]:
-                    traces.add(_traces(*batch))
+                    traces.add(_traces(*batch, trace_keys))
         table = pd.concat(runs, ignore_index=True)
-        texts = {RUNS: csv_of(table), SUMMARY: csv_of(summarise(table))}
+        texts = {RUNS: csv_of(table), SUMMARY: csv_of(with_swept(summarise(table), manifest))}
+        owned = list(filter(Ownership(folder).is_own, EXTRAS))
+        wanted = {
+            name: csv_of(rows) for name, rows in extras.tables().items() if _is_free(folder, name, owned)
+        }
+        texts |= wanted
         for name, text in texts.items():
             renames.enter_context(atomic(folder / name)).write_text(text, "utf-8", newline="")
         if not _holds_the_same(folder, manifest, texts[RUNS]):
             retire_reports(folder)
-        write_text(folder / MANIFEST, json.dumps({**manifest, "complete": False}, indent=1))
+        write_text(
+            folder / MANIFEST,
+            json.dumps({**manifest, "extras": [*owned, *wanted], "complete": False}, indent=1),
+        )
+        for name in set(owned) - set(wanted):
+            (folder / name).unlink(missing_ok=True)
         if traces.writer is None:
             (folder / TRACES).unlink(missing_ok=True)
-    final = {**manifest, "checksums": checksums(folder, _TABLES), "complete": True}
+    final = {
+        **manifest,
+        "extras": list(wanted),
+        "checksums": checksums(folder, [*_TABLES, *wanted]),
+        "complete": True,
+    }
     write_text(folder / MANIFEST, json.dumps(final, indent=1))
+
+
+def _is_free(folder: Path, name: str, owned: list[str]) -> bool:
+    """Releases before these files let users keep their own under such names, so one does not stop a run."""
+    if taken := name not in owned and os.path.lexists(folder / name):
+        log.warning("%s is not nsbench's, so it stays, and nsbench's own is not written.", folder / name)
+    return not taken
 
 
 def _clear_scratch(folder: Path) -> None:
     """Removes what a command that was killed left half written."""
     for path in folder.glob(".*.tmp"):
         with contextlib.suppress(OSError):
-            if finished_name(path) in RESULT_FILES and time.time() - path.stat().st_mtime > 600:
+            if finished_name(path) in (*RESULT_FILES, *EXTRAS) and time.time() - path.stat().st_mtime > 600:
                 path.unlink()
 
 
@@ -161,11 +192,13 @@ def _curves(env: str, policy: str, rounds: Ints, arrays: Arrays) -> pa.Table:
     return _long_table(env, policy, arrays["seed"], rounds, columns)
 
 
-def _traces(env: str, policy: str, rounds: Ints, arrays: Arrays) -> pa.Table:
+def _traces(env: str, policy: str, rounds: Ints, arrays: Arrays, keys: Sequence[str]) -> pa.Table:
     runs, points, n_arms = arrays["trace_mean"].shape
     arms = np.tile(np.arange(n_arms, dtype=np.int32), runs * points)
     columns = {"arm": arms, "played": arms == np.repeat(arrays["arm"].ravel(), n_arms)}
-    columns |= {name[6:]: array.ravel() for name, array in arrays.items() if name.startswith("trace_")}
+    for key in keys:
+        column = arrays[key].ravel() if key in arrays else pa.nulls(len(arms), pa.float32())
+        columns[key.removeprefix("trace_")] = column
     return _long_table(env, policy, arrays["seed"], np.repeat(rounds, n_arms), columns)
 
 

@@ -17,7 +17,7 @@ from typing import Any
 from nsbench._common.errors import UsageError
 from nsbench._common.files import atomic, require_writable, write_text
 from nsbench._store.checksums import checksums
-from nsbench._store.results import CURVES, MANIFEST, RUNS, SUMMARY, TRACES
+from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES
 
 RECORD = ".nsbench.json"
 PAGE, TABLES, FIGURES = "report.html", "tables", "figures"
@@ -43,7 +43,8 @@ class Ownership:
         # A seal ties content to the fingerprint of what it was made from. The whole report's is under ".".
         self._seals: dict[str, str] = record.get("seals", {})
         manifest = _read_json(folder / MANIFEST)
-        self._results = RESULT_FILES if "format" in manifest and "request" in manifest else ()
+        extras = (name for name in EXTRAS if name in manifest.get("extras", ()))
+        self._results = (*RESULT_FILES, *extras) if "format" in manifest and "request" in manifest else ()
 
     def is_own(self, name: str) -> bool:
         digests, path = self._digests.get(name, ()), self.folder / name

@@ -14,11 +14,13 @@ import pyarrow.parquet as pq
 
 from nsbench._common.errors import UsageError, describe
 from nsbench._common.files import csv_text, from_csv_text, write_text
-from nsbench._store.summary import summarise, text_table
+from nsbench._store.summary import summarise, text_table, with_swept
 
 FORMAT = 1
 MANIFEST, RUNS, SUMMARY = "manifest.json", "runs.csv", "summary.csv"
 CURVES, TRACES = "curves.parquet", "traces.parquet"
+# A folder has those of these that its manifest lists under "extras".
+TIMING, DETECTION = EXTRAS = "timing.csv", "detection.csv"
 RUN_COLUMNS = ("env", "policy", "seed", "regret")
 
 
@@ -41,8 +43,8 @@ class Results:
 
     @functools.cached_property
     def summary(self) -> pd.DataFrame:
-        """A row per cell: env, policy, runs, mean, std, ci_low, ci_high, rank."""
-        return summarise(self.runs)
+        """A row per cell: env, policy, runs, mean, std, ci_low, ci_high, rank, and each swept key."""
+        return with_swept(summarise(self.runs), self.manifest)
 
     @functools.cached_property
     def curves(self) -> pd.DataFrame:
@@ -53,7 +55,7 @@ class Results:
     def traces(self) -> pd.DataFrame:
         """With trace=true, a row per run, stored round and arm: the true mean and the policy's view of it."""
         if not (self.folder / TRACES).exists():
-            raise UsageError(f"{self.folder} has no traces. Run UEP with trace=true.")
+            raise UsageError(f"{self.folder} has no traces. Run a policy that has trace() with trace=true.")
         return self._parquet(TRACES)
 
     def __repr__(self) -> str:
@@ -114,12 +116,29 @@ def read_runs(path: Path) -> pd.DataFrame:
     for column in ("seed", "regret"):
         for row in runs.index[~np.isfinite(runs[column])][:1]:
             raise UsageError(f"{path}, line {row + 2}: {column} is not a number. Restore the file.")
+    return _unguarded(runs)
+
+
+def read_extra(results: Results, name: str, types: dict[str, Any]) -> pd.DataFrame:
+    """These columns of one of EXTRAS, after env and policy. It has no rows if the folder lacks the file."""
+    path, columns = results.folder / name, ["env", "policy", *types]
+    if name not in results.manifest.get("extras", ()) or not path.exists():
+        return pd.DataFrame(columns=columns)
+    try:
+        return _unguarded(_read_csv(path, types)[columns])
+    except (OSError, ValueError, KeyError) as error:
+        raise UsageError(
+            f"cannot read {path} ({describe(error)}). Repeat the command that made it."
+        ) from None
+
+
+def _unguarded(table: pd.DataFrame) -> pd.DataFrame:
     for column in ("env", "policy"):
         if guarded := {
-            label: text for label in runs[column].unique() if (text := from_csv_text(label)) != label
+            label: text for label in table[column].unique() if (text := from_csv_text(label)) != label
         }:
-            runs[column] = runs[column].replace(guarded)
-    return runs
+            table = table.assign(**{column: table[column].replace(guarded)})
+    return table
 
 
 def _read_csv(path: Path, types: dict[str, Any]) -> pd.DataFrame:

@@ -1,9 +1,11 @@
 """From a row per run to a row per cell, and the table that is printed."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
+from nsbench._common.params import show
 from nsbench._common.student import t_margin
 
 
@@ -17,6 +19,22 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     summary["ci_low"], summary["ci_high"] = summary["mean"] - margin, summary["mean"] + margin
     summary["rank"] = summary.groupby("env", observed=True)["mean"].rank(method="min").astype(int)
     return summary
+
+
+def with_swept(summary: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
+    """Adds a column for each swept key, which is empty in a cell that was not swept over it."""
+    swept = {(cell["env"], cell["policy"]): cell.get("swept", {}) for cell in manifest.get("cells", ())}
+    rows = [swept.get(cell, {}) for cell in zip(summary["env"], summary["policy"], strict=True)]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return summary.assign(**{key: _swept_column(rows, key) for key in keys})
+
+
+def _swept_column(rows: list[dict[str, Any]], key: str) -> Any:
+    """Numbers if all the values are; else each as it is typed."""
+    if all(type(row[key]) in (int, float) for row in rows if key in row):
+        values = [row.get(key) for row in rows]
+        return pd.array(values) if None in values else values
+    return [show(row[key]) if key in row else None for row in rows]
 
 
 def average_ranks(summary: pd.DataFrame) -> "pd.Series[float]":

@@ -112,6 +112,7 @@ class Environment:
         self.change_points = [int(point) for point in change_points]  # Those that all seeds share.
         self.n_changes = len(self.change_points)
         self.has_absent_arms = False
+        self.varies_by_seed = False  # Whether each seed draws another problem.
         self.reward_range = reward_range
         self.arm_names = [str(arm) for arm in (range(n_arms) if arm_names is None else arm_names)]
 

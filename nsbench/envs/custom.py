@@ -19,7 +19,7 @@ class Custom(Environment):
         if not callable(getattr(source, "means", None)):
             raise UsageError(f"{type(source).__name__} needs a method means(t) that gives each arm's mean.")
         self._source = source
-        trial = self._fresh(np.random.default_rng(0))
+        trial = self._fresh(rng := np.random.default_rng(0))
         first = np.asarray(copy.deepcopy(trial).means(0), dtype=float)
         super().__init__(
             first.size,
@@ -29,6 +29,7 @@ class Custom(Environment):
             getattr(source, "arm_names", None),
         )
         self.has_absent_arms = callable(getattr(source, "available", None))
+        self.varies_by_seed = rng.random() != np.random.default_rng(0).random()  # Whether `reset` drew.
         if len(self.arm_names) != self.n_arms:
             raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
         self._block(trial, 0, 1, np.random.default_rng(0))

@@ -19,6 +19,7 @@ class Family(Environment):
     def __init__(self, n_arms: int, horizon: int, reward: str, sigma: float, instance: int | None) -> None:
         super().__init__(n_arms, horizon)
         self._reward, self._sigma, self._instance = reward, sigma, instance
+        self.varies_by_seed = instance is None
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         for start, stop, means in self._means(self._problem_rng(rng)):

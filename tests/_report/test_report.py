@@ -1,6 +1,5 @@
 """Reports on folders whose every number is chosen here."""
 
-import html
 import json
 import re
 import shutil
@@ -13,11 +12,11 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.text import Text
+from made_up import folder, texts, words
 
 from nsbench._cli.main import main
 from nsbench._common.files import from_csv_text
-from nsbench._report import latex, markdown, writer
+from nsbench._report import latex, markdown
 from nsbench._report.build import write_report
 from nsbench._report.comparisons import pairwise, rank_test
 from nsbench._report.content import Picture, ReportTable, Section
@@ -25,8 +24,7 @@ from nsbench._report.curves import read_curves
 from nsbench._report.drawing import render
 from nsbench._report.labels import Use, distinct_labels
 from nsbench._report.study import Study
-from nsbench._report.style import house_style, line_styles, new_figure
-from nsbench._store.folder import write_folder
+from nsbench._report.style import line_styles, new_figure
 
 AWKWARD = [
     *("sw_ucb[window=50]", "<script>alert(1)</script>", "$x_1$", "$\\frac$", "a|b", "50%&#~^\\", "=1+1"),
@@ -34,68 +32,21 @@ AWKWARD = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def figures(monkeypatch):
-    """Collects the figures by name instead of saving them, which takes most of a report's time."""
-    found = {}
-
-    def keep(self, picture):
-        with house_style():
-            found[picture.name] = picture.drawing()
-        return {"kind": "text", "text": picture.caption}
-
-    monkeypatch.setattr(writer.Writer, "_picture", keep)
-    return found
-
-
-def folder(name, regrets, first_seed=0, arms=("a", "b"), rounds=(5, 10), env=None, cell=None, **manifest):
-    """`regrets` maps (env, policy) to a regret per seed. It grows evenly, and seed s plays arm s."""
-    about_env = {"name": "e", "settings": env or {}, "horizon": 10, "arm_names": arms, "change_points": [4]}
-    about_cell = {"name": "p", "settings": {}, "told": ""}
-    manifest = {
-        "format": 1,
-        "envs": {e: about_env for e, _ in regrets},
-        "cells": [{"env": e, "policy": p} | about_cell | (cell or {}).get(p, {}) for e, p in regrets],
-        "failures": [],
-    } | manifest
-    batches, rounds = [], np.array(rounds)
-    for key, values in regrets.items():
-        seeds, curves = first_seed + np.arange(len(values)), np.outer(values, rounds / 10)
-        played = np.repeat(seeds[:, None] % len(arms), len(rounds), axis=1)
-        arrays = {"seed": seeds, "regret": curves, "pseudo_regret": curves, "arm": played}
-        batches.append((*key, rounds, arrays | {"totals": np.outer(values, [1.0, 1, 0, 0])}))
-    write_folder(Path(name), manifest, batches)
-    return Path(name)
-
-
-def words(page):
-    return html.unescape(re.sub(r"<style>.*</style>|<[^>]*>", " ", Path(page).read_text("utf-8"), flags=re.S))
-
-
-def texts(figure):
-    return [text.get_text() for text in figure.findobj(Text)]
-
-
 def test_regret_table(figures):
     regrets = {("e", "x"): [4, 6], ("e", "y"): [1, 3], ("e", "z"): [8, 8]}
     regrets |= {("f", "x"): [1, 1], ("f", "y"): [1, 1], ("f", "z"): [2, 4]}
-    write_report([folder("a", regrets, cell={"z": {"told": "the means"}})], Path("r"))
+    write_report([folder("a", regrets, cell={"z": {"told": "the number of changes"}})], Path("r"))
     lines = Path("r/tables/regret.md").read_text("utf-8").splitlines()
     assert [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines[2:5]] == [
         ["y", "**2.0 ± 1.4**", "**1.0 ± 0.0**", "1.00"],
         ["x", "<ins>5.0 ± 1.4</ins>", "**1.0 ± 0.0**", "1.50"],
         ["z \\*", "8.0 ± 0.0", "<ins>3.0 ± 1.4</ins>", "3.00"],
     ]
-    assert "Told the means" in lines[-1]
+    assert "Told the number of changes" in lines[-1]
     assert r"x & \underline{5.0 $\pm$ 1.4} & \textbf{" in Path("r/tables/regret.tex").read_text()
     first = pd.read_csv("r/tables/regret.csv").iloc[0]
     assert (first["mean"], first["ci_high"]) == pytest.approx((5, 5 + 12.7062), rel=1e-5)
-    assert set(figures) == {"critical_difference"} | {
+    assert set(figures) == {"critical_difference", "profile"} | {
         f"{k}_{e}" for k in ("gaps", "regret", "arms") for e in "ef"
     }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from nsbench._report import writer
+from nsbench._report.studio import Studio
 from nsbench._store.ownership import RECORD
 
 RUN = "run env=static env.horizon=20 policy=ucb1 runs=2 compiled=false n_jobs=1 curve_points=2"
@@ -20,7 +20,7 @@ def _blank_figures(monkeypatch):
     png = io.BytesIO()
     Image.new("1", (1, 1)).save(png, "png")
     blank = {"png": png.getvalue(), "pdf": b"drawn"}
-    monkeypatch.setattr(writer, "render_all", lambda drawings: [blank] * len(drawings))
+    monkeypatch.setattr(Studio, "render_all", lambda self, drawings, look: [blank] * len(drawings))
 
 
 def write(name, text="mine"):
@@ -63,7 +63,7 @@ def test_a_report_with_no_record_is_known_by_its_page(cli):
     cli("report o")
     Path("o", RECORD).unlink()
     cli(f"{RUN} runs=3 out=p")
-    later = Path("o", writer.PAGE).stat().st_mtime + 3600
+    later = Path("o/report.html").stat().st_mtime + 3600
     write("o/tables/regret.tex")
     os.utime("o/tables/regret.tex", (later, later))
     assert "regret.tex was edited" in cli("report p --out o")[2]
