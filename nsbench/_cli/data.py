@@ -6,17 +6,16 @@ import argparse
 import logging
 import re
 import shlex
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from nsbench._cli.log_options import MAX_PERIODS, add_log_options, log_format, whole
 from nsbench._common.errors import UsageError
 
 if TYPE_CHECKING:
     from nsbench._commands.data.importing import Imported
 
 _ARMS_SHOWN = 10
-_DEFAULT_PERIODS = 10
 _CAMPAIGNS = [f"{logger}/{items}" for logger in ("random", "bts") for items in ("all", "men", "women")]
 
 _log = logging.getLogger("nsbench")
@@ -24,22 +23,16 @@ _log = logging.getLogger("nsbench")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True, metavar="log|obd|movielens")
-    periods = _whole(1, 100_000)
+    periods = whole(1, MAX_PERIODS)
 
-    def command(name: str, about: str, path: str, optional: bool = False) -> argparse.ArgumentParser:
+    def command(name: str, about: str, path: str, nargs: Any = None) -> argparse.ArgumentParser:
         kind = kinds.add_parser(name, help=about, description=f"Makes {about}.", allow_abbrev=False)
-        kind.add_argument("path", metavar="PATH", nargs="?" if optional else None, help=path)
+        kind.add_argument("path", metavar="PATH", nargs=nargs, help=path)
         kind.add_argument("--out", required=True, metavar="FILE", help="the pools file to write")
         kind.add_argument("--overwrite", action="store_true", help="replace FILE if it has other content")
         return kind
 
-    log = command("log", "pools from your own log, a row per pull", "CSV, TSV, gzip or Parquet")
-    log.add_argument("--arm", required=True, metavar="COL", help="the column of arm names")
-    log.add_argument("--reward", required=True, metavar="COL", help="the column of rewards or clicks")
-    log.add_argument("--time", metavar="COL", help="the column of times, for pools that change")
-    log.add_argument("--periods", type=periods, metavar="N", help=f"equal spans of time ({_DEFAULT_PERIODS})")
-    log.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read dates like 01/02/24")
-    log.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark in rewards like 1,234")
+    add_log_options(command("log", "pools from your own logs", "CSV, TSV, gzip or Parquet", "+"))
 
     obd = command(
         "obd", "pools from the Open Bandit Dataset", "a campaign's CSV, or the dataset's folder or zip"
@@ -49,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--periods", type=periods, metavar="N", help="equal spans of time, for pools that change"
     )
 
-    movies = command("movielens", "pools of user clusters from MovieLens-1M", "the ml-1m folder or zip", True)
-    movies.add_argument("--clusters", type=_whole(2, 1000), default=9, metavar="K", help="arms to make (9)")
-    movies.add_argument("--seed", type=_whole(0, 2**32 - 1), default=0, help="of the clustering (0)")
+    movies = command("movielens", "pools of user clusters from MovieLens-1M", "the ml-1m folder or zip", "?")
+    movies.add_argument("--clusters", type=whole(2, 1000), default=9, metavar="K", help="arms to make (9)")
+    movies.add_argument("--seed", type=whole(0, 2**32 - 1), default=0, help="of the clustering (0)")
     movies.add_argument("--download", action="store_true", help="first fetch the zip to PATH (ml-1m.zip)")
     movies.add_argument("--url", help="a mirror to download from")
 
@@ -64,13 +57,14 @@ def execute(args: argparse.Namespace) -> int:
     out = user_path(args.out)
     imported = _import(args, out)
     pools, ranking = imported.pools, imported.ranking()
+    unit = "pulls" if args.kind == "log" and (args.trials or args.wide) else "rows"
     periods = f" in {pools.n_periods:,} periods" if pools.n_periods > 1 else ""
-    print(f"Wrote {out}: {pools.count.sum():,} rows as {len(pools.arms):,} arms{periods}.")
+    print(f"Wrote {out}: {pools.count.sum():,} {unit} as {len(pools.arms):,} arms{periods}.")
     for figure in imported.figures:
         print(f"Wrote {figure}.")
     rows = [[arm, f"{pulls:,.0f}", f"{mean:.4g}"] for arm, pulls, mean in ranking[:_ARMS_SHOWN]]
     more = f"\nand {len(ranking) - len(rows):,} more" if len(ranking) > len(rows) else ""
-    print(f"\n{aligned([['arm', 'rows', 'mean'], *rows])}{more}\n")
+    print(f"\n{aligned([['arm', unit, 'mean'], *rows])}{more}\n")
     print(
         f"Next: nsbench run env=pools {_override('env.path', str(out))} policy=ucb1,thompson,sw_ucb",
         flush=True,
@@ -83,15 +77,9 @@ def execute(args: argparse.Namespace) -> int:
 def _import(args: argparse.Namespace, out: Path) -> Imported:
     from nsbench._commands.data.importing import import_log, import_movielens, import_obd
     from nsbench._common.files import user_path
-    from nsbench._data.logs import LogFormat
 
     if args.kind == "log":
-        for option, value in (("--periods", args.periods), ("--date-order", args.date_order)):
-            if value and args.time is None:
-                raise UsageError(f"{option} needs the column of times: add --time COL.")
-        decimal = {"point": ".", "comma": ","}.get(args.decimal)
-        form = LogFormat(args.arm, args.reward, args.time, args.date_order, decimal)
-        return import_log(user_path(args.path), form, args.periods or _DEFAULT_PERIODS, out, args.overwrite)
+        return import_log([*map(user_path, args.path)], log_format(args), out, args.overwrite)
     if args.kind == "obd":
         return import_obd(user_path(args.path), args.campaign, args.periods, out, args.overwrite)
     if args.path is None and not args.download:
@@ -100,15 +88,6 @@ def _import(args: argparse.Namespace, out: Path) -> Imported:
         raise UsageError("--url needs --download.")
     source = user_path("ml-1m.zip" if args.path is None else args.path)
     return import_movielens(source, args.download, args.url, args.clusters, args.seed, out, args.overwrite)
-
-
-def _whole(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low:,} to {high:,}")
-        return int(text)
-
-    return parse
 
 
 def _override(key: str, value: str) -> str:

@@ -189,9 +189,13 @@ class Template:
         if params.get("path") is None:
             raise UsageError(f"env={self.name} needs a file: set env.path=FILE.")
         path = params["path"] = show(params["path"])
-        if path not in self._data:
-            self._data[path] = READERS[self.config["reads"]](locate(path, self._beside))
-        return self._data[path]
+        read = READERS[self.config["reads"]]
+        # In a user's class, a parameter named like a reader's option is the user's own.
+        names = signature(read) if self.parts["target"].built_in else {}
+        options = {name: params[name] for name in names if name in params and name != "path"}
+        if (key := repr((path, options))) not in self._data:
+            self._data[key] = read(locate(path, self._beside), **options)
+        return self._data[key]
 
 
 def _is_code(value: Any) -> bool:

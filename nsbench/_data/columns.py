@@ -1,13 +1,18 @@
 """A stretch of one column, as text that knows where it came from."""
 
 import functools
-from dataclasses import dataclass
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
+
+BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,19 @@ class Column:
         codes = [places.setdefault(cell, len(places)) for cell in self.cells]
         return list(places), np.array(codes, dtype=np.int64)
 
+    @functools.cached_property
+    def blank(self) -> NDArray[np.bool_]:
+        """Whether each cell is empty, or has a mark for that, such as NA."""
+        texts, places = self.distinct
+        return np.array([text.strip().lower() in BLANKS for text in texts], dtype=bool)[places]
+
+    def where(self, kept: NDArray[np.bool_]) -> "Column":
+        if kept.all():
+            return self
+        is_list = isinstance(self.cells, list)
+        cells = list(itertools.compress(self.cells, kept)) if is_list else self.cells.filter(kept)
+        return replace(self, cells=cells, lines=self.lines[kept])
+
     def plain_numbers(self, decimal: str) -> Floats | None:
         """A fast path: the values of an Arrow column that has nothing but finite, ungrouped numbers."""
         if isinstance(self.cells, list):
@@ -57,12 +75,27 @@ class Column:
         """The first row that has the `code`-th distinct text."""
         return int(np.argmax(self.distinct[1] == code))
 
-    def error(self, row: int, problem: str) -> UsageError:
+    def refuse(self, bad: NDArray[np.bool_], problem: str) -> None:
+        if bad.any():
+            raise self.error(int(bad.argmax()), problem)
+
+    def error(self, row: int, problem: str, if_empty: str = "Fill it in.") -> UsageError:
         """An error about a cell. `problem` goes on from "'x' in column 'y'"."""
         where, text = f"{self.source}, {self.unit} {self.lines[row]}", self.text(row)
         if not text:
-            return UsageError(f"{where}: column {quoted(self.name)} is empty. Fill it in, or delete the row.")
+            return UsageError(f"{where}: column {quoted(self.name)} is empty. {if_empty}")
         return UsageError(f"{where}: {quoted(text)} in column {quoted(self.name)} {problem}")
+
+
+def joined(parts: Sequence[Column]) -> Column:
+    """The stretches of a column as one."""
+    lines = np.concatenate([part.lines for part in parts])
+    if all(isinstance(part.cells, list) for part in parts):
+        return replace(parts[0], cells=[cell for part in parts for cell in part.cells], lines=lines)
+    import pyarrow as pa
+
+    cells = pa.chunked_array([part.cells for part in parts], pa.string())
+    return replace(parts[0], cells=cells.combine_chunks(), lines=lines)
 
 
 def quoted(text: str) -> str:

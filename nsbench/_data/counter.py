@@ -15,50 +15,33 @@ class PoolCounter:
 
     def __init__(self) -> None:
         self._parts: list[list[Any]] = [[], [], []]
-        self._held, self._merge_at = 0, _FIRST_MERGE
+        self._merge_at = _FIRST_MERGE
 
     def add(self, period: Ints | int, arm: Ints, reward: Floats, count: Ints | None = None) -> None:
-        count = np.ones(len(arm), dtype=np.int64) if count is None else count
-        columns = [period * MAX_ARMS + arm.astype(np.int64), reward, count]
-        _sum_duplicates(columns)
-        self._hold(columns)
-        if self._held > self._merge_at:
-            columns = self._take()
-            _sum_duplicates(columns)
-            self._hold(columns)
-            self._merge_at = max(_FIRST_MERGE, 3 * self._held)  # Growing gaps keep the total work linear.
+        cell = period * MAX_ARMS + arm.astype(np.int64)
+        count = np.ones_like(cell) if count is None else count
+        summed = _summed([[column[count > 0]] for column in (cell, reward, count)])
+        self._parts = [[*parts, column] for parts, column in zip(self._parts, summed, strict=True)]
+        if sum(map(len, self._parts[0])) > self._merge_at:
+            self._parts = [[column] for column in _summed(self._parts)]
+            self._merge_at = max(_FIRST_MERGE, 3 * len(self._parts[0][0]))  # Keeps the total work linear.
 
     def pools(self, arms: list[str], place_of_code: Ints) -> Pools:
-        """Empties the counter. Its first period with rows becomes period 0."""
+        """Uses the counter up. Its first period with rows becomes period 0."""
         for cells in self._parts[0]:
-            codes = cells % MAX_ARMS
-            cells += place_of_code[codes] - codes
-        columns = self._take()
-        _sum_duplicates(columns)
+            cells += (place_of_code - np.arange(len(arms)))[cells % MAX_ARMS]
+        columns = _summed(self._parts)
         period, arm = np.divmod(columns.pop(0), MAX_ARMS)
         period -= period[:1]
         return Pools(arms, period, arm, *columns)
 
-    def _hold(self, columns: list[Any]) -> None:
-        for parts, column in zip(self._parts, columns, strict=True):
-            parts.append(column)
-        self._held += len(columns[0])
 
-    def _take(self) -> list[Any]:
-        columns = [np.concatenate(self._parts.pop(0)) for _ in range(3)]
-        self._parts, self._held = [[], [], []], 0
-        return columns
-
-
-def _sum_duplicates(columns: list[Any]) -> None:
-    """Sorts and sums. It replaces one column at a time, so that only one is ever held twice."""
+def _summed(parts: list[list[Any]]) -> list[Any]:
+    """Joins, sorts and sums. It takes one column at a time, so that only one is ever held twice."""
+    columns = [np.concatenate(parts.pop(0)) for _ in range(3)]
     order = np.lexsort((columns[1], columns[0]))
-    for place in range(3):
-        columns[place] = columns[place][order]
+    columns = [columns.pop(0)[order] for _ in range(3)]
     del order
     new = np.ones(len(columns[0]), dtype=bool)
     new[1:] = (columns[0][1:] != columns[0][:-1]) | (columns[1][1:] != columns[1][:-1])
-    if not new.all():
-        for place in range(2):
-            columns[place] = columns[place][new]
-        columns[2] = np.add.reduceat(columns[2], np.flatnonzero(new))
+    return [columns.pop(0)[new], columns.pop(0)[new], np.add.reduceat(columns.pop(), np.flatnonzero(new))]

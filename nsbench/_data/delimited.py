@@ -26,10 +26,10 @@ class Body:
     Any other chunk goes to the csv module, which can name the line of each row.
     """
 
-    def __init__(self, source: str, header: Row, start: str, stream: TextIO) -> None:
+    def __init__(self, source: str, header: Row, start: str, stream: TextIO, keep_empty: bool) -> None:
         self._source, self._start, self._stream = source, start, stream
         self._delimiter, self._width, self._line = header.delimiter, len(header.cells), header.last_line
-        self._warned = False
+        self._keep_empty, self._warned = keep_empty, False
 
     def chunks(self, places: list[int]) -> Iterator[tuple[list[Any], Ints]]:
         """The cells of the columns at `places`, and the line of each row."""
@@ -48,6 +48,8 @@ class Body:
         import pyarrow.compute as pc
         import pyarrow.csv
 
+        if self._delimiter == " " and re.search("(?m)(^| ) ", text):
+            return None
         if '"' in text:
             last_line = text[text.rfind("\n", 0, -1) + 1 :]
             padded_quote = ' "' in text and re.search(f'(?m)(^|{re.escape(self._delimiter)}) +"', text)
@@ -68,7 +70,7 @@ class Body:
             return None
         cells = [column.combine_chunks() for column in table.columns]
         shortest = pc.min(pc.binary_length(pc.utf8_trim_whitespace(cells[0]))).as_py()
-        return cells if table.num_rows == n_lines and shortest else None
+        return cells if table.num_rows == n_lines and (shortest or self._keep_empty) else None
 
     def _cut_any(self, text: str, n_lines: int, places: list[int]) -> tuple[list[Any], Ints]:
         # A quoted cell may run past the end of the chunk.
@@ -83,7 +85,7 @@ class Body:
                 if reader.line_num > done + 1:
                     self._doubt_quotes(row, line, self._line + reader.line_num)
                 done = reader.line_num
-                if not "".join(row).strip():
+                if not ("".join(row).strip() or (self._keep_empty and row[1:])):
                     continue
                 if len(row) != self._width:
                     row = self._fitted(row, line)
@@ -97,9 +99,10 @@ class Body:
         return columns, np.array(lines, dtype=np.int64)
 
     def _fitted(self, row: list[str], line: int) -> list[str]:
-        if "".join(row[self._width :]).strip():
+        # Between spaces, there is no telling which cell is missing.
+        if "".join(row[self._width :]).strip() or (self._delimiter == " " and len(row) < self._width):
             raise UsageError(
-                f"{self._source}, line {line}: {len(row)} cells, but the header names {self._width} columns. "
+                f"{self._source}, line {line}: {len(row)} cells, but the table has {self._width} columns. "
                 f"Name every column, and put quotes around a value that contains {self._delimiter!r}."
             )
         return row + [""] * (self._width - len(row))

@@ -11,7 +11,7 @@ from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
 
 BUNDLED = Path(__file__).parent / "bundled"
-READERS: dict[str, Callable[[Path], Any]] = {"pools": read_pools, "means": read_means}
+READERS: dict[str, Callable[..., Any]] = {"pools": read_pools, "means": read_means}
 
 
 def locate(path: str, beside: Path | None = None) -> Path:

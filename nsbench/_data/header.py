@@ -13,38 +13,45 @@ from nsbench._common.errors import UsageError
 from nsbench._data.columns import listed, quoted
 from nsbench._data.numbers import is_number
 
-_DELIMITERS = "\t;|,"  # The comma is last because it is also a decimal mark.
+_DELIMITERS = "\t;|, "  # The comma and the space are last, as values have them too.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
 
 class Row(NamedTuple):
-    """A row without the empty cells at its end. It may run over several lines."""
+    """A row without the empty cells at its end, which `width` counts. It may run over several lines."""
 
     cells: list[str]
+    width: int
     delimiter: str
     line: int
     last_line: int
 
 
-def find_header(source: str, lines: list[str], wanted: Sequence[str]) -> tuple[Row, list[Row]]:
-    """The row that names the `wanted` columns, or else the table's first full row; and the rows above it."""
+def find_header(source: str, lines: list[str], wanted: Sequence[str], named: bool) -> tuple[Row, list[Row]]:
+    """The row that names the `wanted` columns, or else the table's first full row; and all the rows.
+
+    Unless the columns are `named`, the header is made up: numbers from 1, above the first row.
+    """
     delimiters = _DELIMITERS
     if lines and (declared := _SEP_LINE.fullmatch(lines[0].rstrip("\n"))) and declared[1] != '"':
         delimiters, lines = declared[1], ["\n", *lines[1:]]
-    splits = [rows for delimiter in delimiters if (rows := _split(source, lines, delimiter))]
-    if len(splits) < len(delimiters):
+    splits = [_split(lines, delimiter) for delimiter in delimiters]
+    if not all(splits):
         raise UsageError(f"{source} is empty. It needs a header and rows below it.")
-    rows = next((rows for rows in splits if _usual_width(rows) > 1), splits[-1])
-    header = _first_full_row(rows)
-    if wanted:
-        keys = {name_key(name) for name in wanted}
-        found, named = max(
-            ((len(keys & set(map(name_key, row.cells))), row) for split in (rows, *splits) for row in split),
-            key=lambda pair: pair[0],
-        )
-        if found:
-            header, rows = named, _split(source, lines, named.delimiter)
-    return header, [row for row in rows if row.line < header.line]
+    rows = next(filter(_is_table, splits), splits[0])
+    if not named:
+        # A column that is asked for by its number may be empty in all of these rows.
+        width = max(row.width if wanted else len(row.cells) for row in rows)
+        above = int(delimiters != _DELIMITERS)
+        return Row([str(place + 1) for place in range(width)], width, rows[0].delimiter, above, above), rows
+    keys = set(map(name_key, wanted))
+    header, most = _first_full_row(rows), 0
+    for split in (rows, *splits):
+        for row in split:
+            found = len(keys & set(map(name_key, row.cells)))
+            if found > most and (row.delimiter != " " or found == len(keys)):
+                header, rows, most = row, split, found
+    return header, rows
 
 
 def find_column(where: str, names: list[str], name: str, advice: str = "") -> int:
@@ -65,7 +72,7 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
-def _split(source: str, lines: list[str], delimiter: str) -> list[Row]:
+def _split(lines: list[str], delimiter: str) -> list[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, line = [], 1
     try:
@@ -74,17 +81,21 @@ def _split(source: str, lines: list[str], delimiter: str) -> list[Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                rows.append(Row(cells, delimiter, line, reader.line_num))
+                rows.append(Row(cells, len(raw), delimiter, line, reader.line_num))
             line = reader.line_num + 1
     except csv.Error:  # A cell too long for this separator, which is then the wrong one.
-        return rows or [Row([lines[0][:40]], delimiter, 1, 1)]
+        return rows or [Row([lines[0][:40]], 1, delimiter, 1, 1)]
     return rows
 
 
-def _usual_width(rows: list[Row]) -> int:
+def _is_table(rows: list[Row]) -> bool:
+    return _usual([row.width for row in rows]) > 1 and any(row.cells[1:] for row in rows)
+
+
+def _usual(widths: list[int]) -> int:
     """The commonest width of the later rows, since titles and notes come first."""
-    widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
-    return max(widths, key=lambda width: (widths[width], width))
+    counts = Counter(widths[len(widths) // 2 :])
+    return max(counts, key=lambda width: (counts[width], width))
 
 
 def _first_full_row(rows: list[Row]) -> Row:
@@ -93,7 +104,7 @@ def _first_full_row(rows: list[Row]) -> Row:
     for place, (above, row) in enumerate(pairwise(rows), 1):
         if len(row.cells) > 1 and all(map(is_number, row.cells[1:])):
             break
-        if row.line > above.last_line + 1 and not any(map(is_number, row.cells)):
+        if row.line > above.last_line + 1 and not any(is_number(cell, words=True) for cell in row.cells):
             start = place
-    width = _usual_width(rows)
+    width = max(_usual([len(row.cells) for row in rows]), 2)
     return next((row for row in rows[start:] if len(row.cells) >= width), rows[0])

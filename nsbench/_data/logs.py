@@ -1,17 +1,21 @@
-"""From a log, a row per pull, to pools."""
+"""Logs, with a row per pull or per total, as a stream of rows and as pools."""
 
 import logging
+import os
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
-from nsbench._data.arms import ArmCodes
-from nsbench._data.columns import Column, quoted
+from nsbench._data.arms import ArmCodes, arm_name, is_total
+from nsbench._data.columns import Column, listed, quoted
 from nsbench._data.counter import PoolCounter
+from nsbench._data.log_format import LogFormat as LogFormat
+from nsbench._data.log_format import long_batches, wide_batches
 from nsbench._data.model import Pools
 from nsbench._data.numbers import Numbers
 from nsbench._data.sheets import open_sheet
@@ -19,72 +23,150 @@ from nsbench._data.streams import Readable
 from nsbench._data.times import Clock, show_time
 
 _SAY_WHICH = "Give --decimal point or --decimal comma."
+_IF_BLANK = "If that means 0, give --blank zero; if the value is unknown, --blank skip."
+_NOT_CLICKS = (
+    "With --trials, the reward is a count of clicks or conversions. "
+    "A rate is not, and nor is a sum of revenue, which hides its spread: log that with a row per pull."
+)
 
 _log = logging.getLogger("nsbench")
 
 
-@dataclass(frozen=True)
-class LogFormat:
-    """A log's columns, and what to make of values that can be read in two ways."""
+class Rows(NamedTuple):
+    """`reward` is the total over a row's `trials`. `arm` is a code: see `Log.place_of_code`."""
 
-    arm: str
-    reward: str
-    time: str | None = None
-    date_order: str | None = None
-    decimal: str | None = None
+    arm: Ints
+    reward: Floats
+    trials: Ints
+    propensity: Floats | None
+    time: Floats | None
+    period: Ints
 
 
-def read_log(source: Readable, form: LogFormat, periods: int = 1, advice: str = "") -> Pools:
-    """With a time column, the span from the first time to the last is cut into `periods` equal parts."""
-    names = [form.arm, form.reward] if form.time is None else [form.arm, form.reward, form.time]
-    arms, counter = ArmCodes(str(source)), PoolCounter()
-    with open_sheet(source, names) as sheet:
-        places = [sheet.place(name, advice) for name in names]
-        if len(set(places)) < len(places):
-            raise UsageError(f"{sheet.where}: the arm, the reward and the time each need their own column.")
-        if sheet.has("count") and len(sheet.names) <= 4 and "count" not in map(str.lower, names):
+class Log:
+    """One pass over some files. The attributes are known when `batches` is exhausted."""
+
+    def __init__(self, sources: Sequence[Readable], form: LogFormat, advice: str = "") -> None:
+        for path, times in Counter(os.path.realpath(str(source)) for source in sources).items():
+            if times > 1:
+                raise UsageError(f"{path} is named twice, which would count its rows twice. Name it once.")
+        self._sources, self._form, self._advice = sources, form, advice
+        self._name = str(sources[0]) + (f" and {len(sources) - 1} more" if sources[1:] else "")
+        self._codes, self._clock = ArmCodes(self._name), Clock(form.date_order)
+        self._arms_left_out: set[str] = set()
+        self.arms: list[str] = []
+        self.place_of_code: Ints = np.zeros(0, np.int64)  # Codes number the arms as they appear.
+        self.n_periods, self.dated = 1, False
+        self.span: tuple[float, float] | None = None
+        self.left_out: Counter[str] = Counter()
+
+    def batches(self) -> Iterator[Rows]:
+        batches = self._read()
+        yield from map(_rows, batches) if self._form.time is None else self._by_period(batches)
+
+    def _read(self) -> Iterator[dict[str, Floats]]:
+        form, empty = self._form, True
+        for source in self._sources:
+            with open_sheet(
+                source, [*form.names.values()], form.header, form.wide and bool(form.blank)
+            ) as sheet:
+                numbers = Numbers(sheet.delimiter, form.decimal, _SAY_WHICH, _IF_BLANK)
+                times = Numbers(sheet.delimiter, form.decimal, _SAY_WHICH)
+                wide = wide_batches(sheet, form, numbers) if form.wide else None
+                for columns in wide or long_batches(sheet, form, self._advice):
+                    if values := self._values(columns, numbers, times):
+                        empty = False
+                        yield values
+            self._codes.refuse_totals()
+        reasons = " and ".join(f"{n:,} with {reason}" for reason, n in self.left_out.items())
+        if empty:
+            raise UsageError(f"{self._name}: no rows are left after skipping {reasons}.")
+        if reasons:
+            _log.warning(f"{self._name}: skipped {'cells' if form.wide else 'rows'}: {reasons}.")
+        self.arms, self.place_of_code = self._codes.finish()
+        if lost := sorted(self._arms_left_out - {*self.arms, ""}):
+            _log.warning(f"{self._name}: no rows are left of {listed(lost)}, so there is no such arm.")
+        if totals := [*filter(is_total, self.arms)]:
             _log.warning(
-                f"{source}: each row counts once. If it is a pools file already, give it to env.path."
+                f"{self._name}: {listed(totals)} counts as an arm. If its rows are sums, delete them."
             )
-        numbers = Numbers(sheet.delimiter, form.decimal, _SAY_WHICH)
-        batches = (
-            (arms.read(arm), numbers.read(reward, words=True), time)
-            for arm, reward, *time in sheet.batches(places)
-        )
-        if form.time is None:
-            for arm, reward, _ in batches:
-                counter.add(0, arm, reward)
-        else:
-            clock = Clock(Numbers(sheet.delimiter, form.decimal, _SAY_WHICH), form.date_order)
-            for period, arm, reward in _by_period(batches, clock, periods):
-                counter.add(period, arm, reward)
-    return counter.pools(*arms.finish())
 
+    def _values(self, columns: dict[str, Column], numbers: Numbers, times: Numbers) -> dict[str, Floats]:
+        """The numbers of the rows that count, or nothing. A time comes under each of its readings."""
+        counted = [role for role in ("trials", "reward") if role in columns]
+        if self._form.blank == "skip":
+            unknown = np.any([columns[role].blank for role in counted], axis=0)
+            columns = self._without(columns, unknown, "an empty cell")
+        blank = 0.0 if self._form.blank == "zero" else None
+        for role in ("propensity", *counted):
+            if role in columns:
+                numbers.learn(columns[role], whole=role == "trials")
+        values = {"reward": numbers.read(columns["reward"], words="trials" not in columns, blank=blank)}
+        if "trials" in columns:
+            clicks, trials = values["reward"], numbers.read_whole(columns["trials"], blank)
+            columns["reward"].refuse(clicks < 0, f"is negative. {_NOT_CLICKS}")
+            columns["reward"].refuse(clicks % 1 != 0, f"is not a whole number. {_NOT_CLICKS}")
+            columns["reward"].refuse(
+                clicks > trials, f"is more than its {quoted(columns['trials'].name)}. {_NOT_CLICKS}"
+            )
+            values = {"reward": clicks[trials > 0], "trials": trials[trials > 0].astype(float)}
+            columns = self._without(columns, trials == 0, "no trials")
+        if not len(values["reward"]):
+            return {}
+        if column := columns.get("propensity"):
+            chances = values["propensity"] = numbers.read(column, blank=np.nan)
+            column.refuse(~((chances > 0) & (chances <= 1)), "is not a probability above 0 and up to 1.")
+        values["arm"] = self._codes.read(columns["arm"]).astype(float)
+        return values | (self._clock.read(columns["time"], times) if "time" in columns else {})
 
-def _by_period(
-    batches: Iterator[tuple[Ints, Floats, list[Column]]], clock: Clock, periods: int
-) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """No row's period is known until the last is read, so the rows wait on disk."""
-    with tempfile.TemporaryFile(prefix="nsbench-") as spool:
-        kept: list[list[str]] = []
-        for arm, reward, (column,) in batches:
-            readings = clock.read(column)
-            kept.append(list(readings))
-            try:
-                np.save(spool, np.stack([arm, reward, *readings.values()]))
-            except OSError as error:
-                folder = tempfile.gettempdir()
+    def _without(self, columns: dict[str, Column], gone: np.ndarray, reason: str) -> dict[str, Column]:
+        if gone.any():
+            self.left_out[reason] += int(gone.sum())
+            self._arms_left_out.update(map(arm_name, columns["arm"].where(gone).distinct[0]))
+        return {role: column.where(~gone) for role, column in columns.items()}
+
+    def _by_period(self, batches: Iterator[dict[str, Floats]]) -> Iterator[Rows]:
+        """No row's period is known until the last is read, so the rows wait on disk."""
+        with tempfile.TemporaryFile(prefix="nsbench-") as spool:
+            kept: list[list[str]] = []
+            for values in batches:
+                kept.append(list(values))
+                try:
+                    np.save(spool, np.stack([*values.values()]))
+                except OSError as error:
+                    problem = f"cannot write to {tempfile.gettempdir()} ({error})"
+                    raise UsageError(f"{problem}. Set TMPDIR to a folder with room.") from None
+            reading, first, last, suited = self._clock.finish()
+            periods = self.n_periods = self._form.periods or suited
+            self.span, self.dated = (first, last), reading != "number"
+            where = f"{self._name}: column {quoted(self._form.names['time'])}"
+            if first == last and self._form.periods != 1:
                 raise UsageError(
-                    f"cannot write to {folder} ({error}). Set TMPDIR to a folder with room."
-                ) from None
-        reading, first, last = clock.finish()
-        where = f"{column.source}: column {quoted(column.name)}"
-        if first == last and periods > 1:
-            raise UsageError(f"{where} has the same time in every row, so it makes no periods. Drop --time.")
-        _log.info(f"{where} runs from {show_time(first, reading)} to {show_time(last, reading)}.")
-        spool.seek(0)
-        for names in kept:
-            arm, reward, *times = np.load(spool)
-            share = (times[names.index(reading)] - first) / (last - first or 1)
-            # The nudge puts a time on a boundary in the later period, whatever its unit.
-            yield np.minimum(share * periods + 1e-9, periods - 1).astype(np.int64), arm, reward
+                    f"{where} has the same time in every row, so it makes no periods. Drop --time."
+                )
+            _log.info(f"{where} runs from {show_time(first, reading)} to {show_time(last, reading)}.")
+            spool.seek(0)
+            for names in kept:
+                values = dict(zip(names, np.load(spool), strict=True))
+                share = (values[reading] - first) / (last - first or 1)
+                # The nudge puts a time on a boundary in the later period, whatever its unit.
+                period = np.minimum(share * periods + 1e-9, periods - 1).astype(np.int64)
+                yield _rows(values)._replace(time=values[reading], period=period)
+
+
+def read_log(sources: Sequence[Readable], form: LogFormat, advice: str = "") -> Pools:
+    log, counter = Log(sources, form, advice), PoolCounter()
+    for rows in log.batches():
+        if form.trials is None:
+            counter.add(rows.period, rows.arm, rows.reward)
+            continue
+        clicks = rows.reward.astype(np.int64)
+        for reward, count in ((0.0, rows.trials - clicks), (1.0, clicks)):
+            counter.add(rows.period, rows.arm, np.full(len(count), reward), count)
+    return counter.pools(log.arms, log.place_of_code)
+
+
+def _rows(values: dict[str, Floats]) -> Rows:
+    arm = values["arm"].astype(np.int64)
+    trials = values["trials"].astype(np.int64) if "trials" in values else np.ones_like(arm)
+    return Rows(arm, values["reward"], trials, values.get("propensity"), None, np.zeros_like(arm))

@@ -35,8 +35,10 @@ def parse_number(text: str, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def is_number(text: str) -> bool:
-    return any(parse_number(text, decimal) is not None for decimal in _FORMS)
+def is_number(text: str, words: bool = False) -> bool:
+    return (words and len(text) > 1 and text.lower() in _WORDS) or any(
+        parse_number(text, decimal) is not None for decimal in _FORMS
+    )
 
 
 class Numbers:
@@ -45,9 +47,16 @@ class Numbers:
     The first value that can be read only one way, such as 0,5 or 1,234.5, settles which mark it is.
     """
 
-    def __init__(self, delimiter: str, decimal: str | None = None, fix: str = _SAVE_PLAINLY) -> None:
+    def __init__(
+        self,
+        delimiter: str,
+        decimal: str | None = None,
+        fix: str = _SAVE_PLAINLY,
+        if_blank: str = "Fill it in.",
+    ) -> None:
+        """`fix` is the advice for an ambiguous value, and `if_blank` for a missing one."""
         self._usual = "," if delimiter == ";" else "."
-        self._decimal, self._fix = decimal, fix
+        self._decimal, self._fix, self._if_blank = decimal, fix, if_blank
 
     def learn(self, column: Column, whole: bool = False) -> None:
         """Looks for the decimal mark. Call it on every column before reading any."""
@@ -59,24 +68,27 @@ class Numbers:
                     self._decimal = fits[0]
                     return
 
-    def read(self, column: Column, words: bool = False) -> Floats:
-        """The column's values. With `words`, TRUE and yes are 1, and FALSE and no are 0."""
+    def read(self, column: Column, words: bool = False, blank: float | None = None) -> Floats:
+        """The column's values, with `blank` for a missing one. With `words`, yes is 1 and no is 0."""
+        if blank is not None and column.blank.any():
+            filled = np.full(len(column.lines), blank)
+            filled[~column.blank] = self.read(column.where(~column.blank), words)
+            return filled
         self.learn(column)
         self._assume(column, self._usual)
         decimal = self._decimal or self._usual
         values = column.plain_numbers(decimal)
         if values is None:
             values = self._parse(column, decimal, _WORDS if words else {})
-        for row in np.flatnonzero(np.abs(values) > _LARGEST)[:1]:
-            raise column.error(row, f"is too large. The limit is {_LARGEST:g}.")
+        column.refuse(np.abs(values) > _LARGEST, f"is too large. The limit is {_LARGEST:g}.")
         return values + 0.0  # Makes -0 and 0 one value.
 
-    def read_whole(self, column: Column) -> Ints:
+    def read_whole(self, column: Column, blank: float | None = None) -> Ints:
         self.learn(column, whole=True)
         self._assume(column, None)
-        values = self.read(column)
-        for row in np.flatnonzero((values < 0) | (values > _LARGEST_WHOLE) | (values % 1 != 0))[:1]:
-            raise column.error(row, f"must be a whole number from 0 to {_LARGEST_WHOLE:g}.")
+        values = self.read(column, blank=blank)
+        bad = (values < 0) | (values > _LARGEST_WHOLE) | (values % 1 != 0)
+        column.refuse(bad, f"must be a whole number from 0 to {_LARGEST_WHOLE:g}.")
         return values.astype(np.int64)
 
     def _assume(self, column: Column, trusted: str | None) -> None:
@@ -96,8 +108,9 @@ class Numbers:
         values = [words.get(text.strip().lower(), parse_number(text, decimal)) for text in texts]
         if None in values:
             code = values.index(None)
-            problem = "is not a number. Correct it, or delete the row."
+            row = column.first_row(code)
+            problem = f"is not a number. {self._if_blank if column.blank[row] else 'Correct it.'}"
             if is_number(texts[code]):
                 problem = f"does not fit the file's decimal mark, '{decimal}'. Use one mark throughout."
-            raise column.error(column.first_row(code), problem)
+            raise column.error(row, problem, self._if_blank)
         return np.array(values, dtype=np.float64)[codes]

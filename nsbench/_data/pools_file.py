@@ -30,11 +30,12 @@ def read_pools(path: Path) -> Pools:
                 numbers.read(reward, words=True),
                 numbers.read_whole(count),
             )
-            periods = numbers.read_whole(period[0]) if period else np.zeros_like(counts)
-            seen = counts > 0
-            counter.add(periods[seen], codes[seen], rewards[seen], counts[seen])
+            periods = numbers.read_whole(period[0]) if period else 0
+            counter.add(periods, codes, rewards, counts)
             total += int(counts.sum())
-    pools = counter.pools(*arms.finish(may_end_in_totals=total == 2 * counts[-1]))
+    if total == 2 * counts[-1]:
+        arms.refuse_totals()
+    pools = counter.pools(*arms.finish())
     for empty in np.flatnonzero(np.bincount(pools.arm, minlength=len(pools.arms)) == 0)[:1]:
         name = quoted(pools.arms[empty])
         raise UsageError(f"{path}: every count of arm {name} is 0. Give it a reward, or delete its rows.")

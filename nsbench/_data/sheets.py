@@ -34,6 +34,7 @@ class Sheet:
     delimiter: str
     unit: str
     chunks: Callable[[list[int]], Iterator[tuple[list[Any], Ints]]]
+    first_rows: Sequence[list[str]] = ()
 
     def has(self, name: str) -> bool:
         return name_key(name) in map(name_key, self.names)
@@ -41,8 +42,14 @@ class Sheet:
     def place(self, name: str, advice: str = "") -> int:
         return find_column(self.where, self.names, name, advice)
 
+    def require_names(self) -> None:
+        """Where every column is an arm. The first may be an unnamed one of labels."""
+        if "" in self.names[1:]:
+            place = self.names.index("", 1) + 1
+            raise UsageError(f"{self.where}: column {place} has no name. Name its arm, or delete it.")
+
     def batches(self, places: list[int]) -> Iterator[list[Column]]:
-        """The columns at `places`, some rows at a time. Only rows that are wholly empty are left out."""
+        """The columns at `places`, some rows at a time."""
         names, rows = [self.names[place] for place in places], 0
         for cells, lines in self.chunks(places):
             if len(lines):
@@ -57,21 +64,27 @@ class Sheet:
 
 
 @contextlib.contextmanager
-def open_sheet(source: Readable, wanted: Sequence[str] = ()) -> Iterator[Sheet]:
-    """Opens CSV, TSV, gzip or Parquet, whatever its name. The `wanted` names help to find the header."""
+def open_sheet(
+    source: Readable, wanted: Sequence[str] = (), header: bool = True, keep_empty: bool = False
+) -> Iterator[Sheet]:
+    """Opens CSV, TSV, gzip or Parquet, whatever its name. The `wanted` names help to find the header.
+
+    Rows that are wholly empty are left out; with `keep_empty`, only those that have no separator.
+    """
     if isinstance(source, Path) and _is_parquet(source):
-        with _open_parquet(source) as sheet:
+        with _open_parquet(source, header) as sheet:
             yield sheet
         return
     with open_text(source) as stream:
         name, head = str(source), list(itertools.islice(iter(stream.readline, ""), _HEAD_LINES))
-        header, above = find_header(name, head, wanted)
-        if above:
+        top, rows = find_header(name, head, wanted, header)
+        if above := [row for row in rows if row.line < top.line]:
             more = f" and {len(above) - 1} more" if len(above) > 1 else ""
             title = quoted(head[above[0].line - 1].strip())
-            _log.warning(f"{name}: the header is on line {header.line}; skipped {title}{more} above it.")
-        body = Body(name, header, "".join(head[header.last_line :]), stream)
-        yield Sheet(name, f"{name}, line {header.line}", header.cells, header.delimiter, "line", body.chunks)
+            _log.warning(f"{name}: the header is on line {top.line}; skipped {title}{more} above it.")
+        body = Body(name, top, "".join(head[top.last_line :]), stream, keep_empty)
+        where, below = f"{name}, line {top.line + (not header)}", [r.cells for r in rows if r.line > top.line]
+        yield Sheet(name, where, top.cells, top.delimiter, "line", body.chunks, below)
 
 
 def _is_parquet(path: Path) -> bool:
@@ -83,13 +96,13 @@ def _is_parquet(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def _open_parquet(path: Path) -> Iterator[Sheet]:
+def _open_parquet(path: Path, header: bool) -> Iterator[Sheet]:
     import pyarrow as pa
     import pyarrow.parquet
 
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = [name.strip() for name in file.schema_arrow.names]
+            names = [name.strip() if header else str(i) for i, name in enumerate(file.schema_arrow.names, 1)]
             yield Sheet(
                 str(path), str(path), names, ",", "row", functools.partial(_parquet_chunks, path, file)
             )

@@ -8,6 +8,7 @@ from nsbench._data.columns import Column
 from nsbench._data.dates import digit_dates, read_stamps
 from nsbench._data.numbers import Numbers, is_number
 
+USUAL_PERIODS = 10
 _NOT_A_TIME = "is not a date or a time. Write it like 2024-01-31 14:30, or as seconds since 1970."
 
 
@@ -17,27 +18,32 @@ class Clock:
     The readings of dates are dmy, mdy and ymd. Those of numbers are digits (20240131) and number.
     """
 
-    def __init__(self, numbers: Numbers, date_order: str | None) -> None:
-        self._numbers, self._date_order = numbers, date_order
-        self._spans: dict[str, tuple[float, float]] = {}
+    def __init__(self, date_order: str | None) -> None:
+        self._date_order = date_order
+        self._marks: dict[str, Floats] = {}  # The earliest few times, and the latest.
         self._ambiguity: UsageError | None = None
 
-    def read(self, column: Column) -> dict[str, Floats]:
-        if not self._spans:
-            self._spans = dict.fromkeys(self._first_readings(column.text(0)), (np.inf, -np.inf))
-        readings = self._read_numbers(column) if "number" in self._spans else self._read_dates(column)
-        self._spans = {
-            name: (min(self._spans[name][0], times.min()), max(self._spans[name][1], times.max()))
+    def read(self, column: Column, numbers: Numbers) -> dict[str, Floats]:
+        if not self._marks:
+            self._marks = dict.fromkeys(self._first_readings(column.text(0)), np.zeros(0))
+        readings = (
+            self._read_numbers(numbers.read(column)) if "number" in self._marks else self._read_dates(column)
+        )
+        self._marks = {
+            name: np.delete(np.union1d(self._marks[name], times), slice(USUAL_PERIODS, -1))
             for name, times in readings.items()
         }
         return readings
 
-    def finish(self) -> tuple[str, float, float]:
-        """The reading that holds, with its earliest and its latest time."""
-        if self._ambiguity and len(self._spans) > 1:
+    def finish(self) -> tuple[str, float, float, int]:
+        """The reading that holds, its earliest and latest times, and the periods that suit it."""
+        if self._ambiguity and len(self._marks) > 1:
             raise self._ambiguity
-        reading = next(iter(self._spans))
-        return reading, *self._spans[reading]
+        reading, marks = next(iter(self._marks.items()))
+        gaps = np.diff(marks)
+        # A period for each day, week or month, where there are few. Rounding lets months differ in length.
+        steps = np.rint(gaps / gaps.min(initial=np.inf)).sum()
+        return reading, float(marks[0]), float(marks[-1]), int(min(steps + 1, USUAL_PERIODS))
 
     def _first_readings(self, text: str) -> list[str]:
         if is_number(text):
@@ -47,13 +53,12 @@ class Clock:
         could_start_with_year = text[:2].isdigit() and text[2:3] == text[5:6] == "-"
         return ["dmy", "mdy", "ymd"] if could_start_with_year else ["dmy", "mdy"]
 
-    def _read_numbers(self, column: Column) -> dict[str, Floats]:
-        values = self._numbers.read(column)
-        dates = digit_dates(values) if "digits" in self._spans else None
+    def _read_numbers(self, values: Floats) -> dict[str, Floats]:
+        dates = digit_dates(values) if "digits" in self._marks else None
         return {"number": values} if dates is None else {"digits": dates, "number": values}
 
     def _read_dates(self, column: Column) -> dict[str, Floats]:
-        readings = read_stamps(column.cells, list(self._spans))
+        readings = read_stamps(column.cells, list(self._marks))
         unread = {order: np.isnan(times) for order, times in readings.items()}
         fitting = {order: times for order, times in readings.items() if not unread[order].any()}
         if not fitting:

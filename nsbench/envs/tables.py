@@ -66,6 +66,10 @@ class Table(Environment):
         reward: Reward,
         sigma: NonNegative,
         reward_range: list[Finite] | None,
+        # These say how the file is read, which is done before `data` gets here.
+        header: bool = True,
+        index: str | int | None = None,
+        empty: Literal["refuse", "absent"] = "refuse",
     ) -> None:
         self._means, self._reward, self._sigma = np.array(data.means), reward, sigma
         if reward == "bernoulli":

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from nsbench._commands.data.writer import write_pools
 from nsbench._common.errors import UsageError
-from nsbench._data import counter, delimited, streams
+from nsbench._data import delimited
 from nsbench._data.files import BUNDLED, locate
 from nsbench._data.logs import LogFormat, read_log
 from nsbench._data.means_file import read_means
@@ -42,21 +42,11 @@ MEANS = "café,007,NA\n0.5,0.125,1\n0.25,0,0.75\n"
 
 
 def plain_log(path):
-    return read_log(path, LogFormat("arm", "reward"))
+    return read_log([path], LogFormat("arm", "reward"))
 
 
 def timed_log(path):
-    return read_log(path, LogFormat("arm", "reward", "when"), 2)
-
-
-@pytest.fixture(params=["csv module", "arrow, in small chunks"])
-def road(request, monkeypatch):
-    """Sends small files down the road that large ones take, too."""
-    if request.param != "csv module":
-        monkeypatch.setattr(delimited, "WORTH_ARROW", 0)
-        monkeypatch.setattr(delimited, "CHUNK", 30)
-        monkeypatch.setattr(counter, "_FIRST_MERGE", 2)
-        monkeypatch.setattr(streams, "BLOCK", 8)
+    return read_log([path], LogFormat("arm", "reward", "when", periods=2))
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -137,7 +127,7 @@ def test_order_of_arms(tmp_path, names, order):
         ("a,1,1\nb,NaN,1\n", "line 3: 'NaN' in column 'reward' is not a number"),
         ("a,1,1\nb,1e999,1\n", "line 3: '1e999' in column 'reward' is not a number"),
         ('"a\nz",1,1\nb,n/a,1\n', "line 4: 'n/a' in column 'reward' is not a number"),
-        ("a,1,1\nb,0,5,1\n", "line 3: 4 cells, but the header names 3"),
+        ("a,1,1\nb,0,5,1\n", "line 3: 4 cells, but the table has 3"),
         ('a,1,1\n"b,1,1\nc,1,1\n', "line 3: a quotation mark is unclosed"),
         ('a,0.5,1\nb,"0,5",1\n', "line 3: '0,5' in column 'reward' does not fit the file's decimal mark"),
         ('a,1,1\nb,"1,234",1\n', "line 3: '1,234' in column 'reward' could be 1.234 or 1234"),
@@ -184,7 +174,7 @@ def test_bad_files_are_named(tmp_path, read, content, message):
         (read_means, "a,a\n0.1,0.2", "line 1: two arms are named 'a'"),
         (read_means, "a,,b\n0.1,0.2,0.3", "line 1: column 2 has no name"),
         (read_means, "0.1,0.2\n0.3,0.4", "line 1: the header, '0.1', '0.2', is numbers"),
-        (read_means, "r,s,t\n0.1,0.2,0.3\n0.1,0.2,0.3", "line 3: '0.3' in column 't' does not rise"),
+        (read_means, "t,a,b\n2,0.2,0.3\n1,0.2,0.3", "line 3: '1' in column 't' does not rise"),
         (read_means, "day,a,b\nMon,0,1\nTotal,0,1", "line 3: 'Total' .* row of totals"),
     ],
 )

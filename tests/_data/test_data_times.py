@@ -19,7 +19,9 @@ MOMENTS = [START + dt.timedelta(hours=hours) for hours in HOURS]
 
 def periods_of(tmp_path, times, periods, date_order=None):
     rows = [["when", "arm", "reward"], *([time, arm, 1] for arm, time in enumerate(times))]
-    pools = read_log(saved(tmp_path, text(rows)), LogFormat("arm", "reward", "when", date_order), periods)
+    pools = read_log(
+        [saved(tmp_path, text(rows))], LogFormat("arm", "reward", "when", date_order, periods=periods)
+    )
     return pools.period[pools.arm.argsort()].tolist()
 
 
@@ -68,9 +70,9 @@ def test_dates_alone(tmp_path, spell):
 def test_typed_parquet(tmp_path):
     times = pa.array(MOMENTS, pa.timestamp("ms", "Asia/Tokyo"))
     columns = {"when": times, "arm": pa.array(list("aabbab")).dictionary_encode(), "reward": [True] * 6}
-    form, path = LogFormat("arm", "reward", "when"), tmp_path / "log.parquet"
+    form, path = LogFormat("arm", "reward", "when", periods=2), tmp_path / "log.parquet"
     pq.write_table(pa.table(columns), path)
-    assert rows_of(read_log(path, form, 2)) == [
+    assert rows_of(read_log([path], form)) == [
         (0, "a", 1, 2),
         (0, "b", 1, 2),
         (1, "a", 1, 1),
@@ -78,7 +80,7 @@ def test_typed_parquet(tmp_path):
     ]
     pq.write_table(pa.table({**columns, "reward": [1, 0, None, 1, 1, 1]}), path)
     with pytest.raises(UsageError, match="row 3: column 'reward' is empty"):
-        read_log(path, form, 2)
+        read_log([path], form)
 
 
 def test_day_or_month_first(tmp_path):

@@ -30,9 +30,10 @@ class Imported(NamedTuple):
         return [(pools.arms[arm], pulls[arm], means[arm]) for arm in np.argsort(-means, kind="stable")]
 
 
-def import_log(source: Path, form: LogFormat, periods: int, out: Path, overwrite: bool) -> Imported:
-    check_out(out, source, overwrite)
-    return _saved(read_log(source, form, periods), {}, out, overwrite)
+def import_log(sources: list[Path], form: LogFormat, out: Path, overwrite: bool) -> Imported:
+    for source in sources:
+        check_out(out, source, overwrite)
+    return _saved(read_log(sources, form), {}, out, overwrite)
 
 
 def import_obd(

@@ -1,0 +1,101 @@
+"""In a file with a column per arm, the columns that only label the rows."""
+
+import logging
+import re
+
+import numpy as np
+
+from nsbench._common.types import Floats
+from nsbench._data.columns import Column, quoted
+from nsbench._data.header import name_key
+from nsbench._data.numbers import Numbers, is_number
+
+_LABEL = re.compile(
+    r"|#|t|(round|step|time ?step|trial|iteration|row|period|day|week|hour)s?|time|date|datetime|timestamp"
+    r"|index|idx|unnamed: \d+(\.\d+)?|index level \d+"
+)
+# As likely to name an arm, such as a subscription plan.
+_LABEL_OR_ARM = re.compile(r"(year|quarter|month|season|minute|second|epoch|episode|segment)s?|(.* )?id")
+_SETTLE = "To settle it, set env.index to the column of labels, or to none."
+
+_log = logging.getLogger("nsbench")
+
+
+def is_label_name(name: str) -> bool:
+    return any(pattern.fullmatch(name_key(name)) for pattern in (_LABEL, _LABEL_OR_ARM))
+
+
+def labels_table(column: Column, place: int, columns: list[Column], delimiter: str) -> bool:
+    """Whether the column at `place` labels the rows of a table of means. Where that is unsure, it warns."""
+    key = name_key(column.name)
+    named, maybe = bool(_LABEL.fullmatch(key)), bool(_LABEL_OR_ARM.fullmatch(key))
+    if not _is_numeric(column):
+        return named or maybe or _is_dated(column)
+    lettered = _is_lettered(place, columns)
+    if not (named or maybe or place == 0) or ((lettered or not named) and column.blank.any()):
+        return False
+    values = Numbers(delimiter).read(column)
+    steps, whole = np.diff(values), not (values % 1).any()
+    rises = bool((steps > 0).all())
+    if not named:
+        years = _are_years(values) and (steps >= 0).all()
+        if maybe:
+            counts = len(steps) > 0 and (rises or (steps == 1).mean() >= 0.5) and whole and values.max() > 1
+            return bool(years or counts)
+        return bool(years and rises and len(steps) and not re.match(r"(19|20)\d\d", columns[-1].text(0)))
+    like_means = not whole and values.min() >= 0 and values.max() <= 1
+    if lettered and (not rises or (column.name == "T" and not whole)):
+        return False
+    if key and (like_means or lettered):
+        taken = "labels of rows" if rises else "an arm"
+        _log.warning(f"{column.source}: took column {quoted(column.name)} for {taken}. {_SETTLE}")
+        return rises
+    problem = "does not rise from the row above. Sort the rows or, if this is an arm, set env.index=none."
+    column.refuse(np.append(False, steps <= 0), problem)
+    return True
+
+
+def labels_log(column: Column, place: int, columns: list[Column]) -> bool:
+    """Whether the column at `place` labels the rows of a wide log, in which labels may repeat."""
+    if is_label_name(column.name):
+        return not _is_lettered(place, columns)
+    top = [column.text(row) for row in range(min(len(column.lines), 10))]
+    return top in ([*map(str, range(10))], [*map(str, range(1, 11))]) or _is_dated(column)
+
+
+def doubt_order(column: Column, delimiter: str) -> None:
+    """Rows are played in the file's order and last equally long, whatever their labels say."""
+    where = f"{column.source}: column {quoted(column.name)}"
+    numeric = all(map(is_number, column.distinct[0][:100])) and not column.blank.any()
+    readings = [Numbers(delimiter).read(column)] if numeric else _dates(column)
+    if readings and all((np.diff(times) < 0).any() for times in readings):
+        _log.warning(f"{where} is not in rising order, but the rows are played from the top down.")
+    elif numeric and not np.allclose(steps := np.diff(readings[0]), steps[:1], rtol=0.01):
+        _log.warning(f"{where} rises unevenly, but every row lasts equally long.")
+
+
+def _is_lettered(place: int, columns: list[Column]) -> bool:
+    """As T is in R,S,T,U."""
+    return place > 0 and all(len(column.name) == 1 for column in columns[place - 1 : place + 2])
+
+
+def _are_years(values: Floats) -> bool:
+    return bool(np.isin(values, np.arange(1900, 2100)).all())
+
+
+def _is_numeric(column: Column) -> bool:
+    return is_number(column.text(0)) or is_number(column.text(int(column.blank.argmin())))
+
+
+def _is_dated(column: Column) -> bool:
+    return not _is_numeric(column) and bool(_dates(column))
+
+
+def _dates(column: Column) -> list[Floats]:
+    """The times under each order of day and month that fits every row."""
+    column = column.where(~column.blank)
+    if not len(column.lines) or not re.search(r"\d", column.text(0)):
+        return []
+    from nsbench._data.dates import read_stamps  # Slow to import.
+
+    return [times for times in read_stamps(column.cells, ["dmy", "mdy"]).values() if np.isfinite(times).all()]
