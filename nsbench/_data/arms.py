@@ -16,6 +16,7 @@ from nsbench._data.numbers import is_number
 
 TOTALS_PROBLEM = "looks like a row of totals. Delete the row."
 
+_IF_NO_ARM = "Fill it in or, if the row holds totals, delete it."
 _TOTALS = re.compile(r"(?i)(totals?|grand total|subtotal|sum|average|gesamt|summe)(:.*)?")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 _GARBLED = re.compile("[ÂÃ][\xa0-\xbf]|â€|â‚¬")  # UTF-8, read as Windows-1252
@@ -75,7 +76,7 @@ class ArmCodes:
             if text not in self._code_of_text:
                 name = self._unescape(arm_name(text))
                 if not name:
-                    raise column.error(column.first_row(place), "is no name for an arm.")
+                    raise column.error(column.first_row(place), "is no name for an arm.", _IF_NO_ARM)
                 self._code_of_text[text] = self._codes.setdefault(name, len(self._codes))
                 if len(self._codes) > MAX_ARMS:
                     problem = f"makes more than {MAX_ARMS:,} arms. Is this the right column?"

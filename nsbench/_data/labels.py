@@ -2,6 +2,7 @@
 
 import logging
 import re
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,8 @@ def labels_table(column: Column, place: int, columns: list[Column], delimiter: s
     """Whether the column at `place` labels the rows of a table of means. Where that is unsure, it warns."""
     key = name_key(column.name)
     named, maybe = bool(_LABEL.fullmatch(key)), bool(_LABEL_OR_ARM.fullmatch(key))
-    if not _is_numeric(column):
-        return named or maybe or _is_dated(column)
+    if not (is_number(column.text(0)) or is_number(column.text(int(column.blank.argmin())))):
+        return named or maybe or bool(_dates([column.text(0)]))
     lettered = _is_lettered(place, columns)
     if not (named or maybe or place == 0) or ((lettered or not named) and column.blank.any()):
         return False
@@ -38,7 +39,7 @@ def labels_table(column: Column, place: int, columns: list[Column], delimiter: s
     steps, whole = np.diff(values), not (values % 1).any()
     rises = bool((steps > 0).all())
     if not named:
-        years = _are_years(values) and (steps >= 0).all()
+        years = np.isin(values, np.arange(1900, 2100)).all() and (steps >= 0).all()
         if maybe:
             counts = len(steps) > 0 and (rises or (steps == 1).mean() >= 0.5) and whole and values.max() > 1
             return bool(years or counts)
@@ -60,14 +61,16 @@ def labels_log(column: Column, place: int, columns: list[Column]) -> bool:
     if is_label_name(column.name):
         return not _is_lettered(place, columns)
     top = [column.text(row) for row in range(min(len(column.lines), 10))]
-    return top in ([*map(str, range(10))], [*map(str, range(1, 11))]) or _is_dated(column)
+    is_text = not any(re.search(r"\d", text) or is_number(text, words=True) for text in top)
+    counts_rows = top in ([*map(str, range(10))], [*map(str, range(1, 11))])
+    return counts_rows or (is_text and len(top[0]) > 1 and not column.blank[0]) or bool(_dates(top[:1]))
 
 
 def doubt_order(column: Column, delimiter: str) -> None:
     """Rows are played in the file's order and last equally long, whatever their labels say."""
     where = f"{column.source}: column {quoted(column.name)}"
     numeric = all(map(is_number, column.distinct[0][:100])) and not column.blank.any()
-    readings = [Numbers(delimiter).read(column)] if numeric else _dates(column)
+    readings = [Numbers(delimiter).read(column)] if numeric else _dates(column.cells)
     if readings and all((np.diff(times) < 0).any() for times in readings):
         _log.warning(f"{where} is not in rising order, but the rows are played from the top down.")
     elif numeric and not np.allclose(steps := np.diff(readings[0]), steps[:1], rtol=0.01):
@@ -79,23 +82,10 @@ def _is_lettered(place: int, columns: list[Column]) -> bool:
     return place > 0 and all(len(column.name) == 1 for column in columns[place - 1 : place + 2])
 
 
-def _are_years(values: Floats) -> bool:
-    return bool(np.isin(values, np.arange(1900, 2100)).all())
-
-
-def _is_numeric(column: Column) -> bool:
-    return is_number(column.text(0)) or is_number(column.text(int(column.blank.argmin())))
-
-
-def _is_dated(column: Column) -> bool:
-    return not _is_numeric(column) and bool(_dates(column))
-
-
-def _dates(column: Column) -> list[Floats]:
-    """The times under each order of day and month that fits every row."""
-    column = column.where(~column.blank)
-    if not len(column.lines) or not re.search(r"\d", column.text(0)):
+def _dates(cells: Any) -> list[Floats]:
+    """The times under each order of day and month that fits every cell."""
+    if not re.search(r"\d", str(cells[0])) or is_number(str(cells[0])):
         return []
     from nsbench._data.dates import read_stamps  # Slow to import.
 
-    return [times for times in read_stamps(column.cells, ["dmy", "mdy"]).values() if np.isfinite(times).all()]
+    return [times for times in read_stamps(cells, ["dmy", "mdy"]).values() if np.isfinite(times).all()]

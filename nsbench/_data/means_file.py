@@ -27,6 +27,9 @@ def read_means(
     with open_sheet(path, header=header) as sheet:
         sheet.require_names()
         columns = [joined(parts) for parts in zip(*sheet.batches([*range(len(sheet.names))]), strict=True)]
+    for column in columns:
+        if is_total(column.text(-1)):
+            raise column.error(-1, TOTALS_PROBLEM)
     labels = _labels(sheet, columns, index)
     columns = [column for column in columns if column not in labels]
     advice = "If no column labels the rows, set env.index=none." if labels else ""
@@ -40,8 +43,6 @@ def read_means(
     for line in table.lines[np.isnan(means).all(axis=1)][:1]:
         raise UsageError(f"{path}, {sheet.unit} {line}: no arm is live. Give one a mean, or delete the row.")
     for label in labels:
-        if is_total(label.text(-1)):
-            raise label.error(-1, TOTALS_PROBLEM)
         _log.info(f"{path}: column {quoted(label.name)} labels the rows, so it is not an arm.")
     if len(labels) == 1:
         doubt_order(labels[0], sheet.delimiter)
@@ -64,13 +65,15 @@ def _refuse_text(column: Column) -> None:
 
 
 def _doubt_means(table: MeanTable, settled: bool) -> None:
-    for name, values in zip(table.arms, table.means.T, strict=True):
-        where = f"{table.source}: arm {quoted(name)}"
-        if not settled and len(values) > 2 and values[0] % 1 == 0 and (np.diff(values) == 1).all():
-            _log.warning(f"{where} counts up by 1. If it numbers the rows, name it in env.index.")
+    means = np.nan_to_num(table.means)
+    second_largest = np.sort(np.abs(means).max(axis=0))[-2]
+    for name, values in zip(table.arms, means.T, strict=True):
+        where, steps = f"{table.source}: arm {quoted(name)}", np.diff(values)
+        stands_apart = (steps > 0).all() and values[0] > 100 * second_largest
+        if not settled and len(values) > 2 and values[0] % 1 == 0 and ((steps == 1).all() or stands_apart):
+            _log.warning(f"{where} counts up. If it labels the rows, name it in env.index.")
         if is_total(name):
             _log.warning(f"{where} looks like a column of totals. If it is one, delete it.")
-    means = np.nan_to_num(table.means)
     if np.isin(means, (0, 1)).all() and np.diff(means, axis=0).any(axis=1).sum() >= _FEW_CHANGES:
         _log.warning(
             f"{table.source}: every value is 0 or 1 and is taken for a true mean, so luck counts as regret. "
