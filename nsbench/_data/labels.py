@@ -32,18 +32,14 @@ def labels_table(column: Column, place: int, columns: list[Column], delimiter: s
     named, maybe = bool(_LABEL.fullmatch(key)), bool(_LABEL_OR_ARM.fullmatch(key))
     if not (is_number(column.text(0)) or is_number(column.text(int(column.blank.argmin())))):
         return named or maybe or bool(_dates([column.text(0)]))
+    if not named:
+        return (maybe or place == 0) and _counts_rows(column, maybe, columns[-1])
     lettered = _is_lettered(place, columns)
-    if not (named or maybe or place == 0) or ((lettered or not named) and column.blank.any()):
+    if lettered and column.blank.any():
         return False
     values = Numbers(delimiter).read(column)
     steps, whole = np.diff(values), not (values % 1).any()
     rises = bool((steps > 0).all())
-    if not named:
-        years = np.isin(values, np.arange(1900, 2100)).all() and (steps >= 0).all()
-        if maybe:
-            counts = len(steps) > 0 and (rises or (steps == 1).mean() >= 0.5) and whole and values.max() > 1
-            return bool(years or counts)
-        return bool(years and rises and len(steps) and not re.match(r"(19|20)\d\d", columns[-1].text(0)))
     like_means = not whole and values.min() >= 0 and values.max() <= 1
     if lettered and (not rises or (column.name == "T" and not whole)):
         return False
@@ -75,6 +71,20 @@ def doubt_order(column: Column, delimiter: str) -> None:
         _log.warning(f"{where} is not in rising order, but the rows are played from the top down.")
     elif numeric and not np.allclose(steps := np.diff(readings[0]), steps[:1], rtol=0.01):
         _log.warning(f"{where} rises unevenly, but every row lasts equally long.")
+
+
+def _counts_rows(column: Column, named: bool, last: Column) -> bool:
+    """Whether it holds years, unlike the `last` column; or is `named` like a label, and mostly rises by 1."""
+    texts, places = column.distinct
+    if not all(re.fullmatch(r"\s*[0-9]{1,18}(\.0)?\s*", text) for text in texts):
+        return False
+    values = np.array(texts, dtype=float)[places]
+    steps, years = np.diff(values), values.min() >= 1900 and values.max() < 2100
+    if named:
+        return bool(
+            (years and (steps >= 0).all()) or (values.max() > 1 and (steps == 1).sum() > len(steps) / 3)
+        )
+    return bool(years and len(steps) and (steps > 0).all() and not re.match(r"(19|20)\d\d", last.text(0)))
 
 
 def _is_lettered(place: int, columns: list[Column]) -> bool:

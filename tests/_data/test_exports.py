@@ -231,6 +231,8 @@ def test_rows_stream_with_their_propensities(tmp_path, road):
         ("time,a,b\n0.1,0.1,0.5\n0.2,0.2,0.5", {}, "a b", "took column 'time' for labels"),
         ("time,a,b\n0.1,0.1,0.5\n0.2,0.2,0.5", {"index": "none"}, "time a b", ""),
         ("month,year\n0.1,0.2\n0.3,0.4", {}, "month year", ""),
+        ("month,year\n10,90\n12,95", {}, "month year", ""),
+        ("a;b\n1.250;0,5\n2.500;1,5", {}, "a b", ""),
         ("month,a,b\nJan,0.1,0.2\nFeb,0.3,0.4", {}, "a b", ""),
         ("a,b,launch\n0.1,0.2,31/01/2024\n0.3,0.4,29/02/2024", {}, "a b", ""),
         ("date,a,b\n2024-02-01,0.1,0.2\n2024-01-01,0.3,0.4", {}, "a b", "not in rising order"),
