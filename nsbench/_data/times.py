@@ -29,10 +29,7 @@ class Clock:
         readings = (
             self._read_numbers(numbers.read(column)) if "number" in self._marks else self._read_dates(column)
         )
-        self._marks = {
-            name: np.delete(np.union1d(self._marks[name], times), slice(USUAL_PERIODS, -1))
-            for name, times in readings.items()
-        }
+        self._marks = {name: _marked(self._marks[name], times) for name, times in readings.items()}
         return readings
 
     def finish(self) -> tuple[str, float, float, int]:
@@ -76,6 +73,11 @@ class Clock:
         if self._date_order:
             return column.error(row, f"does not fit --date-order {self._date_order}.")
         return column.error(row, "has day and month in another order than the rows above. Use one order.")
+
+
+def _marked(marks: Floats, times: Floats) -> Floats:
+    new = times if len(marks) <= USUAL_PERIODS else [times.min(), times.max()]  # Spares a sort.
+    return np.delete(np.union1d(marks, new), slice(USUAL_PERIODS, -1))
 
 
 def show_time(time: float, reading: str) -> str:
