@@ -1,6 +1,7 @@
 """What a policy's settings tell it about the environment, which reports must mark."""
 
 import re
+from typing import Any
 
 from nsbench._common.types import ASSUMED_CHANGES
 from nsbench._config.entries import Variant
@@ -12,7 +13,7 @@ _COMMON_KNOWLEDGE = re.compile(r"(horizon|n_arms)\b")
 
 def told_and_values(variant: Variant, values: Tree, env: Environment) -> tuple[str, Tree]:
     """Also fills `changes=env` in."""
-    told = [str(variant.template.config.get("told") or "")]
+    told = _declared(variant.template.config.get("told"), values)
     set_by_hand = [key for key, _ in leaves(variant.settings)]
     for key, value in leaves(values):
         if key.rpartition(".")[2] == "changes":
@@ -25,3 +26,11 @@ def told_and_values(variant: Variant, values: Tree, env: Environment) -> tuple[s
             if not _COMMON_KNOWLEDGE.match(name):
                 told.append("the number of changes" if name == "changes" else f"env.{name}")
     return " and ".join(dict.fromkeys(filter(None, told))), values
+
+
+def _declared(told: Any, values: Tree) -> list[str]:
+    """A file's `told` is a text, or maps each text to the parameters that tell it unless they are 'auto'."""
+    if not isinstance(told, dict):
+        return [str(told or "")]
+    given = {key for key, value in values.items() if not (isinstance(value, str) and value == "auto")}
+    return [str(what) for what, keys in told.items() if given.intersection(texts(keys))]

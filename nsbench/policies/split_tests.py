@@ -158,15 +158,15 @@ def glr(
     """
     if delta == "auto":
         delta = 1 / math.sqrt(n_arms * max(changes, 1) * horizon)
-    return Glr(_new_hulls(n_arms), math.log(3 / delta), test_every)
+    return Glr(new_hulls(n_arms), math.log(3 / delta), test_every)
 
 
 @checks_arguments
 def adwin(n_arms: int, delta: Risk = 0.001) -> Adwin:
     """A detector that compares the means of an arm's older and newer rewards, at every split."""
-    return Adwin(_new_hulls(n_arms), math.sqrt(-math.log(delta) / 2))
+    return Adwin(new_hulls(n_arms), math.sqrt(-math.log(delta) / 2))
 
 
-def _new_hulls(n_arms: int) -> Hulls:
+def new_hulls(n_arms: int) -> Hulls:
     shape = (n_arms, 2, MAX_CORNERS)
     return Hulls(np.zeros(shape), np.zeros(shape), np.ones((n_arms, 2), np.int64))

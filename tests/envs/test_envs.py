@@ -38,7 +38,8 @@ def test_generic_checks(name):
     assert np.array_equal(rewards, rewards_of(env, 0, 1))
     assert not np.array_equal(rewards, rewards_of(env, 1, 1))
     assert abs((rewards - means[:, 1]).mean()) < 4 * (rewards - means[:, 1]).std() / math.sqrt(2000) + 0.002
-    assert env.reward_range[0] <= rewards.min() <= rewards.max() <= env.reward_range[1]
+    bounded = means if name == "autoregressive" else rewards  # Its noise is Gaussian.
+    assert env.reward_range[0] <= bounded.min() <= bounded.max() <= env.reward_range[1]
 
     compiled, plain = (play({name: {"horizon": 300}}, "ucb1", compiled=flag) for flag in (True, False))
     assert np.array_equal(compiled["totals"], plain["totals"])

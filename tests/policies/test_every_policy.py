@@ -13,7 +13,9 @@ POLICIES = [name for name in Catalog().files["policy"] if name != "custom"]
 
 @pytest.mark.parametrize("name", POLICIES)
 def test_policy_passes_the_generic_checks(name):
-    nsbench.check_policy(name, learns=name != "uniform")
+    # At its own rate, AdSwitch spends so short a run checking the arms that it has dropped.
+    params = {"explore_scale": 0.2} if name == "adswitch" else {}
+    nsbench.check_policy(name, learns=name != "uniform", **params)
 
 
 def test_every_policy_is_compiled_and_described_and_only_oracles_are_told_anything():

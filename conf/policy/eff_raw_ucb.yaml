@@ -1,0 +1,5 @@
+description: "The lowest UCB over windows of many lengths, for means that never rise"
+target: .literature.raw_ucb:eff_raw_ucb
+alpha: 1.4
+sigma: 0.5
+growth: 2.0
