@@ -21,7 +21,7 @@ policy:
   - exp3: {explore: 0.1, rate: 0.055}
   - softmax: {temperature: 1.0}
   # The closest of the settings that scripts/fitting/baselines.py tries.
-  - variance_ucb: {zeta: 1.0, c: 0.3333333333333333}
+  - variance_ucb: {zeta: 1.0, c: 0.1111111111111111, variance_floor: 0.1}
   - epsilon_greedy: {epsilon: 0.01, try_all_first: false}
   - optimistic_init: {initial: 1.0, initial_pulls: 1.0}
   - change_point_ucb: {alpha: 0.5, window: 20, threshold: 0.1, restart: global, clock: memory}

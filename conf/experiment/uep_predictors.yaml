@@ -1,3 +1,8 @@
-description: "What UEP's diffusion model earns, beside the recency features and exponential smoothing"
+description: "What UEP's diffusion model earns, beside three other forecasts and none"
 env: [static, smooth, abrupt, high_freq, balanced]
-policy: [uep, uep_recency, uep_smoothing]
+policy:
+  - uep
+  - uep_recency
+  - uep_smoothing
+  - uep: {predictor: recent_mean, label: "uep[predictor=recent_mean]"}
+  - uep: {weight: 0, label: "uep[weight=0]"}

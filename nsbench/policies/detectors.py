@@ -123,7 +123,7 @@ def mean_shift(
     threshold: Threshold,
 ) -> MeanShift:
     """An odd window is rounded down. 'auto' is a tenth of the horizon, at most 800, and Cao's
-    b = sqrt(w·ln(2 K T²) / 2). That is cautious: under T = 2000, it takes a jump of 0.4 or more.
+    b = sqrt(w·ln(2 K T²) / 2). So short a window is cautious: it takes a jump of over 0.2 at any horizon.
     """
     half = max(1, min(horizon // 20, 400)) if window == "auto" else window // 2
     check_window_size(n_arms * 2 * half)

@@ -1,6 +1,6 @@
 """Yardsticks: a policy that learns nothing, and two that are told what no other is."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -40,17 +40,21 @@ class FixedArm(NamedTuple):
 
 
 class RestartedByOracle(NamedTuple):
-    """A memory that forgets an arm at the very round at which its mean changes (Besson 2019, chapter 6)."""
+    """A memory that forgets an arm at the very round at which its mean changes (Besson 2019, chapter 6).
+
+    The thesis's code instead forgets the arm that was played last before each change, whichever has changed.
+    """
 
     tally: Tally
     rounds: Ints
     arms: Ints
     next_change: Ints
+    forgets_played: bool
 
     def update(self, t: int, arm: int, reward: float) -> None:
         self.tally.add(arm, reward, 1.0)
         while self.next_change[0] < len(self.rounds) and self.rounds[self.next_change[0]] <= t + 1:
-            self.tally.forget(self.arms[self.next_change[0]])
+            self.tally.forget(arm if self.forgets_played else self.arms[self.next_change[0]])
             self.next_change[0] += 1
 
 
@@ -58,5 +62,7 @@ def best_fixed_arm(oracle: Oracle) -> FixedArm:
     return FixedArm(int(oracle.mean_totals().argmax()))
 
 
-def restarted_by_oracle(n_arms: int, oracle: Oracle) -> RestartedByOracle:
-    return RestartedByOracle(new_tally(n_arms), *oracle.changes(), np.zeros(1, np.int64))
+def restarted_by_oracle(
+    n_arms: int, oracle: Oracle, forgets: Literal["changed", "played"] = "changed"
+) -> RestartedByOracle:
+    return RestartedByOracle(new_tally(n_arms), *oracle.changes(), np.zeros(1, np.int64), forgets == "played")

@@ -23,7 +23,11 @@ SHOWN = 3
 ROOT_2 = 2**0.5
 SCOPES, CLOCKS = ["per_arm", "global"], ["round", "memory"]
 CANDIDATES: dict[str, dict[str, list[Any]]] = {
-    "variance_ucb": {"zeta": [0.5, 1.0, 1.2, 2.0], "c": [0.1, 0.2, 0.25, 1 / 3, 0.5, 1.0]},
+    "variance_ucb": {
+        "zeta": [0.5, 1.0, 1.2, 2.0],
+        "c": [1 / 9, 0.2, 1 / 3, 0.5, 1.0],
+        "variance_floor": [0.0, 0.05, 0.1, 0.25],
+    },
     "epsilon_greedy": {"epsilon": [0.01, 0.02, 0.05, 0.1, 0.2], "try_all_first": [True, False]},
     # With next to no initial pulls, the first reward replaces the initial value: a plain sample average.
     "optimistic_init": {"initial": [1.0, 2.0, 5.0, 10.0], "initial_pulls": [1.0, 2.0, 5.0, 10.0]},

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
-from support import fed, make, play
+from support import cell, fed, make, play
 
+from nsbench._engine.oracle import Oracle
 from nsbench.policies.memories import discounted, window_length
 from nsbench.policies.rules import kl_ucb
 
@@ -225,3 +226,29 @@ def test_a_count_is_forgotten_in_the_very_round_that_it_fades(history, gamma):
         pulls = np.where(pulls * gamma > 1e-100, pulls * gamma, 0) + (np.arange(3) == arm)
         assert memory.tally.pulls.tolist() == pulls.tolist()
         assert not memory.tally.means[pulls == 0].any()
+
+
+def test_kl_ucb_can_count_each_arms_level_from_its_own_restart():
+    policy, rng = make("glr_klucb", clock="restart", level_scale=3.0, explore=0.0), np.random.default_rng(0)
+    tally, rule = policy.memory.tally, policy.rule
+    fed(policy, [(0, 0.0), (1, 0.0)] * 5).select(10, rng)
+    tally.forget(0)
+    assert policy.select(20, rng) == 0
+    fed(policy, [(0, 0.0)] * 5)
+    scores = [rule.score(tally, arm, rule.level(tally, 29), rng) for arm in (0, 1)]
+    assert scores == pytest.approx([1 - 10 ** (-3 / 5), 1 - 30 ** (-3 / 5)])
+    assert policy.select(29, rng) == 1
+
+
+def test_the_variance_floor_holds_the_bonus_up_on_constant_rewards():
+    policy = fed(make("variance_ucb", zeta=1.0, c=0.0, variance_floor=0.1), [(0, 0.5)] * 5)
+    assert policy.rule.score(policy.memory.tally, 0, 4.0, None) == pytest.approx(0.5 + 0.4)
+
+
+@pytest.mark.parametrize(("forgets", "pulls"), [("changed", [1, 0]), ("played", [0, 1])])
+def test_the_oracle_forgets_the_arm_that_changed_or_the_one_that_it_played(forgets, pulls):
+    found = cell(
+        {"piecewise": {"means": [[0, 0], [0, 1]], "horizon": 4}}, {"restart_oracle": {"forgets": forgets}}
+    )
+    policy = found.job.policy.builder()(n_arms=2, horizon=4, oracle=Oracle(found.env, 0))
+    assert fed(policy, [(1, 0.0), (0, 0.0)]).memory.tally.pulls.tolist() == pulls

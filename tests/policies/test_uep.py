@@ -137,3 +137,13 @@ def test_the_torch_backend_makes_the_same_forecasts():
 def test_the_default_path_does_not_import_torch():
     script = "import nsbench, sys; nsbench.run('static', 'uep', runs=1); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_recent_mean_is_of_the_last_20_rewards():
+    predictor, rewards = make("uep", predictor="recent_mean").predictor, np.linspace(0, 1, 30) ** 2
+    for seen, reward in enumerate(rewards, 1):
+        predictor.observe(1, reward)
+        recent = rewards[:seen][-20:]
+        assert predictor.forecast(1) == pytest.approx(
+            (recent.mean(), recent.var()) if seen >= 5 else (0.5, 0.01)
+        )

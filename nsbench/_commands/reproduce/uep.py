@@ -14,7 +14,8 @@ from nsbench._report.content import Item, ReportTable, Section
 _QUANTITIES = {"predictor_error": "predictor error", "estimator_error": "estimator error", "weight": "λ"}
 _PREDICTORS = (
     "UEP with the paper's diffusion model (uep), with the last two rewards added to that model's features "
-    "(uep_recency), and with exponential smoothing in its place (uep_smoothing)."
+    "(uep_recency), with exponential smoothing or the mean of the last 20 rewards in its place "
+    "(uep_smoothing, recent_mean), and with no weight on any forecast."
 )
 
 

@@ -1,11 +1,11 @@
 """KL-UCB for rewards in [0, 1]."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Mask, NonNegative, Rng
+from nsbench._common.types import Floats, Ints, Mask, NonNegative, Positive, Rng
 from nsbench.policies.checks import checks_arguments
 from nsbench.policies.live import is_live, nth_live
 from nsbench.policies.rules.ucb import Clock
@@ -20,43 +20,65 @@ class KlUcb(NamedTuple):
     """
 
     c: float
+    level_scale: float
     from_memory: bool
     leader: Ints
     means: Floats  # Clipped to [0, 1], as they were when `entropies` were last worked out.
     entropies: Floats
+    # Empty unless each arm has a clock of its own, which starts again whenever it has lost pulls.
+    restarted_at: Ints
+    last_pulls: Floats
+    levels: Floats
 
     @property
     def n_arms(self) -> int:
         return len(self.means)
 
     def level(self, tally: Tally, t: int) -> float:
-        level = tally.log_time(t, self.from_memory)
-        return level + self.c * math.log(level) if self.c > 0 and level > 1 else level
+        for arm in range(len(self.levels)):
+            if tally.pulls[arm] < self.last_pulls[arm]:
+                self.restarted_at[arm] = t
+            self.last_pulls[arm] = tally.pulls[arm]
+            self.levels[arm] = self.level_at(math.log(t + 1.0 - self.restarted_at[arm]))
+        return self.level_at(tally.log_time(t, self.from_memory))
+
+    def level_at(self, log_time: float) -> float:
+        extra = self.c * math.log(log_time) if self.c > 0 and log_time > 1 else 0.0
+        return self.level_scale * (log_time + extra)
+
+    def level_of(self, arm: int, shared: float) -> float:
+        return self.levels[arm] if len(self.levels) else shared
 
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
         if tally.pulls[arm] == 0:
             return math.inf
         mean = unit(tally.means[arm])
-        return upper_bound(mean, entropy(mean), level / tally.pulls[arm])
+        return upper_bound(mean, entropy(mean), self.level_of(arm, level) / tally.pulls[arm])
 
     def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
+        shared = self.level(tally, t)
         for arm in range(len(tally.pulls)):
             if tally.pulls[arm] == 0 and is_live(available, arm):
                 return arm
             mean = unit(tally.means[arm])
             if mean != self.means[arm]:
                 self.means[arm], self.entropies[arm] = mean, entropy(mean)
-        level = self.level(tally, t)
 
         best = self.leader[0] if is_live(available, self.leader[0]) else nth_live(available, 0)
-        bound = upper_bound(self.means[best], self.entropies[best], level / tally.pulls[best])
+        bound = upper_bound(
+            self.means[best], self.entropies[best], self.level_of(best, shared) / tally.pulls[best]
+        )
         log_bound, log_rest = _log(bound), _log(1 - bound)
         for arm in range(len(tally.pulls)):
-            mean, pulls = self.means[arm], tally.pulls[arm]
+            mean, pulls, level = self.means[arm], tally.pulls[arm], self.level_of(arm, shared)
             divergence = -self.entropies[arm] - mean * log_bound - (1 - mean) * log_rest
             if (mean < bound and pulls * divergence > level * (1 + 1e-6)) or not is_live(available, arm):
                 continue
-            if mean == self.means[best] and pulls == tally.pulls[best]:
+            if (
+                mean == self.means[best]
+                and pulls == tally.pulls[best]
+                and level == self.level_of(best, shared)
+            ):
                 best = min(best, arm)
                 continue
             rival = upper_bound(mean, self.entropies[arm], level / pulls)
@@ -99,6 +121,25 @@ def _log(value: float) -> float:
 
 
 @checks_arguments
-def kl_ucb(n_arms: int, c: NonNegative = 0.0, clock: Clock = "memory") -> KlUcb:
-    """The rule that scores the largest q with n·kl(m, q) ≤ ln t + c·ln ln t. `clock` is as in `ucb`."""
-    return KlUcb(c, clock == "memory", np.zeros(1, np.int64), np.zeros(n_arms), np.zeros(n_arms))
+def kl_ucb(
+    n_arms: int,
+    c: NonNegative = 0.0,
+    clock: Clock | Literal["restart"] = "memory",
+    level_scale: Positive = 1.0,
+) -> KlUcb:
+    """The rule that scores the largest q with n·kl(m, q) ≤ `level_scale`·(ln t + c·ln ln t).
+
+    `clock` is as in `ucb`, or, over a memory that restarts, 'restart': t counts from the arm's last restart.
+    """
+    clocks = n_arms if clock == "restart" else 0
+    return KlUcb(
+        c=c,
+        level_scale=level_scale,
+        from_memory=clock == "memory",
+        leader=np.zeros(1, np.int64),
+        means=np.zeros(n_arms),
+        entropies=np.zeros(n_arms),
+        restarted_at=np.zeros(clocks, np.int64),
+        last_pulls=np.zeros(clocks),
+        levels=np.zeros(clocks),
+    )

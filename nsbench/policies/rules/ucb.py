@@ -49,13 +49,14 @@ class Moss(NamedTuple):
 
 
 class UcbV(NamedTuple):
-    """m + sqrt(2 V ζ ln t / n) + 3 c ζ ln t / n, with V the sample variance.
+    """m + sqrt(2 V ζ ln t / n) + 3 c ζ ln t / n, with V the sample variance or a floor, if higher.
 
     UCB-V (Audibert, Munos and Szepesvári 2009), for rewards in [0, 1].
     """
 
     zeta: float
     c: float
+    variance_floor: float
 
     def level(self, tally: Tally, t: int) -> float:
         return self.zeta * tally.log_time(t, False)
@@ -63,8 +64,8 @@ class UcbV(NamedTuple):
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
         if tally.pulls[arm] == 0:
             return math.inf
-        per_pull = level / tally.pulls[arm]
-        return tally.means[arm] + math.sqrt(2 * tally.variance(arm) * per_pull) + 3 * self.c * per_pull
+        per_pull, variance = level / tally.pulls[arm], max(tally.variance(arm), self.variance_floor)
+        return tally.means[arm] + math.sqrt(2 * variance * per_pull) + 3 * self.c * per_pull
 
     def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
         return highest(self, tally, t, rng, available)
@@ -109,8 +110,8 @@ def moss(n_arms: int, horizon: int) -> Moss:
     return Moss(horizon / n_arms)
 
 
-def ucb_v(zeta: NonNegative, c: NonNegative) -> UcbV:
-    return UcbV(zeta, c)
+def ucb_v(zeta: NonNegative, c: NonNegative, variance_floor: NonNegative = 0.0) -> UcbV:
+    return UcbV(zeta, c, variance_floor)
 
 
 def ucb_tuned(alpha: NonNegative) -> UcbTuned:

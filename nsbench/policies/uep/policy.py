@@ -28,7 +28,7 @@ from nsbench.policies.protocols import Predictor
 from nsbench.policies.tally import Tally, new_tally, unit
 from nsbench.policies.uep.diffusion import BATCH, PAPER_FEATURES, RECENCY_FEATURES, Diffusion, new_diffusion
 from nsbench.policies.uep.network import new_network
-from nsbench.policies.uep.predictors import smoothing
+from nsbench.policies.uep.predictors import recent_mean, smoothing
 from nsbench.policies.uep.smoothness import Smoothness, is_refit_round, new_smoothness
 
 ADAPTIVE = -1
@@ -169,7 +169,7 @@ def optimal_weight(a: float, b: float, c: float) -> float:
 
 def built_in_predictor(
     n_arms: int,
-    predictor: Annotated[Literal["ddpm", "ddpm_recency", "smoothing"], PlugIn()],
+    predictor: Annotated[Literal["ddpm", "ddpm_recency", "smoothing", "recent_mean"], PlugIn()],
     smoothing_rate: Rate,
     train_every: Length,
     learning_rate: Rate,
@@ -179,6 +179,8 @@ def built_in_predictor(
 ) -> Predictor:
     if predictor == "smoothing":
         return smoothing(n_arms, smoothing_rate)
+    if predictor == "recent_mean":
+        return recent_mean(n_arms)
     features = PAPER_FEATURES + RECENCY_FEATURES * (predictor == "ddpm_recency")
     network = new_network(n_arms, features, BATCH, learning_rate)
     if backend == "compiled" and device == "cpu":

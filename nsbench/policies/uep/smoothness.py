@@ -50,7 +50,7 @@ class Smoothness(NamedTuple):
         self.seen[arm] += 1
 
     def refit(self) -> None:
-        """Keeps d = 1 unless a lower value fits clearly better, so pure noise leaves it there."""
+        """Keeps d = 1 unless a lower value fits clearly better. On pure noise, one sometimes does."""
         self.d[0] = 1.0
         if self.squares[-1] * self.pairs[0] < MIN_RISE * self.squares[0] * self.pairs[-1]:
             return
