@@ -41,7 +41,15 @@ def test_all_with_one_run(tmp_path, capsys):
     out, printed = tmp_path / "out", capsys.readouterr().out
     comparison, claims = pd.read_csv(out / "comparison.csv"), pd.read_csv(out / "claims.csv")
     assert list(comparison)[:7] == ["paper", "table", "env", "policy", "published", "ours", "match"]
-    assert comparison["paper"].value_counts().to_dict() == {"uep": 45 + 12 + 115, "fdsw": 36, "piecewise": 14}
+    assert comparison["paper"].value_counts().to_dict() == {
+        "uep": 45 + 12 + 115,
+        "fdsw": 36,
+        "piecewise": 14,
+        "literature": 41,
+    }
+    sources = comparison["source"].value_counts().drop("published").to_dict()
+    assert sources == {"an independent implementation": 10, "the authors' code": 4}
+    assert "| published" not in (out / "tables" / "literature_independent.md").read_text("utf-8")
 
     cells = comparison.set_index(["paper", "table", "env", "policy"])
     assert [cells.loc[("uep", table, "high_freq", "uep"), "published"] for table in "134"] == [
@@ -52,7 +60,7 @@ def test_all_with_one_run(tmp_path, capsys):
     runs = pd.read_csv(out / "uep_baselines" / "runs.csv").set_index(["env", "policy"])
     assert cells.loc[("uep", "4", "abrupt", "moss"), "ours"] == runs.loc[("abrupt", "moss"), "regret"]
 
-    assert claims["verdict"].tolist() == ["undecided"] * 12
+    assert claims["verdict"].tolist() == ["undecided"] * 13
     assert "UEP's average rank among the 23" in printed
     assert "fitted to its tables" in (out / "report.html").read_text("utf-8")
     assert len(list(out.glob("figures/*.png"))) == 8
@@ -96,6 +104,16 @@ def test_other_results_are_replaced_only_on_request(tmp_path, capsys):
     assert (tmp_path / "out" / "comparison.csv").read_bytes() == before
     assert run("piecewise", "runs=2", "out=out", "overwrite=true") == 0
     assert set(pd.read_csv(tmp_path / "out" / "comparison.csv")["ours_runs"]) == {2}
+
+
+def test_a_repeat_may_bring_studies_that_the_release_which_wrote_the_folder_lacked(tmp_path, monkeypatch):
+    paper = reproduce.PAPERS["piecewise"]
+    assert run("piecewise", "runs=1", "out=out") == 0
+    more = paper._replace(studies=[*paper.studies, PaperExperiment("geometric", 1)])
+    monkeypatch.setitem(reproduce.PAPERS, "piecewise", more)
+    assert run("piecewise", "seed=0", "out=out") == 2
+    assert run("piecewise", "runs=1", "out=out") == 0
+    assert (tmp_path / "out" / "geometric" / "runs.csv").exists()
 
 
 @pytest.mark.parametrize("name", ["runs.csv", "report.html", "reproduction.json"])

@@ -43,17 +43,20 @@ def test_ranks_of_the_published_means_are_the_published_ranks(table):
 
 
 @pytest.mark.parametrize(
-    ("name", "experiment", "count"),
+    ("name", "experiments", "count"),
     [
         ("uep", "uep_baselines", 115),
         ("uep_ablation", "uep_ablation", 12),
         ("fdsw", "fdsw_datasets", 36),
         ("piecewise", "piecewise", 14),
+        ("literature", "literature geometric yahoo", 41),
     ],
 )
-def test_every_published_cell_is_run(name, experiment, count):
+def test_every_published_cell_is_run(name, experiments, count):
     published = set(read_published(name)[["env", "policy"]].itertuples(index=False, name=None))
-    cells = build_grid({"experiment": experiment}, Catalog([])).cells
+    cells = [
+        cell for name in experiments.split() for cell in build_grid({"experiment": name}, Catalog([])).cells
+    ]
     assert len(published) == count
     assert published <= {(cell.env_label, cell.policy_label) for cell in cells}
 

@@ -29,7 +29,7 @@ def section(findings: dict[str, Findings]) -> Section:
     return Section(
         "Findings",
         [
-            ReportTable("matches", f"Published cells that match. {MATCH_RULE}", _matches(findings)),
+            ReportTable("matches", f"Cells that match. {MATCH_RULE}", _matches(findings)),
             *_remarks(findings),
             ReportTable(
                 "verdicts", f"The claims, tested on these runs. {VERDICT_RULE}", verdicts, data=claims

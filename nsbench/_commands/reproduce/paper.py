@@ -33,5 +33,6 @@ class Findings:
 
 class Paper(NamedTuple):
     title: str
-    studies: list[PaperExperiment]  # The first is the main one, which also gets the standard report.
+    studies: list[PaperExperiment]
     examine: Callable[[dict[str, Finished]], Findings]
+    standard_report: bool = True  # Whether the first study also gets that.

@@ -6,16 +6,20 @@ import pandas as pd
 from nsbench._data.files import BUNDLED
 
 RELATIVE_TOLERANCE, STANDARD_ERRORS = 0.05, 3
+ROUGH_TOLERANCE = 0.1
 MATCH_RULE = (
     f"A cell matches when it is within {RELATIVE_TOLERANCE:.0%} of the published mean, or within "
-    f"{STANDARD_ERRORS} standard errors of the difference. A spread that is not known counts as zero."
+    f"{STANDARD_ERRORS} standard errors of the difference. A spread that is not known counts as zero. "
+    f"The later policies (literature) must be within {ROUGH_TOLERANCE:.0%}."
 )
 _COLUMNS = ["table", "env", "policy", "published", "ours", "match", "relative_difference", "tolerance"]
-_SPREADS = ["published_std", "published_runs", "ours_std", "ours_runs"]
+_DETAILS = ["published_std", "published_runs", "ours_std", "ours_runs", "source"]
 
 
 def read_published(name: str) -> pd.DataFrame:
-    return pd.read_csv(BUNDLED / f"published_{name}.csv", dtype={"table": str})
+    """`source` says whose a figure is, where it is not a published one."""
+    cells = pd.read_csv(BUNDLED / f"published_{name}.csv", dtype={"table": str})
+    return cells.assign(source=cells.get("source", "published"))
 
 
 def compare(published: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
@@ -28,7 +32,7 @@ def compare(published: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     )
     cells["match"] = difference.abs() <= cells["tolerance"]
     cells["relative_difference"] = difference / cells["published"]
-    return cells[_COLUMNS + _SPREADS]
+    return cells[_COLUMNS + _DETAILS]
 
 
 def mean_ranks(cells: pd.DataFrame, column: str) -> "pd.Series[float]":

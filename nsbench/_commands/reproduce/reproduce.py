@@ -7,6 +7,7 @@ from pathlib import Path
 from nsbench._commands.reproduce import destination, overview
 from nsbench._commands.reproduce.fdsw import FDSW
 from nsbench._commands.reproduce.grids import grid_of
+from nsbench._commands.reproduce.literature import LITERATURE
 from nsbench._commands.reproduce.paper import Finished
 from nsbench._commands.reproduce.piecewise import PIECEWISE
 from nsbench._commands.reproduce.uep import UEP
@@ -21,7 +22,7 @@ from nsbench._store.folder import new_folder
 from nsbench._store.ownership import CLAIMS, COMPARISON, REPRODUCTION, RESULT_FILES, Ownership
 from nsbench._store.results import csv_of
 
-PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE}
+PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE, "literature": LITERATURE}
 
 log = logging.getLogger("nsbench")
 
@@ -30,13 +31,12 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
     """Returns the findings as text, and the folder that holds it all."""
     papers = {name: PAPERS[name] for name in names}
     grids = [grid_of(study, options, catalog) for paper in papers.values() for study in paper.studies]
-    request = destination.request_of(grids)
     if options.cache_dir is not None:  # Before a new folder is made, which would stay empty.
         require_writable("cache_dir", user_path(options.cache_dir))
     if options.out is None:
         require_writable("out", OUTPUTS)
     out = new_folder(OUTPUTS) if options.out is None else user_path(options.out)
-    destination.claim_top(out, request, options.overwrite)
+    destination.claim_top(out, command, grids, options.overwrite)
 
     grids = [grid.with_options(out=str(out / str(grid.experiment))) for grid in grids]
     all_results = zip(grids, execute_all(grids, command), strict=True)
@@ -51,16 +51,17 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
 
     log.info("testing the claims and drawing the report")
     findings = {name: paper.examine(finished) for name, paper in papers.items()}
-    top = destination.claim_top(out, request, options.overwrite)  # Another command may have got there first.
+    # Another command may have got there first.
+    top = destination.claim_top(out, command, grids, options.overwrite)
     printed = overview.printed(findings)
     texts = {
-        REPRODUCTION: destination.record_of(request, command, grids, printed),
+        REPRODUCTION: destination.record_of(command, grids, printed),
         COMPARISON: csv_of(overview.comparison_table(findings)),
         CLAIMS: csv_of(overview.claims_table(findings)),
     }
     top.write({name: text.encode() for name, text in texts.items()})
     write_report(
-        [finished[paper.studies[0].experiment].results.folder for paper in papers.values()],
+        [finished[p.studies[0].experiment].results.folder for p in papers.values() if p.standard_report],
         top,
         title=f"Reproduction: {', '.join(paper.title for paper in papers.values())}",
         sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],

@@ -13,13 +13,16 @@ from nsbench._store.summary import mean_and_std
 
 
 def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool = True) -> ReportTable:
-    """Two rows per policy, ours above the published one. `cells` is one table's part of a comparison."""
+    """Two rows per policy, ours above the source's. `cells` is one table's part of a comparison."""
     ranks = {source: mean_ranks(cells, source) for source in ("ours", "published")}
     rows = []
     for policy in (ranks["ours"].sort_values(kind="stable") if ranked else ranks["ours"]).index:
         own = cells[cells["policy"] == policy].set_index("env")
         for source, rank in ranks.items():
-            row = {"policy": policy if source == "ours" else "", "source": source}
+            row = {
+                "policy": policy if source == "ours" else "",
+                "source": "ours" if source == "ours" else own["source"].iloc[0],
+            }
             for env, cell in own.iterrows():
                 text = mean_and_std(cell[source], cell[f"{source}_std"])
                 row[str(env)] = f"[{text}]" if source == "ours" and not cell["match"] else text
