@@ -50,8 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from nsbench._commands.data.doubts import doubts
     from nsbench._common.files import user_path
-    from nsbench._data.doubts import doubts
     from nsbench._store.summary import aligned
 
     out = user_path(args.out)

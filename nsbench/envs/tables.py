@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Finite, Floats, Length, NonNegative, Positive, Rng
+from nsbench._common.types import Finite, Floats, Length, Mask, NonNegative, Positive, Rng
 from nsbench._data.model import MeanTable
 from nsbench.envs.base import Block, Environment, even_points, range_of, sampled, spans, to_rounds
 
@@ -57,7 +57,10 @@ class Piecewise(Environment):
 
 
 class Table(Environment):
-    """A row of means per round. Another horizon stretches or thins the table evenly."""
+    """A row of means per round. Another horizon stretches or thins the table evenly.
+
+    An arm is absent where its mean is NaN. Coming or going is no change point, but returning changed is.
+    """
 
     def __init__(
         self,
@@ -71,26 +74,41 @@ class Table(Environment):
         index: str | int | None = None,
         empty: Literal["refuse", "absent"] = "refuse",
     ) -> None:
-        self._means, self._reward, self._sigma = np.array(data.means), reward, sigma
+        self._live = ~np.isnan(data.means)
+        self._means, self._reward, self._sigma = np.nan_to_num(data.means), reward, sigma
         if reward == "bernoulli":
             for row, arm in np.argwhere((data.means < 0) | (data.means > 1))[:1]:
                 where = f"{data.source}, line {data.lines[row]}"
                 raise UsageError(f"{where}: {data.means[row, arm]:g} for '{data.arms[arm]}' {_OUT_OF_RANGE}")
         rows = len(data.means)
         horizon = horizon or rows
-        changed = np.flatnonzero((data.means[1:] != data.means[:-1]).any(axis=1)) + 1
+        self._moved = _moved(self._means, self._live)
+        changed = np.flatnonzero(self._moved.any(axis=1))
         drifts = len(changed) * _MIN_ROUNDS_PER_SEGMENT > horizon or len(changed) > max(
             _FEW_CHANGES, rows / 2
         )
         self._changed_rows = changed[:0] if drifts else changed
         points = [-(-int(row) * horizon // rows) for row in self._changed_rows]
-        super().__init__(len(data.arms), horizon, points, range_of(data.means, reward_range), data.arms)
+        super().__init__(
+            len(data.arms), horizon, points, range_of(data.means[self._live], reward_range), data.arms
+        )
+        self.has_absent_arms = not self._live.all()
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         for start, stop in spans(0, self.horizon, self.n_arms):
             rows = np.arange(start, stop) * len(self._means) // self.horizon
-            yield sampled(start, stop, self._means[rows], self._reward, self._sigma, rng)
+            block = sampled(start, stop, self._means[rows], self._reward, self._sigma, rng)
+            yield block._replace(available=self._live[rows]) if self.has_absent_arms else block
 
     def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
         for point, row in zip(self.change_points, self._changed_rows, strict=True):
-            yield point, 1.0 * (self._means[row] != self._means[row - 1])
+            yield point, 1.0 * self._moved[row]
+
+
+def _moved(means: Floats, live: Mask) -> Mask:
+    """Where an arm's mean differs from that in its last live row."""
+    moved = np.zeros_like(live)
+    for arm in range(live.shape[1]):
+        rows = np.flatnonzero(live[:, arm])
+        moved[rows[1:], arm] = np.diff(means[rows, arm]) != 0
+    return moved

@@ -9,6 +9,7 @@ import pytest
 from data_forms import FORMS, rows_of, saved, table
 from hypothesis import given
 from hypothesis import strategies as st
+from support import cell, play
 
 from nsbench._common.errors import UsageError
 from nsbench._data.logs import Log, LogFormat, read_log
@@ -271,3 +272,16 @@ def test_the_environments_keys_reach_the_reader(cli, tmp_path):
     run = "run env=table env.path=data.csv env.reward=gaussian env.header=false env.horizon=100"
     assert cli(f"{run} env.index=1,none policy=best_fixed_arm runs=1 n_jobs=1 compiled=false out=o")[0] == 0
     assert [float(row[3]) for row in table(Path("o/runs.csv").read_text())[1:]] == [50, 0]
+
+
+def test_an_empty_cell_is_an_absent_arm(tmp_path):
+    saved(tmp_path, "a,b,c\n-2,-5,\n,-5,\n-4,-5,-1\n,,-1\n")
+    keys = {"path": "data.csv", "empty": "absent", "reward": "gaussian", "horizon": 80}
+    env = cell({"table": keys}).job.env.builder()(data=read_means(Path("data.csv"), empty="absent"))
+    assert env.reward_range == (-5, -1)
+    assert [(point, arms.tolist()) for point, arms in env.changes(None)] == [(40, [1, 0, 0])]
+    run = play({"table": keys}, "uniform", compiled=False, curve_points=80)
+    arms = run["arm"].reshape(4, 20)
+    assert [set(row) for row in arms] == [{0, 1}, {1}, {0, 1, 2}, {2}]
+    gaps = np.array([[0, 3, 0], [0, 0, 0], [3, 4, 0], [0, 0, 0]])
+    assert run["regret"].ravel()[-1] == np.take_along_axis(gaps, arms, axis=1).sum()
