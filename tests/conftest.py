@@ -13,6 +13,9 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop(
+    "PYTHONDONTWRITEBYTECODE", None
+)  # Or each of many subprocesses would compile the package anew.
 
 
 @pytest.fixture(autouse=True)

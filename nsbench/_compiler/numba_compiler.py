@@ -24,6 +24,7 @@ from nsbench._compiler import numba_argmax, numba_vectors
 from nsbench._compiler.numba_errors import Explaining, explained, is_built_in
 from nsbench._compiler.numba_generator import BORROWED_GENERATOR
 from nsbench._compiler.numba_inlining import ONLY_INLINED
+from nsbench._compiler.numba_tuples import pass_tuples_whole
 from nsbench._compiler.state import is_named_tuple
 from nsbench._usercode.sources import is_library, package_digest
 
@@ -38,6 +39,7 @@ COMPILING = threading.RLock()
 
 _exposed: set[Any] = {*numba_vectors.INSTRUCTIONS, *numba_argmax.INSTRUCTIONS}
 _entry_points: dict[tuple[Any, ...], Callable[..., Any]] = {}
+pass_tuples_whole()
 
 
 def compile_for(
@@ -59,7 +61,7 @@ def compile_for(
             for arg in args:
                 _expose(arg)
             _expose_helpers(loop)
-            options = {"nogil": True, **(_BUILT_IN if built_in else _USERS)}
+            options = {"nogil": True, "no_cfunc_wrapper": True, **(_BUILT_IN if built_in else _USERS)}
             folder = None if digest is None else _folder(loop, arg_types, digest)
             _entry_points[key] = _compile(loop, arg_types, options, folder)
     return _entry_points[key]
@@ -176,7 +178,7 @@ def _expose_method(method: FunctionType) -> None:
 def _expose_function(function: FunctionType) -> None:
     if function not in _exposed:
         _exposed.add(function)
-        users = {"forceinline": True, "pipeline_class": Explaining, **_USERS}
+        users = {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": Explaining, **_USERS}
         options: Any = ONLY_INLINED if is_built_in(function) else users
         overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: _source_of(function))
 

@@ -44,6 +44,6 @@ class _Pipeline(_BuiltIn):
 
 # These methods are private to Numba. Without them, compiling takes longer and gives the same code.
 _HOOKS = ("_optimize_final_module", "_get_module_for_linking")
-ONLY_INLINED: dict[str, Any] = {"forceinline": True, "pipeline_class": _BuiltIn}
+ONLY_INLINED: dict[str, Any] = {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": _BuiltIn}
 if all(hasattr(JITCodeLibrary, name) for name in _HOOKS):
     ONLY_INLINED["pipeline_class"] = _Pipeline

@@ -53,26 +53,24 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
     totals = ledger.totals
     regret, pseudo_regret = totals[REGRET], totals[PSEUDO_REGRET]
     reward, optimal = totals[REWARD], totals[OPTIMAL_PULLS]
-    n_arms = block.means.shape[1]
-    point = ledger.next_point[0]
-    best = 0.0
-    for i in range(len(block.draws)):
-        arm = record.arms[i]
-        if i == 0 or len(block.means) > 1 or len(block.available) > 1:
-            best = block.best_mean(i)
-        gap = best - block.mean(i, arm)
-        pseudo_regret += gap
-        optimal += gap == 0
-        reward += record.rewards[i]
-        if block.kind == NOISY_MEANS:
-            luckiest = block.draws[i, 0]
-            for other in range(1, n_arms):
-                luckiest = max(luckiest, block.draws[i, other])
-            gap = luckiest - block.draws[i, arm]
-        regret += gap
-        if block.start + i + 1 == ledger.rounds[point]:
-            ledger.regret[point], ledger.pseudo_regret[point], ledger.arms[point] = regret, pseudo_regret, arm
+    point, first = ledger.next_point[0], 0
+    # Most blocks have one row of means, and then a round costs a look-up and four additions.
+    is_steady = len(block.means) == 1 and len(block.available) <= 1 and block.kind != NOISY_MEANS
+    best, means = block.best_mean(0), block.means[0]
+    while first < len(block.draws):
+        last = min(ledger.rounds[point] - block.start, len(block.draws))
+        for i in range(first, last):
+            arm = record.arms[i]
+            gap = best - means[arm] if is_steady else block.best_mean(i) - block.mean(i, arm)
+            pseudo_regret += gap
+            optimal += gap == 0
+            reward += record.rewards[i]
+            regret += block.noisy_gap(i, arm) if not is_steady and block.kind == NOISY_MEANS else gap
+        if block.start + last == ledger.rounds[point]:
+            ledger.regret[point], ledger.pseudo_regret[point] = regret, pseudo_regret
+            ledger.arms[point] = record.arms[last - 1]
             point += 1
+        first = last
     totals[REGRET], totals[PSEUDO_REGRET] = regret, pseudo_regret
     totals[REWARD], totals[OPTIMAL_PULLS] = reward, optimal
     ledger.next_point[0] = point

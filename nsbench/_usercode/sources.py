@@ -22,6 +22,7 @@ _SIGNS_OF_USE = {
     "nsbench.envs": re.compile(_USE % b"envs"),
 }
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_OWN_IMPORT = re.compile(rb"(?m)^ *from (nsbench[\w.]*) import (\([^)]*|.*)")
 _IMPORT_CALL = re.compile(rb"""(?:import_module|__import__)\(\s*["']([\w.]+)["']""")
 
 
@@ -110,7 +111,14 @@ def locate(module: str, root: Path) -> Path | None:
 
 def imported_by(module: str, source: ModuleText) -> tuple[str, ...]:
     package = module if source.path.name == "__init__.py" else module.rpartition(".")[0]
-    return (package, *_imports(source.text, package))
+    if not module.startswith("nsbench."):
+        return (package, *_imports(source.text, package))
+    # Our own imports are all absolute and formatted alike, and parsing them would slow every command.
+    found = [
+        (base.decode(), re.findall(r"\w+", names.decode()))
+        for base, names in _OWN_IMPORT.findall(source.text)
+    ]
+    return (package, *(name for base, names in found for name in (base, *(f"{base}.{n}" for n in names))))
 
 
 @functools.cache

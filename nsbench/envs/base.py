@@ -79,6 +79,13 @@ class Block(NamedTuple):
             best = max(best, self.mean(i, arm))
         return best
 
+    def noisy_gap(self, i: int, arm: int) -> float:
+        """Where the noise is part of the mean: how far the arm's reward fell short of the highest."""
+        luckiest = self.draws[i, 0]
+        for other in range(1, self.draws.shape[1]):
+            luckiest = max(luckiest, self.draws[i, other])
+        return luckiest - self.draws[i, arm]
+
     def reward(self, i: int, arm: int) -> float:
         if self.kind >= GIVEN:
             return self.draws[i, arm]

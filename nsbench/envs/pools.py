@@ -12,6 +12,7 @@ from nsbench._data.model import Pools
 from nsbench.envs.base import POOLS, Block, Environment, Urns, even_points, range_of, spans, to_rounds
 
 PAPER_SCHEDULES = {"none": [], "abrupt": [0.3, 0.45, 0.6, 0.9], "gradual": [0.3, 0.6]}
+_NO_BLEND = np.zeros(0)
 
 
 class _Stretch(NamedTuple):
@@ -21,6 +22,7 @@ class _Stretch(NamedTuple):
     means: Floats
     swap_start: int
     available: Mask
+    contenders: Ints
 
 
 class PoolsEnvironment(Environment):
@@ -64,24 +66,13 @@ class PoolsEnvironment(Environment):
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         for stretch in self._stretches:
-            means, contenders = stretch.means, _contenders(stretch.means)
             for start, stop in spans(stretch.start, stretch.stop):
-                blend = np.zeros(0)
-                if len(means) == 2:
-                    blend = (np.arange(start, stop) - stretch.swap_start) / self._swap_length
-                draws = rng.random((stop - start, 1))
-                yield Block(
-                    start,
-                    POOLS,
-                    means,
-                    draws,
-                    0.0,
-                    blend,
-                    self._urns,
-                    stretch.urn_of,
-                    contenders,
-                    stretch.available,
-                )
+                blend = _NO_BLEND
+                if len(stretch.means) == 2:
+                    blend = np.arange(start - stretch.swap_start, stop - stretch.swap_start, dtype=float)
+                    blend /= self._swap_length
+                pools = self._urns, stretch.urn_of, stretch.contenders, stretch.available
+                yield Block(start, POOLS, stretch.means, rng.random((stop - start, 1)), 0.0, blend, *pools)
 
     def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
         """A gradual swap counts when it ends: only then do the new means hold."""
@@ -119,7 +110,9 @@ class PoolsEnvironment(Environment):
                 before, after, swap_start = after, after[_swap(urn_means[urns[after]])], start
             drifting = start < swap_start + self._swap_length
             urn_of = urns[np.stack([before, after] if drifting else [after])]
-            yield _Stretch(start, stop, urn_of, urn_means[urn_of], swap_start, available)
+            yield _Stretch(
+                start, stop, urn_of, urn_means[urn_of], swap_start, available, _contenders(urn_means[urn_of])
+            )
 
 
 def _lifetimes(data: Pools) -> Mask:
