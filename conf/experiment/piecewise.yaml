@@ -2,7 +2,7 @@ description: "Chapter 6 of Besson's thesis (2019): seven policies on two piecewi
 env: [piecewise_1, piecewise_2]
 runs: 1000
 policy:
-  - restart_oracle: {forgets: played}  # As in the thesis's code, like the level of glr_klucb
+  - restart_oracle: {forgets: played, clock: round}  # As in the thesis's code, like the level of glr_klucb
   - kl_ucb
   - thompson
   - exp3s: {changes: env}
