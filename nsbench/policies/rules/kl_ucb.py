@@ -65,25 +65,20 @@ class KlUcb(NamedTuple):
                 self.means[arm], self.entropies[arm] = mean, entropy(mean)
 
         best = self.leader[0] if is_live(available, self.leader[0]) else nth_live(available, 0)
-        bound = upper_bound(
-            self.means[best], self.entropies[best], self.level_of(best, shared) / tally.pulls[best]
-        )
+        best_level = self.level_of(best, shared)
+        bound = upper_bound(self.means[best], self.entropies[best], best_level / tally.pulls[best])
         log_bound, log_rest = _log(bound), _log(1 - bound)
         for arm in range(len(tally.pulls)):
             mean, pulls, level = self.means[arm], tally.pulls[arm], self.level_of(arm, shared)
             divergence = -self.entropies[arm] - mean * log_bound - (1 - mean) * log_rest
             if (mean < bound and pulls * divergence > level * (1 + 1e-6)) or not is_live(available, arm):
                 continue
-            if (
-                mean == self.means[best]
-                and pulls == tally.pulls[best]
-                and level == self.level_of(best, shared)
-            ):
+            if mean == self.means[best] and pulls == tally.pulls[best] and level == best_level:
                 best = min(best, arm)
                 continue
             rival = upper_bound(mean, self.entropies[arm], level / pulls)
             if rival > bound or (rival == bound and arm < best):
-                best, bound = arm, rival
+                best, bound, best_level = arm, rival, level
                 log_bound, log_rest = _log(bound), _log(1 - bound)
         self.leader[0] = best
         return best
