@@ -1,3 +1,4 @@
+import io
 import os
 
 import pytest
@@ -37,6 +38,18 @@ def figures(monkeypatch):
 
     monkeypatch.setattr(writer.Writer, "_picture", keep)
     return found
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    from PIL import Image
+
+    from nsbench._report.studio import Studio
+
+    png = io.BytesIO()
+    Image.new("1", (1, 1)).save(png, "png")
+    blank = {"png": png.getvalue(), "pdf": b"drawn"}
+    monkeypatch.setattr(Studio, "render_all", lambda self, drawings, look: [blank] * len(drawings))
 
 
 @pytest.fixture

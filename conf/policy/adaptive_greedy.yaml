@@ -4,3 +4,5 @@ parts:
   memory: .memories:all_history
   rule: .rules.greedy:adaptive_greedy
 c: 1.25
+_search_:
+  c: tag(log,interval(0.5,200))

@@ -8,3 +8,7 @@ alpha: 1.4142135623730951
 clock: round
 delta: 0.05
 restart: per_arm
+_search_:
+  alpha: tag(log,interval(0.01,3))
+  delta: tag(logit,interval(0.000001,0.99))
+  restart: [per_arm, global]

@@ -8,3 +8,6 @@ c: 0.0
 clock: memory
 delta: 0.001
 restart: global
+_search_:
+  delta: tag(logit,interval(0.000001,0.99))
+  restart: [per_arm, global]

@@ -7,3 +7,7 @@ parts:
 prior: 1.0
 delta: 0.001
 restart: global
+_search_:
+  prior: tag(log,interval(0.01,10))
+  delta: tag(logit,interval(0.000001,0.99))
+  restart: [per_arm, global]

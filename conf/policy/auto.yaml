@@ -13,3 +13,7 @@ contagion: 0.12
 prior_spread: 0.12
 noise_pooling: 2.0
 early_noise: 0.1
+_search_:
+  optimism: tag(log,interval(0.4,4))
+  recheck: tag(log,interval(0.003,3))
+  prior_jumps: tag(log,interval(0.003,10))

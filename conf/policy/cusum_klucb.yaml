@@ -12,3 +12,8 @@ threshold: auto
 restart: per_arm
 explore: auto
 changes: 4
+_search_:
+  warm_up: tag(log,interval(2,500))
+  tolerance: tag(log,interval(0.003,0.5))
+  threshold: tag(log,interval(0.1,50))
+  explore: tag(log,interval(0.0001,0.5))

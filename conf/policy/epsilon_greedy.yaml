@@ -5,3 +5,5 @@ parts:
   rule: .rules.greedy:epsilon_greedy
 epsilon: 0.1
 try_all_first: true
+_search_:
+  epsilon: tag(log,interval(0.0003,0.5))

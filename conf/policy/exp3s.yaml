@@ -3,3 +3,6 @@ target: .exponential:exp3s
 explore: auto
 mixing: auto
 changes: 4
+_search_:
+  explore: tag(log,interval(0.001,1))
+  mixing: tag(log,interval(0.0000001,0.1))

@@ -4,3 +4,5 @@ parts:
   memory: .memories:all_history
   rule: .rules.greedy:explore_then_commit
 rounds: auto
+_search_:
+  rounds: tag(log,interval(1,${env.horizon}))

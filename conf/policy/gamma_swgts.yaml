@@ -8,3 +8,6 @@ window: sqrt  # a number, sqrt or linear
 window_scale: 1.0
 per_arm: false
 changes: 4
+_search_:
+  precision: tag(log,interval(0.5,3000))
+  window: tag(log,interval(5,${env.horizon}))

@@ -5,3 +5,5 @@ parts:
   rule: .rules.kl_ucb:kl_ucb
 c: 0.0
 clock: round
+_search_:
+  c: interval(0,3)

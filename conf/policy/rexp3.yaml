@@ -3,3 +3,6 @@ target: .exponential:rexp3
 explore: auto
 batch: auto
 changes: 4
+_search_:
+  explore: tag(log,interval(0.003,1))
+  batch: tag(log,interval(5,${env.horizon}))

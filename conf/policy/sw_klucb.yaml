@@ -9,3 +9,5 @@ window: sqrt  # a number, sqrt or linear
 window_scale: 1.0
 per_arm: false
 changes: 4
+_search_:
+  window: tag(log,interval(5,${env.horizon}))

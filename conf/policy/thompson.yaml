@@ -4,3 +4,5 @@ parts:
   memory: .memories:all_history
   rule: .rules.thompson:beta_sampler
 prior: 1.0
+_search_:
+  prior: tag(log,interval(0.01,10))

@@ -5,3 +5,5 @@ parts:
   rule: .rules.ucb:ucb
 alpha: 1.4142135623730951
 clock: round
+_search_:
+  alpha: tag(log,interval(0.01,3))

@@ -4,3 +4,5 @@ parts:
   memory: .memories:all_history
   rule: .rules.ucb:ucb_tuned
 alpha: 1.0
+_search_:
+  alpha: tag(log,interval(0.02,3))

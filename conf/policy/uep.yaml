@@ -17,3 +17,8 @@ error_rate: 0.3
 variance_share: 0.092
 learning_rate: 0.0015
 replay_age: 40.0
+_search_:
+  c_w: tag(log,interval(0.5,500))
+  sigma: tag(log,interval(0.003,0.5))
+  c_e: tag(log,interval(0.003,3))
+  variance_share: tag(log,interval(0.003,1))

@@ -1,3 +1,5 @@
 description: "UEP with exponential smoothing in place of the network"
 defaults: [uep, _self_]
 predictor: smoothing
+_search_:
+  smoothing_rate: tag(log,interval(0.01,1))

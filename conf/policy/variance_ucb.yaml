@@ -5,3 +5,6 @@ parts:
   rule: .rules.ucb:ucb_v
 zeta: 1.2
 c: 1.0
+_search_:
+  zeta: tag(log,interval(0.01,3))
+  c: tag(log,interval(0.003,3))

@@ -6,6 +6,15 @@ import shlex
 
 from nsbench._cli.arguments import add_overrides, read_overrides
 
+_EPILOG = """keys, beside those of 'nsbench run':
+  trials=N                                    search N settings of each policy, in its own ranges
+  'policy.alpha=interval(0,2)'                or in these ranges instead
+  'policy.window=tag(log,interval(5,1000))'
+  policy.window=10,30,100,300                 without trials=, try every setting of a grid
+
+example:
+  nsbench tune env=abrupt,smooth policy=sw_ucb,discounted_ucb trials=60"""
+
 log = logging.getLogger("nsbench")
 
 
@@ -14,16 +23,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--per-env", action="store_true", help="a setting for each environment, not one for all"
     )
-    parser.epilog = "example:\n  nsbench tune env=abrupt,smooth policy=sw_ucb policy.window=10,30,100,300"
+    parser.epilog = _EPILOG
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._commands.tune import EXPERIMENT, tune
+    from nsbench._commands.tune.choices import EXPERIMENT
+    from nsbench._commands.tune.command import tune
 
     overrides, catalog = read_overrides(args)
     results, choices = tune(overrides, catalog, args.per_env, args.command_line)
     for choice in choices:
         print(f"chosen for {', '.join(choice.envs)}: {choice.variant.label}")
+        if choice.evidence:
+            print(f"  {choice.evidence}")
     print(f"\n{results}")
     folders = [
         word

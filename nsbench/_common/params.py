@@ -33,6 +33,14 @@ def takes_list(annotation: Any) -> bool:
     return list in (annotation, get_origin(annotation))
 
 
+def number_kinds(annotation: Any) -> set[type]:
+    """Which of int and float it names."""
+    if annotation in (int, float):
+        return {annotation}
+    choices = get_args(annotation) if get_origin(annotation) in (Union, types.UnionType, Annotated) else ()
+    return {kind for choice in choices for kind in number_kinds(choice)}
+
+
 def takes_code(annotation: Any) -> bool:
     return get_origin(annotation) is Annotated and isinstance(get_args(annotation)[1], PlugIn)
 

@@ -14,8 +14,9 @@ from nsbench._common.params import show, takes_list
 from nsbench._config.catalog import GROUPS, Catalog
 from nsbench._config.composing import Option
 from nsbench._config.interpolation import partly_resolved, resolved
+from nsbench._config.intervals import Interval
 from nsbench._config.overrides import DELETED, Sweep
-from nsbench._config.recipes import RESERVED, Template
+from nsbench._config.recipes import RESERVED, SEARCH, Template
 from nsbench._config.trees import Tree, without
 
 MAX_CELLS = 100_000
@@ -41,6 +42,7 @@ class Variant:
     settings: dict[str, Any]
     swept: dict[str, Any]
     only: list[str] | None
+    space: dict[str, Interval | Sweep] = field(default_factory=dict)  # What is left for `tune` to set.
 
     @property
     def names(self) -> set[str]:
@@ -113,6 +115,15 @@ def require_taken(group: str, keys: Iterable[str], found: list[Variant], configs
             raise unknown(f"parameter for {whose}:", f"{group}.{key}", known, prefix=f"{group}.")
 
 
+def without_ranges(policy: Variant) -> Variant:
+    for key, interval in policy.space.items():
+        raise UsageError(
+            f"policy.{key}={interval} is a range to search, with 'nsbench tune ... trials=60'. "
+            "For a grid, list the values, as a,b or range(start,stop,step)."
+        )
+    return policy
+
+
 def _is_deletion(value: Any) -> bool:
     return isinstance(value, Sweep) and value.values[0] is DELETED
 
@@ -135,13 +146,15 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
         for key, sweep in {**own, **given}.items()
         if key != "target"
     }
+    space = {key: values[0] for key, values in sweeps.items() if isinstance(values[0], Interval)}
+    sweeps = {key: values for key, values in sweeps.items() if key not in space}
     if math.prod(map(len, sweeps.values())) > MAX_CELLS:
         raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
     for values in itertools.product(*sweeps.values()):
         settings = dict(zip(sweeps, values, strict=True))
         swept = {**shown, **{key: value for key, value in settings.items() if len(sweeps[key]) > 1}}
         label = entry.label or template.config.get("label") or entry.name
-        yield Variant(str(label), template, settings, swept, entry.only)
+        yield Variant(str(label), template, settings, swept, entry.only, dict(space))
 
 
 def _sweep(value: Any, annotation: Any) -> Sweep:
@@ -183,6 +196,8 @@ def _entry(group: str, item: Any) -> Entry:
             settings["target"] = settings.pop("_target_")
         if "target" in settings:  # With a target of its own, an entry stands for a whole file.
             entry.about = {key: settings.pop(key) for key in ("parts", "told") if key in settings}
+        if SEARCH in settings:
+            entry.about[SEARCH] = settings.pop(SEARCH)
         entry.settings |= settings | {key: Sweep(values) for key, values in sweeps.items()}
         return entry
     if callable(item):

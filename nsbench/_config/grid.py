@@ -14,7 +14,7 @@ from nsbench._common.params import checked
 from nsbench._compiler.state import can_compile
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
 from nsbench._config.composing import compose_options
-from nsbench._config.entries import MAX_CELLS, Variant, entries, require_taken, variants
+from nsbench._config.entries import MAX_CELLS, Variant, entries, require_taken, variants, without_ranges
 from nsbench._config.interpolation import is_named_in, resolved
 from nsbench._config.options import DEFAULTS, Options, Runs, as_written, resolve_options
 from nsbench._config.overrides import Sweep
@@ -35,6 +35,7 @@ from nsbench.envs.base import Environment
 
 MAX_RUNS = 10_000_000
 T = TypeVar("T")
+Prepare = Callable[[Variant], Variant]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Cell:
     told: str  # What the policy knows that others do not.
     compiles: bool  # Whether its policy does.
     step_cost: float  # Rough nanoseconds a round, by which work is cut up and progress is weighed.
+    _remake: Callable[[Variant], "Cell"]
 
     @property
     def env_label(self) -> str:
@@ -66,6 +68,12 @@ class Cell:
             else _doubts_of(self.env)
         )
 
+    def with_policy(self, variant: Variant) -> "Cell":
+        """The same environment and seeds under other settings, with no new composition."""
+        while True:
+            with exits_raise(), contextlib.suppress(_MoreCode):
+                return dataclasses.replace(self._remake(variant), seeds=self.seeds)
+
     @functools.cached_property
     def key(self) -> str:
         """Covers everything that a run's result depends on, except the seed."""
@@ -82,24 +90,25 @@ class Grid:
     experiment: str | None = None
     note: str = ""  # The experiment's word on where its settings come from.
     is_built_in: bool = False  # Whether that experiment is one of nsbench's own.
+    request: str | None = None  # A digest of what was asked for, where a search found the cells.
 
     def with_options(self, **changes: Any) -> "Grid":
         return dataclasses.replace(self, options=dataclasses.replace(self.options, **changes))
 
 
 @exits_raise()
-def build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
-    """`overrides` maps each key to a value or a Sweep."""
+def build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare = without_ranges) -> Grid:
+    """`overrides` maps each key to a value or a Sweep. `prepare` sees each policy before it is built."""
     while True:
         with contextlib.suppress(_MoreCode):
-            return _build_grid(overrides, catalog)
+            return _build_grid(overrides, catalog, prepare)
 
 
 class _MoreCode(Exception):
     """A trial of the user's class imported a module that its digest lacked, and now has."""
 
 
-def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
+def _build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare) -> Grid:
     saved, overrides = read_saved(overrides, catalog)
     given_params, given_options = _split(overrides)
     saved_params, saved_options = _split(saved.keys)
@@ -117,7 +126,7 @@ def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         optional = saved.for_choice if overrides.get(group) is not None else set()
         required = [key for key in params if key in given_params[group] or f"{group}.{key}" not in optional]
         require_taken(group, required, found[group], configs)
-    envs, policies = found["env"], found["policy"]
+    envs, policies = found["env"], list(map(prepare, found["policy"]))
     only_ones = {
         group: items[0].template.values(items[0].settings)
         for group, items in found.items()
@@ -140,14 +149,11 @@ def _build_grid(overrides: dict[str, Any], catalog: Catalog) -> Grid:
         env = _try(f"env={env_variant.label}", recipe, functools.partial(build_env, recipe))
         seeds = options.seed or range(options.runs or checked("runs", about["runs"], Runs))
         facts = recipe.defaults | values | {"n_arms": env.n_arms, "horizon": env.horizon}
+        scope = written | {"runs": len(seeds)}, saved.variables | {"env": facts}
         for policy in policies:
             if policy.only is None or env_variant.names & set(policy.only):
-                values = policy.template.values(policy.settings)
-                values = resolved(
-                    "policy", values, written | {"runs": len(seeds)}, saved.variables | {"env": facts}
-                )
                 try:
-                    cell = _cell(env_variant, recipe, env, policy, values, seeds, options)
+                    cell = _cell(env_variant, recipe, env, policy, scope, seeds, options)
                 except IgnoresAbsentArms:
                     if not any(getattr(overrides.get(group), "is_glob", False) for group in GRID_GROUPS):
                         raise
@@ -200,10 +206,11 @@ def _cell(
     env_recipe: Recipe,
     env: Environment,
     variant: Variant,
-    values: Tree,
+    scope: tuple[Tree, Tree],
     seeds: Sequence[int],
     options: Options,
 ) -> Cell:
+    values = resolved("policy", variant.template.values(variant.settings), *scope)
     told, values = told_and_values(variant, values, env)
     recipe = variant.template.recipe(values)
     is_oracle = recipe.asks_for("oracle")
@@ -225,7 +232,9 @@ def _cell(
     job = Job(env_recipe, recipe, options.curve_points, traced, options.compiled, **lateness)
     require_patience(variant.label, policy, job, env.horizon)
     compiles = options.compiled and can_compile(policy)
-    return Cell(env_variant, variant, job, seeds, env, told, compiles, step_cost(job, policy, env, compiles))
+    remake = functools.partial(_cell, env_variant, env_recipe, env, scope=scope, seeds=seeds, options=options)
+    cost = step_cost(job, policy, env, compiles)
+    return Cell(env_variant, variant, job, seeds, env, told, compiles, cost, remake)
 
 
 @functools.lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ from nsbench._config.composing import compose_options
 from nsbench._config.entries import entries
 from nsbench._config.options import DEFAULTS
 from nsbench._config.overrides import parse_overrides
-from nsbench._config.recipes import RESERVED, Template
+from nsbench._config.recipes import RESERVED, SEARCH, Template
 from nsbench._config.saved import read_saved
 from nsbench._config.trees import leaves, texts
 
@@ -20,7 +20,9 @@ def keys_for(words: Sequence[str], catalog: Catalog, group: str) -> list[str]:
     names = [(group, entry.name) for entry in entries(group, overrides, saved.entries.get(group))]
     keys = []
     for (_, name), config in compose_options(catalog, names).items():
-        keys += [key for key, _ in leaves({key: config[key] for key in config if key not in RESERVED})]
+        keys += [
+            key for key, _ in leaves({key: config[key] for key in config if key not in (*RESERVED, SEARCH)})
+        ]
         code = list(texts([config.get("target"), config.get("parts")]))
         if not code and not config.get("_target_"):
             keys.append("target")

@@ -61,6 +61,8 @@ def as_written(values: Tree) -> Tree:
 
 
 def _unswept(key: str, value: Any) -> Any:
+    if key == "trials":
+        raise UsageError("trials= belongs on the command line of 'nsbench tune'.")
     if key not in _ANNOTATIONS:
         raise unknown("key", key, [*_ANNOTATIONS, *GROUPS], "Parameters are written env.NAME or policy.NAME.")
     if isinstance(value, Sweep):

@@ -1,18 +1,20 @@
 """Parses KEY=VALUE words with Hydra's grammar."""
 
 import enum
+import inspect
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import ChoiceSweep, Glob, QuotedString, RangeSweep
+from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from nsbench._common.errors import UsageError
 from nsbench._common.files import user_path
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
+from nsbench._config.intervals import interval_as_written, interval_of
 
 MAX_SWEEP = 1_000_000
 # These need the user to name a file or a class, so a glob leaves them out.
@@ -81,6 +83,8 @@ def _parser() -> OverridesParser:
     parser.functions.functions["sort"] = lambda *args, **named: sort(
         *map(listed, args), **{name: listed(value) for name, value in named.items()}
     )
+    parser.functions.functions["interval"] = interval_as_written
+    parser.functions.definitions["interval"] = inspect.signature(interval_as_written)
     return parser
 
 
@@ -101,7 +105,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
         override = parser.parse_override(f"key={text}")
         if isinstance(glob := override.value(), Glob) and key in GROUPS:
             values = glob.filter([name for name in catalog.files[key] if name not in TEMPLATES])
-        elif override.is_sweep_override():
+        elif override.is_sweep_override() and not override.is_interval_sweep():
             values = list(itertools.islice(override.sweep_iterator(), MAX_SWEEP + 1))
             if override.is_range_sweep():
                 values = list(map(_rounded, values))
@@ -117,7 +121,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
         raise UsageError(f"{key}={text} is an empty sweep. Give at least one value.")
     if len(values) > MAX_SWEEP:
         raise UsageError(f"{key}={text} has more than {MAX_SWEEP:,} values, the limit. Split the grid.")
-    return [_plain(value) for value in values]
+    return [interval_of(key, v) if isinstance(v, IntervalSweep) else _plain(v) for v in values]
 
 
 def _is_file(text: str) -> bool:

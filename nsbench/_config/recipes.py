@@ -12,6 +12,7 @@ from nsbench._config.trees import Tree, with_value
 from nsbench._usercode.code import Code, find_code
 from nsbench._usercode.recipe import Part, Recipe, signature, takes_any_keyword
 
+SEARCH = "_search_"  # The ranges that `tune` searches.
 # Keys of a config file that are not parameters.
 RESERVED = (
     "description",
@@ -50,7 +51,7 @@ class Template:
             raise UsageError(f"{group}={name}: 'parts' must map names to code, such as rule: .rules.ucb:ucb.")
         self.parts = {role: self._find(part) for role, part in {**parts, "target": target}.items()}
         self.supplied = frozenset({*_CONTEXT[group], *self.parts})
-        self.defaults = {key: value for key, value in config.items() if key not in RESERVED}
+        self.defaults = {key: value for key, value in config.items() if key not in (*RESERVED, SEARCH)}
         self._takes_any = any(takes_any_keyword(code.load()) for code in self.parts.values())
         self.parameters = self._parameters(self._assembly(self.defaults))
 

@@ -13,10 +13,10 @@ from nsbench._config.entries import Entry
 from nsbench._config.interpolation import partly_resolved
 from nsbench._config.options import DEFAULTS
 from nsbench._config.overrides import DELETED, Sweep, parse_overrides
-from nsbench._config.recipes import MISSING
+from nsbench._config.recipes import MISSING, SEARCH
 from nsbench._config.trees import Tree, leaves, with_value
 
-_ABOUT_AN_ENTRY = ("description", "label", "told", "parts", "runs")
+_ABOUT_AN_ENTRY = ("description", "label", "told", "parts", "runs", SEARCH)
 log = logging.getLogger("nsbench")
 
 

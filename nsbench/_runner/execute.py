@@ -8,8 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nsbench._common.errors import RunError
 from nsbench._common.files import DEFAULT_CACHE, OUTPUTS, require_writable, user_path, why_unwritable
+from nsbench._common.types import Floats
 from nsbench._config.grid import Cell, Grid
 from nsbench._config.options import Options
 from nsbench._engine.job import Failure, curve_rounds
@@ -61,6 +64,14 @@ def execute_all(grids: Sequence[Grid], command: str) -> list[Results]:
     return [results for results in stored if results]
 
 
+def final_regrets(cells: list[Cell], options: Options, purpose: str) -> list[Floats | Failure]:
+    """Each cell's regrets by seed, or its first failure. They go to the cache, and to no output folder."""
+    with _cache_for(options) as cache:
+        work = _Work(cache, [Grid(cells, options)])
+        work.compute(options, f"{purpose}, ")
+        return [work.regrets(cell) for cell in cells]
+
+
 def _out(grid: Grid) -> Path:
     return user_path(str(grid.options.out))
 
@@ -98,10 +109,11 @@ class _Work:
         self.failures: dict[str, list[Failure]] = {key: [] for key in self.cells}
         self.first_failure = ""
 
-    def compute(self, options: Options) -> None:
+    def compute(self, options: Options, purpose: str = "") -> None:
         cached = sum(map(len, self.files.values()))
         log.info(
-            "%s runs: %s cached, %s to compute",
+            "%s%s runs: %s cached, %s to compute",
+            purpose,
             *(f"{n:,}" for n in (self.wanted, cached, self.wanted - cached)),
         )
         if cached == self.wanted:
@@ -129,6 +141,12 @@ class _Work:
                     path = self.cache.store(cell.key, outcome.arrays | outcome.timings, about)
                     self.files[cell.key] |= dict.fromkeys(map(int, seeds), path)
                 progress.finished[number] = True
+
+    def regrets(self, cell: Cell) -> Floats | Failure:
+        if failures := self.failures[cell.key]:
+            return min(failures, key=lambda failure: failure.seed)
+        batches = self.cache.load(cell.key, self.files[cell.key], cell.seeds)
+        return np.concatenate([arrays["totals"][:, 0] for arrays in batches])
 
     def store(self, grid: Grid, manifest: dict[str, Any]) -> Results | None:
         if not any(seed in self.files[cell.key] for cell in grid.cells for seed in cell.seeds):

@@ -38,7 +38,8 @@ def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
         | {n: version(n) for n in _LIBRARIES},
         "platform": platform.platform(),
         # What was asked for, and the code and data that answered.
-        "request": digest_of([sorted(asked, key=lambda cell: cell[:2]), options.curve_points, options.trace]),
+        "request": grid.request
+        or digest_of([sorted(asked, key=lambda cell: cell[:2]), options.curve_points, options.trace]),
         "sources": digest_of(sorted(cell.key for cell in cells)),
         # Whether the same command may ask for more, or for corrected settings, after an upgrade.
         "follows_version": grid.is_built_in or "glob(" in command,

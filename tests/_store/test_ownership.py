@@ -1,26 +1,17 @@
 """No command replaces or deletes a file that nsbench did not record as its own."""
 
-import io
 import os
 from pathlib import Path
 
 import pytest
-from PIL import Image
 
-from nsbench._report.studio import Studio
 from nsbench._store.ownership import RECORD
 
 RUN = "run env=static env.horizon=20 policy=ucb1 runs=2 compiled=false n_jobs=1 curve_points=2"
 TUNE = "tune env=static env.horizon=20 policy=sw_ucb runs=2 compiled=false n_jobs=1 out=t"
 SWEEP = f"{TUNE} policy.window=3,9"
 
-
-@pytest.fixture(autouse=True)
-def _blank_figures(monkeypatch):
-    png = io.BytesIO()
-    Image.new("1", (1, 1)).save(png, "png")
-    blank = {"png": png.getvalue(), "pdf": b"drawn"}
-    monkeypatch.setattr(Studio, "render_all", lambda self, drawings, look: [blank] * len(drawings))
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 
 def write(name, text="mine"):

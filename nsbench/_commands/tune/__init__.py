@@ -1,0 +1,1 @@
+"""Picks settings on tuning seeds, and reports them on others beside the defaults."""
