@@ -48,9 +48,8 @@ def digit_dates(values: Floats) -> Floats | None:
     years = values // 10.0 ** (digits - 4)
     if digits not in _DIGIT_DATES or (values % 1).any() or years.min() < 1970 or years.max() > 2099:
         return None
-    times = pc.strptime(
-        pa.array(values.astype(np.int64)).cast(pa.string()), _DIGIT_DATES[digits], "s", error_is_null=True
-    )
+    texts = pa.array(values.astype(np.int64)).cast(pa.string())
+    times = pc.strptime(texts, _DIGIT_DATES[digits], "s", error_is_null=True)
     return None if times.null_count else times.cast(pa.int64()).to_numpy().astype(np.float64)
 
 

@@ -81,9 +81,8 @@ def _counts_rows(column: Column, named: bool, last: Column) -> bool:
     values = np.array(texts, dtype=float)[places]
     steps, years = np.diff(values), values.min() >= 1900 and values.max() < 2100
     if named:
-        return bool(
-            (years and (steps >= 0).all()) or (values.max() > 1 and (steps == 1).sum() > len(steps) / 3)
-        )
+        counts = values.max() > 1 and (steps == 1).sum() > len(steps) / 3
+        return bool(counts or (years and (steps >= 0).all()))
     return bool(years and len(steps) and (steps > 0).all() and not re.match(r"(19|20)\d\d", last.text(0)))
 
 

@@ -66,10 +66,9 @@ class Log:
 
     def _read(self) -> Iterator[dict[str, Floats]]:
         form, empty = self._form, True
+        keep_empty = form.wide and form.blank is not None
         for source in self._sources:
-            with open_sheet(
-                source, [*form.names.values()], form.header, form.wide and bool(form.blank)
-            ) as sheet:
+            with open_sheet(source, [*form.names.values()], form.header, keep_empty) as sheet:
                 numbers = Numbers(sheet.delimiter, form.decimal, _SAY_WHICH, _IF_BLANK)
                 times = Numbers(sheet.delimiter, form.decimal, _SAY_WHICH)
                 wide = wide_batches(sheet, form, numbers) if form.wide else None
@@ -104,11 +103,10 @@ class Log:
         values = {"reward": numbers.read(columns["reward"], words="trials" not in columns, blank=blank)}
         if "trials" in columns:
             clicks, trials = values["reward"], numbers.read_whole(columns["trials"], blank)
-            columns["reward"].refuse(clicks < 0, f"is negative. {_NOT_CLICKS}")
-            columns["reward"].refuse(clicks % 1 != 0, f"is not a whole number. {_NOT_CLICKS}")
-            columns["reward"].refuse(
-                clicks > trials, f"is more than its {quoted(columns['trials'].name)}. {_NOT_CLICKS}"
-            )
+            refuse = columns["reward"].refuse
+            refuse(clicks < 0, f"is negative. {_NOT_CLICKS}")
+            refuse(clicks % 1 != 0, f"is not a whole number. {_NOT_CLICKS}")
+            refuse(clicks > trials, f"is more than its {quoted(columns['trials'].name)}. {_NOT_CLICKS}")
             values = {"reward": clicks[trials > 0], "trials": trials[trials > 0].astype(float)}
             columns = self._without(columns, trials == 0, "no trials")
         if not len(values["reward"]):

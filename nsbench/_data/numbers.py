@@ -36,9 +36,8 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 
 def is_number(text: str, words: bool = False) -> bool:
-    return (words and len(text) > 1 and text.lower() in _WORDS) or any(
-        parse_number(text, decimal) is not None for decimal in _FORMS
-    )
+    is_word = words and len(text) > 1 and text.lower() in _WORDS
+    return is_word or any(parse_number(text, decimal) is not None for decimal in _FORMS)
 
 
 class Numbers:

@@ -25,11 +25,8 @@ def read_pools(path: Path) -> Pools:
         for arm, reward, count, *period in sheet.batches([sheet.place(name, _NOT_POOLS) for name in names]):
             numbers.learn(reward)
             numbers.learn(count, whole=True)
-            codes, rewards, counts = (
-                arms.read(arm),
-                numbers.read(reward, words=True),
-                numbers.read_whole(count),
-            )
+            codes, rewards = arms.read(arm), numbers.read(reward, words=True)
+            counts = numbers.read_whole(count)
             periods = numbers.read_whole(period[0]) if period else 0
             counter.add(periods, codes, rewards, counts)
             total += int(counts.sum())

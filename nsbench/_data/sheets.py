@@ -103,9 +103,8 @@ def _open_parquet(path: Path, header: bool) -> Iterator[Sheet]:
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = [name.strip() if header else str(i) for i, name in enumerate(file.schema_arrow.names, 1)]
-            yield Sheet(
-                str(path), str(path), names, ",", "row", functools.partial(_parquet_chunks, path, file)
-            )
+            chunks = functools.partial(_parquet_chunks, path, file)
+            yield Sheet(str(path), str(path), names, ",", "row", chunks)
     except (pa.ArrowException, OSError) as error:
         raise UsageError(
             f"{path} is truncated or damaged Parquet ({describe(error)}). Save it again."
