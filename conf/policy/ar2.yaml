@@ -4,3 +4,7 @@ told: {a model of the drift: [persistence, sigma]}
 persistence: auto
 sigma: auto
 c1: 1.0
+_search_:
+  persistence: tag(logit,interval(0.9,0.999999))
+  sigma: tag(log,interval(0.001,1))
+  c1: tag(log,interval(0.1,10))

@@ -6,3 +6,7 @@ alpha: 1.4142135623730951
 clock: memory
 block: auto
 sigma: 0.5
+_search_:
+  alpha: tag(log,interval(0.01,3))
+  block: tag(log,interval(20,${env.horizon}))
+  sigma: tag(log,interval(0.01,1))

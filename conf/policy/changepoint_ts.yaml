@@ -4,3 +4,6 @@ hazard: auto
 per_arm: false
 hypotheses: 101
 changes: 4
+_search_:
+  hazard: tag(log,interval(0.000001,0.1))
+  per_arm: [false, true]

@@ -8,3 +8,6 @@ clock: memory
 caution: 1.0
 test_every: 1
 explore_scale: 1.0
+_search_:
+  caution: tag(log,interval(0.00001,10))
+  explore_scale: tag(log,interval(0.1,100))

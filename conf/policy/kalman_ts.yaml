@@ -5,3 +5,7 @@ level: auto
 persistence: auto
 step: auto
 sigma: auto
+_search_:
+  persistence: tag(logit,interval(0.9,0.999999))
+  step: tag(log,interval(0.0001,0.1))
+  sigma: tag(log,interval(0.02,1))

@@ -9,3 +9,7 @@ clock: memory
 caution: 4.0
 test_every: 1
 restart: global
+_search_:
+  alpha: tag(log,interval(0.01,3))
+  caution: tag(log,interval(0.00001,10))
+  restart: [per_arm, global]

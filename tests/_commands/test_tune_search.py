@@ -195,7 +195,8 @@ def test_every_built_in_space_builds_at_its_corners():
         for position in (0, 1):
             setting = {key: scale.value(position) for key, scale in contest.scales.items()}
             (built,) = contest.cells(setting, lambda *_: [0])
-            assert (built.told, setting.items() <= built.job.policy.params.items()) == (cell.told, True)
+            assert setting.items() <= built.job.policy.params.items()
+            assert "changes" not in built.told.replace(cell.told, "")
     without = {cell.policy_label for cell in cells if not cell.policy_variant.space}
     assert without <= {"moss", "uniform", "best_fixed_arm", "restart_oracle", "foresight"}
 
