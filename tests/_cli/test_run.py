@@ -25,7 +25,17 @@ def test_files_and_table(cli):
     runs, summary = stored("o"), pd.read_csv("o/summary.csv")
     assert status == 0
     assert list(runs)[:5] == ["env", "policy", "seed", "regret", "pseudo_regret"]
-    assert list(summary) == ["env", "policy", "runs", "mean", "std", "ci_low", "ci_high", "rank"]
+    assert list(summary) == [
+        "env",
+        "policy",
+        "runs",
+        "mean",
+        "std",
+        "ci_low",
+        "ci_high",
+        "rank",
+        "policy.window",
+    ]
     assert list(summary.policy[:3]) == ["ucb1", "sw_ucb[window=50]", "sw_ucb[window=100]"]
     first = runs.regret[:4]
     assert summary.ci_high[0] == pytest.approx(first.mean() + 3.182446 * first.std() / 2)
