@@ -15,7 +15,9 @@ ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(?:`([\w./-]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("guide", ["own-policy", "own-log", "own-environment", "ci", "running", "service"])
+@pytest.mark.parametrize(
+    "guide", ["own-policy", "own-log", "own-environment", "ci", "running", "service", "evaluate"]
+)
 def test_guide_runs_as_written(guide):
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
@@ -27,7 +29,7 @@ def test_guide_runs_as_written(guide):
         elif name:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text)
-    assert {"service": "mostly spring"}.get(guide, "avg rank") in printed
+    assert {"service": "mostly spring", "evaluate": "Verdict: deploy"}.get(guide, "avg rank") in printed
 
 
 @pytest.mark.parametrize(("group", "page"), [("policy", "policies.md"), ("env", "environments.md")])

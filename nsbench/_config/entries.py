@@ -31,6 +31,7 @@ class Entry:
     label: str | None = None
     only: list[str] | None = None  # The environments that a policy's entry is for.
     about: Tree = field(default_factory=dict)  # What a primary config says in place of the entry's own file.
+    data: Any = None  # What a command has read for it, in place of a file that it names.
 
 
 @dataclass
@@ -95,6 +96,7 @@ def variants(
             targets = _sweep(params["target"], Any).values
         for target in partly_resolved(targets, context):
             template = Template(group, entry.name, {**config, "target": target} if target else config, beside)
+            template.given_data = entry.data
             shown = {"target": target} if len(targets) > 1 else {}
             found += _expand(entry, template, params, shown, context)
     return found

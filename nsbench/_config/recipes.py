@@ -43,6 +43,7 @@ class Template:
         self.group, self.name, self.config, self._beside = group, name, config, beside
         self._found: dict[Any, Code] = {}
         self._data: dict[str, Any] = {}
+        self.given_data: Any = None
         target = config.get(TARGET) or config.get("target")
         if not target:
             example = f"my_{group}.py:My{group.title()}"
@@ -184,7 +185,7 @@ class Template:
 
     def _read(self, params: Tree) -> Any:
         if "reads" not in self.config:
-            return None
+            return self.given_data
         from nsbench._data.files import READERS, locate
 
         if params.get("path") is None:

@@ -30,6 +30,15 @@ def simulate(job: Job, seeds: Sequence[int], progress: Callable[[int], None] = l
     return _Simulation(job, seeds, progress).finish()
 
 
+def seeded_globals(job: Job, seed: int) -> contextlib.AbstractContextManager[None]:
+    if job.policy.built_in:
+        return contextlib.nullcontext()
+    seeds = seed_sequence(seed, GLOBALS)
+    if job.compiled:
+        compile_for(seed_compiled, (0,), digest="")(numpy_seed(seeds))
+    return GlobalGenerators(seeds)
+
+
 class _Simulation:
     def __init__(self, job: Job, seeds: Sequence[int], progress: Callable[[int], None]) -> None:
         self.job, self.seeds, self.progress = job, seeds, progress
@@ -54,7 +63,7 @@ class _Simulation:
 
     def finish(self) -> Outcome:
         for row, seed in enumerate(self.seeds):
-            with self._seeded_globals(seed):
+            with seeded_globals(self.job, seed):
                 if run := self._start(row, seed):
                     self._drive(row, run)
         for row in np.flatnonzero(~np.isfinite(self.arrays["totals"]).all(axis=1)).tolist():
@@ -65,14 +74,6 @@ class _Simulation:
         return Outcome(
             arrays, list(self.failures.values()), timings(self.cpu_seconds[finished], self.job, self.compiled)
         )
-
-    def _seeded_globals(self, seed: int) -> contextlib.AbstractContextManager[None]:
-        if self.job.policy.built_in:
-            return contextlib.nullcontext()
-        seeds = seed_sequence(seed, GLOBALS)
-        if self.job.compiled:
-            compile_for(seed_compiled, (0,), digest="")(numpy_seed(seeds))
-        return GlobalGenerators(seeds)
 
     def _start(self, row: int, seed: int) -> Run | None:
         env, arrays = self.env, self.arrays

@@ -22,6 +22,7 @@ from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRAC
 RECORD = ".nsbench.json"
 PAGE, TABLES, FIGURES = "report.html", "tables", "figures"
 COMPARISON, CLAIMS, REPRODUCTION = "comparison.csv", "claims.csv", "reproduction.json"
+EVALUATION = "evaluation.csv"
 RESULT_FILES = (RUNS, SUMMARY, CURVES, TRACES, MANIFEST)
 
 _REPORT_FILE = re.compile(rf"report\.html|({TABLES}|{FIGURES})/[a-z0-9_-]+\.(md|csv|tex|png|pdf)")
@@ -122,7 +123,9 @@ class Ownership:
         self._remove(name for name in self._report_files() if name not in files)
 
     def _retire_report_on(self, source: str) -> None:
-        stale = self._report_files() + [name for name in (COMPARISON, CLAIMS) if name in self._digests]
+        stale = self._report_files() + [
+            name for name in (COMPARISON, CLAIMS, EVALUATION) if name in self._digests
+        ]
         if source in self._made_from and any((self.folder / name).exists() for name in stale):
             log.info("removed the report in %s, as its results have changed.", self.folder)
             self._remove(stale)

@@ -1,0 +1,53 @@
+"""nsbench evaluate"""
+
+import argparse
+import logging
+import os
+import re
+
+from nsbench._cli.arguments import add_overrides, read_overrides
+from nsbench._cli.log_options import add_log_options, log_format
+from nsbench._common.errors import UsageError
+from nsbench._common.files import user_path
+
+_KEY = re.compile(r"~[\w.]+$|[+~]*[\w.]+=")
+_EPILOG = """keys: those of 'nsbench run' but env=, and
+  policy=auto,sw_ucb       the policies to try beside an A/B test (default: a short list)
+  policy.test_share=0.1    the share of the traffic that the A/B test spends testing (0.2)
+  env.batch=N env.delay=N  how late rewards reach a policy, in trials
+  env.horizon=N            the rounds to play (default: the log's trials, up to a limit)
+  env.lifetimes=always     every arm is live throughout, and not only where the log has it
+  runs=N                   the worlds to draw (default: fewer for a longer log)
+
+example:
+  nsbench evaluate ads.csv --arm ad --reward clicks --trials impressions --time date out=decision"""
+
+log = logging.getLogger("nsbench")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s LOG... --arm COL --reward COL [OPTIONS] [KEY=VALUE ...]"
+    add_overrides(parser)
+    add_log_options(parser, propensity=True)
+    parser.epilog = _EPILOG
+
+
+def execute(args: argparse.Namespace) -> int:
+    form = log_format(args)
+    words = args.overrides
+    # Partitioned exports have names such as date=2024-03-01/part.csv.
+    args.overrides = [word for word in words if _KEY.match(word) and not os.path.isfile(word)]  # noqa: PTH113 (a long name raises)
+    sources = [user_path(word) for word in words if word not in args.overrides]
+    if not sources:
+        raise UsageError("name the log: nsbench evaluate LOG --arm COL --reward COL.")
+    overrides, catalog = read_overrides(args)
+
+    from nsbench._commands.evaluate.command import evaluate
+    from nsbench._commands.evaluate.report import write_evaluation
+    from nsbench._commands.evaluate.wording import printed
+
+    evaluation = evaluate(sources, form, overrides, catalog, args.command_line)
+    write_evaluation(*evaluation)
+    log.info("evaluation.csv and report.html are in %s", evaluation.results.folder)
+    print(printed(evaluation.history, evaluation.model, evaluation.settings))
+    return 0
