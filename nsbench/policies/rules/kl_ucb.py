@@ -12,6 +12,14 @@ from nsbench.policies.rules.ucb import Clock
 from nsbench.policies.tally import Tally, unit
 
 
+class ArmClocks(NamedTuple):
+    """A level for each arm, from a clock that starts again whenever the arm is found to have lost pulls."""
+
+    restarted_at: Ints
+    pulls: Floats
+    levels: Floats
+
+
 class KlUcb(NamedTuple):
     """The largest q with n·kl(m, q) ≤ ln t + c·ln ln t (Garivier and Cappé 2011).
 
@@ -25,35 +33,34 @@ class KlUcb(NamedTuple):
     leader: Ints
     means: Floats  # Clipped to [0, 1], as they were when `entropies` were last worked out.
     entropies: Floats
-    # Empty unless each arm has a clock of its own, which starts again whenever it has lost pulls.
-    restarted_at: Ints
-    last_pulls: Floats
-    levels: Floats
+    clocks: ArmClocks | None  # With None, all that concerns them compiles to nothing.
 
     @property
     def n_arms(self) -> int:
         return len(self.means)
 
     def level(self, tally: Tally, t: int) -> float:
-        for arm in range(len(self.levels)):
-            if tally.pulls[arm] < self.last_pulls[arm]:
-                self.restarted_at[arm] = t
-            self.last_pulls[arm] = tally.pulls[arm]
-            self.levels[arm] = self.level_at(math.log(t + 1.0 - self.restarted_at[arm]))
+        self.wind(self.clocks, tally, t)
         return self.level_at(tally.log_time(t, self.from_memory))
 
     def level_at(self, log_time: float) -> float:
         extra = self.c * math.log(log_time) if self.c > 0 and log_time > 1 else 0.0
         return self.level_scale * (log_time + extra)
 
-    def level_of(self, arm: int, shared: float) -> float:
-        return self.levels[arm] if len(self.levels) else shared
+    def wind(self, clocks: ArmClocks | None, tally: Tally, t: int) -> None:
+        if clocks is None:
+            return
+        for arm in range(len(tally.pulls)):
+            if tally.pulls[arm] < clocks.pulls[arm]:
+                clocks.restarted_at[arm] = t
+            clocks.pulls[arm] = tally.pulls[arm]
+            clocks.levels[arm] = self.level_at(math.log(max(t + 1.0 - clocks.restarted_at[arm], 1.0)))
 
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
         if tally.pulls[arm] == 0:
             return math.inf
         mean = unit(tally.means[arm])
-        return upper_bound(mean, entropy(mean), self.level_of(arm, level) / tally.pulls[arm])
+        return upper_bound(mean, entropy(mean), _level_of(self.clocks, arm, level) / tally.pulls[arm])
 
     def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
         shared = self.level(tally, t)
@@ -65,11 +72,11 @@ class KlUcb(NamedTuple):
                 self.means[arm], self.entropies[arm] = mean, entropy(mean)
 
         best = self.leader[0] if is_live(available, self.leader[0]) else nth_live(available, 0)
-        best_level = self.level_of(best, shared)
+        best_level = _level_of(self.clocks, best, shared)
         bound = upper_bound(self.means[best], self.entropies[best], best_level / tally.pulls[best])
         log_bound, log_rest = _log(bound), _log(1 - bound)
         for arm in range(len(tally.pulls)):
-            mean, pulls, level = self.means[arm], tally.pulls[arm], self.level_of(arm, shared)
+            mean, pulls, level = self.means[arm], tally.pulls[arm], _level_of(self.clocks, arm, shared)
             divergence = -self.entropies[arm] - mean * log_bound - (1 - mean) * log_rest
             if (mean < bound and pulls * divergence > level * (1 + 1e-6)) or not is_live(available, arm):
                 continue
@@ -82,6 +89,12 @@ class KlUcb(NamedTuple):
                 log_bound, log_rest = _log(bound), _log(1 - bound)
         self.leader[0] = best
         return best
+
+
+def _level_of(clocks: ArmClocks | None, arm: int, shared: float) -> float:
+    if clocks is None:
+        return shared
+    return clocks.levels[arm]
 
 
 def upper_bound(mean: float, mean_entropy: float, budget: float) -> float:
@@ -126,7 +139,7 @@ def kl_ucb(
 
     `clock` is as in `ucb`, or, over a memory that restarts, 'restart': t counts from the arm's last restart.
     """
-    clocks = n_arms if clock == "restart" else 0
+    clocks = ArmClocks(np.zeros(n_arms, np.int64), np.zeros(n_arms), np.zeros(n_arms))
     return KlUcb(
         c=c,
         level_scale=level_scale,
@@ -134,7 +147,5 @@ def kl_ucb(
         leader=np.zeros(1, np.int64),
         means=np.zeros(n_arms),
         entropies=np.zeros(n_arms),
-        restarted_at=np.zeros(clocks, np.int64),
-        last_pulls=np.zeros(clocks),
-        levels=np.zeros(clocks),
+        clocks=clocks if clock == "restart" else None,
     )
