@@ -16,7 +16,7 @@ BLOCK = re.compile(r"(?:`([\w./-]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re
 
 
 @pytest.mark.parametrize(
-    "guide", ["own-policy", "own-log", "own-environment", "ci", "running", "service", "evaluate"]
+    "guide", ["own-policy", "own-log", "own-environment", "ci", "running", "service", "paper", "evaluate"]
 )
 def test_guide_runs_as_written(guide):
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

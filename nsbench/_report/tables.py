@@ -5,6 +5,7 @@ import pandas as pd
 from nsbench._report.cells import MISSING, decimals, interval, number, p_value
 from nsbench._report.content import Place, ReportTable
 from nsbench._report.study import Study
+from nsbench._store.coincidences import lucky_defaults
 from nsbench._store.summary import mean_and_std
 
 ORACLES_APART = " Oracles come last, and are neither ranked nor tested."
@@ -47,13 +48,19 @@ def regret_table(study: Study) -> ReportTable:
     data = summary.assign(average_rank=ranks, told=told)
     return ReportTable(
         "regret",
-        caption + study.key_to_marks(policies),
+        " ".join([caption + study.key_to_marks(policies), *_lucky_defaults(study)]),
         frame,
         places[1],
         places[2],
         data,
         apart=len(study.policies),
     )
+
+
+def _lucky_defaults(study: Study) -> list[str]:
+    name = study.name
+    cells = (cell | {"env": name(env), "policy": name(policy)} for (env, policy), cell in study.cells.items())
+    return lucky_defaults({name(label): env for label, env in study.envs.items()}, cells)
 
 
 def gaps_table(study: Study, env: str, pairs: pd.DataFrame) -> ReportTable:

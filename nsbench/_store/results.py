@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from nsbench._common.errors import UsageError, describe
 from nsbench._common.files import csv_text, from_csv_text, write_text
+from nsbench._store.coincidences import lucky_defaults
 from nsbench._store.summary import summarise, text_table, with_swept
 
 FORMAT = 1
@@ -59,7 +60,9 @@ class Results:
         return self._parquet(TRACES)
 
     def __repr__(self) -> str:
-        return text_table(self.summary, {cell["policy"]: cell["told"] for cell in self.manifest["cells"]})
+        cells = self.manifest["cells"]
+        table = text_table(self.summary, {cell["policy"]: cell["told"] for cell in cells})
+        return "\n".join([table, *lucky_defaults(self.manifest["envs"], cells)])
 
     def _lost(self, runs: pd.DataFrame) -> str:
         """What the folder's other files say that `runs` lacks. Either may itself be damaged or deleted."""

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
 
 from nsbench._commands.tune.contest import Contest
 from nsbench._commands.tune.scales import Menu, Scale
 from nsbench._commands.tune.verdicts import FINALISTS, RISK, Verdict
 from nsbench._common.params import show
 from nsbench._report.content import Picture, ReportTable, Section
-from nsbench._report.style import INK, fitted, new_figure, plain_log_ticks
+from nsbench._report.lettering import fitted
+from nsbench._report.style import INK, PLAIN_TICKS, new_figure, tick_logs
 
 _MARKERS = "os^Dv<>P"
 
@@ -85,12 +85,13 @@ def _plot(points: pd.DataFrame, axes: dict[str, _Axis]) -> Figure:
         best = own[own["best"]]
         panel.plot(best["x"], best["regret"], "o", markersize=10, fillstyle="none", color=INK)
         panel.set(xlabel=key, xscale=axis.scale, yscale="log")
-        panel.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+        if axis.scale == "log":
+            tick_logs(panel.xaxis)
         if axis.ticks:
             panel.set_xticks(range(len(axis.ticks)), axis.ticks)
             panel.set_xlim(-0.5, len(axis.ticks) - 0.5)
         if axis.scale == "logit":
-            panel.xaxis.set_major_formatter("{x:.10g}")
+            panel.xaxis.set_major_formatter(PLAIN_TICKS)
             panel.minorticks_off()
     for panel in panels[::columns]:
         panel.set_ylabel("regret")
@@ -98,5 +99,5 @@ def _plot(points: pd.DataFrame, axes: dict[str, _Axis]) -> Figure:
         unused.remove()
     if points["envs"].nunique() > 1:
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    plain_log_ticks(figure)
+    tick_logs(panels[0].yaxis)
     return figure

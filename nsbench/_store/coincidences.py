@@ -1,0 +1,24 @@
+"""Finds defaults that happen to be right, which flatter a policy although it was told nothing."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+_RULES = ("auto", "sqrt", "linear")  # The values that are worked out from `changes`.
+
+
+def lucky_defaults(envs: Mapping[str, Any], cells: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Notes for a table, from a manifest's environments and cells."""
+    lucky: dict[tuple[str, int], list[str]] = {}
+    for cell in cells:
+        env, settings = envs[cell["env"]], cell["settings"]
+        changes = env["settings"].get("changes", len(env["change_points"]))
+        is_used = any(value in _RULES for value in settings.values())
+        if is_used and settings.get("changes") == changes and "number of changes" not in cell["told"]:
+            lucky.setdefault((cell["env"], changes), []).append(cell["policy"])
+    places: dict[tuple[int, str], list[str]] = {}
+    for (label, changes), policies in lucky.items():
+        places.setdefault((changes, ", ".join(policies)), []).append(label)
+    return [
+        f"The default changes={changes} is the true number on {', '.join(labels)}, which may help {policies}."
+        for (changes, policies), labels in places.items()
+    ]
