@@ -40,6 +40,16 @@ def figures(monkeypatch):
     return found
 
 
+@pytest.fixture(autouse=True)
+def _one_job_needs_no_worker(request, monkeypatch):
+    """A worker takes seconds to start. The runner's tests, subprocesses and n_jobs=2 have real ones."""
+    if request.path.parent.name != "_runner":
+        from nsbench._runner.workers import Local
+
+        usual = Local._needs_no_worker
+        monkeypatch.setattr(Local, "_needs_no_worker", lambda self, tasks: self.count == 1 or usual(self, tasks))
+
+
 @pytest.fixture
 def blank_figures(monkeypatch):
     from PIL import Image
