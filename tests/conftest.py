@@ -47,7 +47,9 @@ def _one_job_needs_no_worker(request, monkeypatch):
         from nsbench._runner.workers import Local
 
         usual = Local._needs_no_worker
-        monkeypatch.setattr(Local, "_needs_no_worker", lambda self, tasks: self.count == 1 or usual(self, tasks))
+        monkeypatch.setattr(
+            Local, "_needs_no_worker", lambda self, tasks: self.count == 1 or usual(self, tasks)
+        )
 
 
 @pytest.fixture

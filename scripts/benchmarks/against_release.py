@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import nsbench
 from nsbench._store.summary import aligned
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -21,11 +22,11 @@ COMMANDS = [
     ("run env=abrupt policy=uep cache=false", "warm"),
     ("run env=abrupt policy=auto cache=false", "cold"),
     ("run env=abrupt policy=auto", "cached"),
-    ("reproduce all out=all", "partly cold"),
-    ("reproduce all out=all", "repeated"),
-    ("report all/uep_baselines --out report", ""),
+    ("report ../uep_baselines --out report", "first"),
+    ("run experiment=fdsw_datasets n_jobs=1", "cold"),
     ("run experiment=fdsw_datasets runs=60 n_jobs=1 cache=false", "warm"),
 ]
+REPRODUCTION = [("reproduce all out=all", "cold"), ("reproduce all out=all", "repeated")]
 # Reads a policy, a horizon and a number of seeds from each line, and prints its steps per CPU second.
 STOPWATCH = """
 import sys, time
@@ -67,16 +68,29 @@ def seconds(words: str, tree: Path) -> tuple[float, float]:
     return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def release() -> None:
+def compared(commands: list[tuple[str, str]], trees: list[Path]) -> list[list[str]]:
     rows = [["command", "state", f"{RELEASE}, s", "now, s", "ratio", "ratio of CPU time"]]
+    for words, state in commands:
+        (old, old_cpu), (new, new_cpu) = (seconds(words, tree) for tree in trees)
+        rows.append(
+            [words, state, f"{old:.1f}", f"{new:.1f}", f"{old / new:.2f}", f"{old_cpu / new_cpu:.2f}"]
+        )
+        print(*rows[-1], file=sys.stderr)
+    return rows
+
+
+def release() -> None:
     with both_trees() as trees:
-        for words, state in COMMANDS:
-            (old, old_cpu), (new, new_cpu) = (seconds(words, tree) for tree in trees)
-            rows.append([words, state, *(f"{x:.1f}" for x in (old, new, old / new, old_cpu / new_cpu))])
-            print(*rows[-1], file=sys.stderr)
+        nsbench.run(experiment="uep_baselines", out=trees[0].parent / "uep_baselines")
+        rows = compared(COMMANDS, trees)
         words = "run env=movielens_abrupt policy=uep"
         rows.append([words, "warm", "", f"{seconds(words, trees[1])[0]:.1f}", "", ""])
     print(aligned(rows, left=2))
+
+
+def release_reproduce() -> None:
+    with both_trees() as trees:
+        print(aligned(compared(REPRODUCTION, trees), left=2))
 
 
 def release_policies() -> None:
