@@ -2,7 +2,7 @@ description: "A window estimator mixed with a diffusion forecaster (UEP paper)"
 target: .uep.policy:uep
 parts:
   forecaster: .uep.policy:built_in_predictor
-predictor: ddpm  # or ddpm_recency, smoothing, recent_mean, or my_file.py:MyPredictor
+predictor: ddpm  # or ddpm_recency, smoothing, recent_mean, cycles, or my_file.py:MyPredictor
 window: adaptive  # or a number of rounds
 weight: adaptive  # or a fixed lambda
 delta: 0.05

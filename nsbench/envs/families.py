@@ -1,8 +1,8 @@
 """Random environments of any size. Each seed draws a new problem, unless `instance` fixes one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -142,3 +142,65 @@ class Seasonal(Family):
         for start, stop in spans(0, self.horizon, self.n_arms):
             angle = 2 * np.pi * np.arange(start, stop)[:, None] / self._period
             yield start, stop, level + np.sin(angle) * of_sine + np.cos(angle) * of_cosine
+
+
+# One period of each, for a phase from 0 to 1. All run from −1 to 1.
+SHAPES: dict[str, Callable[[Floats], Floats]] = {
+    "sine": lambda phase: np.sin(2 * np.pi * phase),
+    "triangle": lambda phase: 4 * np.abs(phase - 0.5) - 1,
+    "square": lambda phase: np.where(phase < 0.5, 1.0, -1.0),
+    "sawtooth": lambda phase: 2 * phase - 1,
+    "pulse": lambda phase: 2 * np.sin(np.pi * phase) ** 6 - 1,
+}
+
+
+class Cycles(Switching):
+    """Each mean is a level plus `waves` periodic waves, whose amplitudes add up to at most `amplitude`.
+
+    A wave repeats from `fewest_cycles` to `most_cycles` times in the horizon, uniformly in the logarithm.
+    With probability `shared` all arms have the same period for it, though never the same phase. A `mixed`
+    shape is drawn for each wave. At each of `changes` rounds, about half of the levels are redrawn.
+    """
+
+    def __init__(
+        self,
+        n_arms: Arms,
+        horizon: Length,
+        waves: Annotated[int, Range(1, 100)],
+        shared: Share,
+        fewest_cycles: Positive,
+        most_cycles: Positive,
+        shape: Literal["mixed", "sine", "triangle", "square", "sawtooth", "pulse"],
+        amplitude: Annotated[float, Range(0, 0.4)],
+        changes: Changes,
+        reward: Reward,
+        sigma: NonNegative,
+        instance: Count | None,
+    ) -> None:
+        super().__init__(n_arms, horizon, changes, 0.5, reward, sigma, instance)
+        if fewest_cycles > most_cycles:
+            raise UsageError(f"env.fewest_cycles must be at most env.most_cycles, {most_cycles:g}.")
+        self._waves, self._shared, self._amplitude = waves, shared, amplitude
+        self._log_cycles = float(np.log(fewest_cycles)), float(np.log(most_cycles))
+        self._shapes = list(SHAPES) if shape == "mixed" else [shape]
+
+    def _draw(self, rng: Rng) -> Floats:
+        """Where each level lies in the room that the arm's waves leave it."""
+        return rng.random(self.n_arms)
+
+    def _means(self, rng: Rng) -> Iterator[tuple[int, int, Floats]]:
+        (own,), size = rng.spawn(1), (self._waves, self.n_arms)  # `changes` needs `rng` for the levels alone.
+        reach = self._amplitude * own.uniform(0.5, 1, self.n_arms)
+        amplitudes = own.uniform(0.3, 1, size)
+        amplitudes *= reach / amplitudes.sum(axis=0)
+        rates = np.exp(own.uniform(*self._log_cycles, size)) / self.horizon
+        rates = np.where(own.random((self._waves, 1)) < self._shared, rates[:, :1], rates)
+        waves = list(
+            zip(amplitudes, rates, own.random(size), own.choice(self._shapes, self._waves), strict=True)
+        )
+        for first, last, places in self._segments(rng):
+            levels = LOWEST + reach + places * (HIGHEST - LOWEST - 2 * reach)
+            for start, stop in spans(first, last, self.n_arms):
+                t = np.arange(start, stop)[:, None]
+                heights = (a * SHAPES[shape]((t * rate + phase) % 1) for a, rate, phase, shape in waves)
+                yield start, stop, levels + sum(heights)

@@ -138,3 +138,36 @@ def test_seasonal_repeats_each_period():
     means = means_of(env_of("seasonal", horizon=300, period=100))
     assert means[:100] == pytest.approx(means[200:])
     assert np.ptp(means, axis=0).min() > 0.24
+
+
+@pytest.mark.parametrize(
+    ("shape", "mean", "rms"),
+    [
+        ("sine", 0, math.sqrt(1 / 2)),
+        ("triangle", 0, math.sqrt(1 / 3)),
+        ("square", 0, 1),
+        ("sawtooth", 0, math.sqrt(1 / 3)),
+        ("pulse", 2 * 5 / 16 - 1, math.sqrt(4 * 231 / 1024 - 4 * 5 / 16 + 1)),
+    ],
+)
+def test_a_cycle_repeats_and_has_its_shape(shape, mean, rms):
+    means = means_of(env_of("cycles", horizon=2000, waves=1, fewest_cycles=4, most_cycles=4, shape=shape))
+    assert np.allclose(means[:500], means[1500:])
+    wave = 2 * (means - means.min(axis=0)) / np.ptp(means, axis=0) - 1
+    assert wave.mean(axis=0) == pytest.approx(mean, abs=0.01)
+    assert np.sqrt((wave**2).mean(axis=0)) == pytest.approx(rms, abs=0.01)
+
+
+@pytest.mark.parametrize(("shared", "periods"), [(0, 3), (1, 1)])
+def test_cycles_share_their_periods_on_request(shared, periods):
+    means = means_of(env_of("cycles", n_arms=3, horizon=1000, waves=1, shape="sine", shared=shared))
+    assert len(set(abs(np.fft.rfft(means, axis=0))[1:].argmax(axis=0))) == periods
+
+
+def test_cycles_stay_in_range_and_jump_where_they_say():
+    env = env_of(
+        "cycles", horizon=3000, waves=3, most_cycles=6, shape="sine", amplitude=0.2, changes=3, instance=1
+    )
+    means = means_of(env)
+    assert 0.1 <= means.min() < means.max() <= 0.9
+    assert (np.flatnonzero(abs(np.diff(means, axis=0)).max(axis=1) > 0.005) + 1).tolist() == env.change_points

@@ -26,6 +26,7 @@ from nsbench.policies.memories import check_window_size
 from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.protocols import Predictor
 from nsbench.policies.tally import Tally, new_tally, unit
+from nsbench.policies.uep.cycles import CyclePredictor, cycle_predictor
 from nsbench.policies.uep.diffusion import BATCH, PAPER_FEATURES, RECENCY_FEATURES, Diffusion, new_diffusion
 from nsbench.policies.uep.network import new_network
 from nsbench.policies.uep.predictors import recent_mean, smoothing
@@ -94,6 +95,7 @@ class Uep(NamedTuple):
     smoothness: Smoothness
     predictor: Predictor
     stream: Ints  # The state of the predictor's random numbers, which the first choice seeds.
+    clock: Ints  # The round that is forecast or observed. The predictor of cycles shares it.
     fixed_window: int
     fixed_weight: float
     c_w: float
@@ -111,6 +113,7 @@ class Uep(NamedTuple):
 
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
         tally, n_arms, now = self.window.tally, len(self.estimates), t + 1
+        self.clock[0] = t
         if self.stream[0] == 0:
             self.stream[0] = 1 + int(rng.random() * 2**53)
         if is_refit_round(now):
@@ -152,6 +155,7 @@ class Uep(NamedTuple):
             self.errors.add(arm, estimate - reward, forecast - reward, self.error_rate)
         self.window.add(arm, reward)
         self.smoothness.observe(t, arm, reward)
+        self.clock[0] = t
         self.predictor.observe(arm, reward)
 
     def trace(self) -> dict[str, Any]:
@@ -169,7 +173,7 @@ def optimal_weight(a: float, b: float, c: float) -> float:
 
 def built_in_predictor(
     n_arms: int,
-    predictor: Annotated[Literal["ddpm", "ddpm_recency", "smoothing", "recent_mean"], PlugIn()],
+    predictor: Annotated[Literal["ddpm", "ddpm_recency", "smoothing", "recent_mean", "cycles"], PlugIn()],
     smoothing_rate: Rate,
     train_every: Length,
     learning_rate: Rate,
@@ -181,6 +185,8 @@ def built_in_predictor(
         return smoothing(n_arms, smoothing_rate)
     if predictor == "recent_mean":
         return recent_mean(n_arms)
+    if predictor == "cycles":
+        return cycle_predictor(n_arms)
     features = PAPER_FEATURES + RECENCY_FEATURES * (predictor == "ddpm_recency")
     network = new_network(n_arms, features, BATCH, learning_rate)
     if backend == "compiled" and device == "cpu":
@@ -218,6 +224,7 @@ def uep(
         smoothness=new_smoothness(n_arms),
         predictor=forecaster,
         stream=forecaster.learner.stream if isinstance(forecaster, Diffusion) else np.ones(1, np.int64),
+        clock=forecaster.clock if isinstance(forecaster, CyclePredictor) else np.zeros(1, np.int64),
         fixed_window=ADAPTIVE if window == "adaptive" else window,
         fixed_weight=float(ADAPTIVE if weight == "adaptive" else weight),
         c_w=c_w,
