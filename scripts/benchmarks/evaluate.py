@@ -1,6 +1,7 @@
 """How often `nsbench evaluate` is right, on made-up logs whose true means are known.
 
     python scripts/benchmarks/evaluate.py [--first-seed 1000] [--logs 10] [--kinds revenue ...]
+    python scripts/benchmarks/evaluate.py --speed
 
 Each log is written as a CSV file and evaluated with the default policies. A policy's true uplift comes from
 playing it on the means that made the log, which change from round to round and owe nothing to the model.
@@ -8,6 +9,9 @@ playing it on the means that made the log, which change from round to round and 
 
 import argparse
 import logging
+import os
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -147,13 +151,36 @@ def summary(rows: pd.DataFrame) -> dict[str, str]:
     }
 
 
+def cpu_seconds(rows: int, folder: Path, *keys: str) -> float:
+    """Of the whole command, on four weeks of ten arms whose click rates are 1% to 3%."""
+    rng = np.random.default_rng(0)
+    arms, times = rng.integers(0, 10, rows), pd.date_range("2025-03-03", "2025-03-31", rows).floor("s")
+    clicks = 1 * (rng.random(rows) < np.linspace(0.01, 0.03, 10)[arms])
+    pd.DataFrame({"time": times, "arm": arms, "click": clicks}).to_csv(folder / "log.csv", index=False)
+    command = "-m nsbench evaluate log.csv --arm arm --reward click --time time n_jobs=1"
+    before = os.times()
+    subprocess.run([sys.executable, *command.split(), *keys], cwd=folder, check=True, capture_output=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def speed() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        cpu_seconds(2000, Path(folder), "runs=2")  # Compiles.
+        for rows in (200_000, 2_000_000):
+            print(f"{rows:,} rows: {cpu_seconds(rows, Path(folder)):.1f} CPU seconds", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--logs", type=int, default=40, help="of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--out", help="a CSV file for every log's figures")
+    parser.add_argument("--speed", action="store_true", help="time the command instead")
     args = parser.parse_args()
+    if args.speed:
+        return speed()
     logging.getLogger("nsbench").setLevel(logging.ERROR)
     tables = []
     for kind in args.kinds:

@@ -7,6 +7,9 @@ import pytest
 import nsbench
 from nsbench._commands.evaluate import plan, wording
 from nsbench._commands.evaluate.command import evaluate
+from nsbench._commands.evaluate.history import Events, history_of
+from nsbench._commands.evaluate.replay import replay_all
+from nsbench._commands.evaluate.worlds import Model
 from nsbench._config.catalog import Catalog
 from nsbench._config.overrides import parse_overrides
 from nsbench._data.logs import LogFormat
@@ -39,7 +42,7 @@ def evaluated(keys, form=None):
     return evaluation, table, wording.printed(*evaluation[:3])
 
 
-def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli):
+def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli, blank_figures):
     save_totals("1,<b>,100,70", "1,$x$,100,10", "2,<b>,100,70", "2,$x$,100,10", name="day=1.csv")
     save_totals("3,$x$,100,10", "3,new,100,70")
     command = f"evaluate day=1.csv ads.csv {TOTALS} policy=epsilon_greedy,uniform {QUICK} out=out"
@@ -105,6 +108,33 @@ def test_replay_weighs_rows_and_gives_no_figure_from_too_few(rows, has_figure):
     assert replayed["rounds"] == rows // 4
     assert replayed["uplift"] == pytest.approx(0.5 if has_figure else np.nan, nan_ok=True)
     assert ("too few" in printed) != has_figure
+    assert "Check the column" not in printed
+
+
+def test_compiled_replay_is_the_same_as_plain():
+    rng, time = np.random.default_rng(0), np.arange(3000.0)
+    arm = rng.integers(0, 2, 3000) + (time > 1500)
+    events = Events(arm, 1.0 * (rng.random(3000) < 0.2 * arm), np.ones(3000, int), time, np.full(3000, 0.5))
+    history = history_of(["a", "b", "c"], events, periods=2)
+    keys = {"policy": "ab_test", "env.batch": 50}
+    grids = (plan.plan(Model(history), "", keys | {"compiled": on}, Catalog()).grid for on in (True, False))
+    compiled, plain = (replay_all(history, grid.cells)["ab_test"] for grid in grids)
+    assert compiled == plain
+    assert compiled.kept == pytest.approx(1500, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("lines", "propensity", "note"),
+    [
+        (["1,a,50,5,0.5", "2,b,50,9,0.5"], None, "no two arms were live at once"),
+        (["1,a,90,5,0.1", "1,b,10,2,0.9", "2,a,90,5,0.1", "2,b,10,2,0.9"], None, "far from even"),
+        (["1,a,90,5,0.1", "1,b,10,2,0.9", "2,a,90,5,0.1", "2,b,10,2,0.9"], "p", "the weights average 4.6"),
+    ],
+)
+def test_doubts_are_printed_with_the_verdict(lines, propensity, note):
+    Path("ads.csv").write_text("\n".join(["day,ad,shown,clicks,p", *lines]))
+    form = LogFormat("ad", "clicks", "day", trials="shown", propensity=propensity)
+    assert note in evaluated("policy=uniform runs=2", form)[2]
 
 
 @pytest.mark.parametrize(

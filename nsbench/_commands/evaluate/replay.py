@@ -1,4 +1,4 @@
-"""Rejection replay (Li, Chu, Langford and Wang 2011): a policy plays the log's own rows, with no model.
+"""Rejection replay (Li et al. 2011): a policy plays the log's own rows, with no model.
 
 A row on which the policy agrees is kept with probability c/p, where p is its propensity and c the least
 one. Whichever arm is chosen, a row then has the same chance c of being kept. So the policy can choose once

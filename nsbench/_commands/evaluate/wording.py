@@ -10,9 +10,11 @@ from nsbench._commands.evaluate.history import History
 from nsbench._commands.evaluate.replay import FEWEST_KEPT, FEWEST_REWARDS
 from nsbench._commands.evaluate.uplift import ENOUGH_WORLDS, Estimate
 from nsbench._commands.evaluate.worlds import Model
+from nsbench._common.types import Floats, Ints
 from nsbench._store.summary import aligned
 
 _NAMES_SHOWN = 4
+_WEIGHT_TOLERANCE = 0.2
 _UNEVEN_SHARE = 0.2  # Of the traffic, which an even split would have sent elsewhere.
 
 
@@ -110,6 +112,13 @@ def doubts(history: History, model: Model, settings: list[Findings]) -> Iterator
         yield f"intervals from under {ENOUGH_WORLDS} worlds are rough. Raise runs=."
     if events.time is None:
         yield "without --time, every arm is taken to be live and unchanging throughout."
+    if first.env.stretches.live.sum(axis=1).max() == 1:
+        yield "no two arms were live at once, so no policy had a choice. Check --time."
+    if events.propensity is not None and _are_implausible(history.weights, events.trials):
+        yield (
+            f"the weights average {np.average(history.weights, weights=events.trials):.2g}, and would "
+            "average 1 if each propensity were its arm's chance among the logged arms. Check the column."
+        )
     if events.propensity is None and _misplaced_share(history) > _UNEVEN_SHARE:
         yield (
             "the log's split is far from even. If the arm depended on the visitor, these figures are biased: "
@@ -125,6 +134,12 @@ def doubts(history: History, model: Model, settings: list[Findings]) -> Iterator
             f"replay gives no figure unless it keeps {FEWEST_KEPT} rows, and expects {FEWEST_REWARDS} of "
             "them to have a reward."
         )
+
+
+def _are_implausible(weights: Floats, trials: Ints) -> bool:
+    mean = np.average(weights, weights=trials)
+    error = np.sqrt(np.average((weights - mean) ** 2, weights=trials) / trials.sum())
+    return bool(abs(mean - 1) > _WEIGHT_TOLERANCE + 4 * error)
 
 
 def _misplaced_share(history: History) -> float:
