@@ -22,7 +22,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import AutoLocator, LogFormatter, LogFormatterMathtext, LogLocator, NullLocator
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Affine2D, Transform, offset_copy
 
 from nsbench._report.lettering import LARGE, SMALL, cut_to, fitted, inches_of
@@ -183,8 +183,9 @@ def tick_logs(axis: Axis, most: int = 7) -> None:
     """Round numbers on a log scale, however little it spans. Call it when the limits are known."""
     low, high = sorted(axis.get_view_interval())
     decades = math.log10(high / low)
-    steps = (1, 2, 5) if 3 * decades <= most else (1, 3) if 2 * decades <= most else (1,)
-    axis.set_major_locator(AutoLocator() if decades < 0.7 else LogLocator(subs=steps, numticks=most + 2))
+    steps = (1, 2, 5) if 3 * decades <= most else (1, 3) if decades <= max(most / 2, 2) else (1,)
+    evenly = MaxNLocator(min(most, 5), steps=[1, 2, 5, 10])
+    axis.set_major_locator(evenly if decades < 0.7 else LogLocator(subs=steps, numticks=most + 3))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(PLAIN_TICKS)
 

@@ -18,7 +18,7 @@ def scale_of(values: Floats, axis: str, asked: Look, always: bool = False) -> st
     low, high = values.min(), values.max()
     if low <= 0:
         return "linear"
-    if axis == "x" and asked.log == "auto" and high < 1 and 1 - low >= _WIDE_RANGE[axis] * (1 - high):
+    if axis == "x" and asked.is_log("x", True) and high < 1 and 1 - low >= _WIDE_RANGE[axis] * (1 - high):
         return "logit"
     return "log" if asked.is_log(axis, always or high >= _WIDE_RANGE[axis] * low) else "linear"
 
