@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
@@ -51,8 +52,8 @@ def regret_figure(
             t, mean, margin = regrets[label]
             axes.plot(t, mean, **style)
             if "marker" in style and np.isfinite(margin).all():
-                band = np.r_[t, t[::-1]], np.r_[mean - margin, (mean + margin)[::-1]]
-                axes.fill(*band, color=style["color"], alpha=0.14, linewidth=0)
+                band = np.c_[np.r_[t, t[::-1]], np.r_[mean - margin, (mean + margin)[::-1]]]
+                axes.add_collection(PolyCollection([band], color=style["color"], alpha=0.14, linewidth=0))
         axes.set_ylabel("regret")
         shown = np.concatenate([regrets[label][1] for label in styles])
         if log_y and shown.max() > 0:
