@@ -25,7 +25,8 @@ def on_workers(tasks: list[Task], count: int, board: Path | None, one_thread: bo
             with lifeline.starting_workers():
                 return pool.submit(perform, task.number, job, task.seeds, board, sources_of(job))
 
-        for _, future in dispatch(tasks, submit, lambda: 3 * count):
+        # No more than loky's queue holds: killing its workers with a task still outside prints a traceback.
+        for _, future in dispatch(tasks, submit, lambda: 2 * count + 1):
             yield future.result()
 
 
