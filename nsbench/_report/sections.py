@@ -189,11 +189,17 @@ class Analysis:
             caption = (
                 f"{title}{which}. What the policy made of the arm that it played most, beside its true mean."
             )
+            caption += _periods_found(trace[trace["arm"] == arm].iloc[-1])
             title += "" if self.look.narrow else which
             drawing = partial(time_figures.trace_figure, title, env, trace[trace["arm"] == arm])
             yield Picture(f"trace_{name}_{policy}", caption, drawing)
         if rest := [study.name(policy) for policy in traced if policy not in drawn]:
             yield f"traces.parquet also holds {listed(rest)}."
+
+
+def _periods_found(last: pd.Series) -> str:
+    periods = [f"{period:,.1f}" for period in last.reindex(time_figures.PERIODS).dropna()]
+    return f" Periods found by the end, in rounds and strongest first: {listed(periods)}." if periods else ""
 
 
 def _as_rows(regret: pd.DataFrame) -> np.ndarray:

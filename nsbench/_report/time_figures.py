@@ -33,7 +33,9 @@ _OTHER_ARMS = ("#d3d8dd", "#b4bcc4")
 _POINTS_DRAWN = 250
 _STRIP, _GUTTER = 40, 6  # Pixels of the image, for each policy.
 _TRACE_KEYS = ("seed", "t", "arm", "played")
-_TRACE_NAMES = {"mean": "true mean", "weight": "weight λ"}
+_TRACE_NAMES = {"mean": "true mean", "weight": "weight λ", "period_1": "periods"}
+_DOTS: dict[str, Any] = {"color": INK, "linestyle": "", "marker": ".", "markersize": 1}
+PERIODS = ("period_1", "period_2", "period_3")  # Of the cycles that a policy has found, strongest first.
 
 
 def regret_figure(
@@ -112,6 +114,8 @@ def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure
     trace = trace.replace([np.inf, -np.inf], np.nan).dropna(axis=1, how="all")
     views = [name for name in ("mean", "estimate", "forecast") if name in trace]
     others = [str(name) for name in trace if name not in (*_TRACE_KEYS, *views)]
+    periods = [name for name in PERIODS if name in others]
+    panels = [views, *([name] for name in others if name not in periods), *([periods] if periods else [])]
     styles: Styles = {
         name: {"color": colour, "linestyle": dashes, "linewidth": 1.0}
         for name, colour, dashes in zip(views, (INK, *COLOURS), DASHES, strict=False)
@@ -128,18 +132,20 @@ def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure
     width, first = look().room(), 1.3 if look().narrow else 1.8
     key = Key.across([*entries, ("played", played)], width - left, sample=0.35)
     top = 0.36 + key.height
-    figure = blank_figure(width, top + first + 0.5 + 1.1 * len(others))
+    figure = blank_figure(width, top + first + 0.5 + 1.1 * (len(panels) - 1))
     key.draw(figure, left, 0.27)
-    for panel, names in enumerate([views, *([name] for name in others)]):
+    for panel, names in enumerate(panels):
         height = 0.9 if panel else first
         axes = place_axes(figure, left, top, width - left - 0.32, height)
         top += height + 0.2
         for name in names:
-            axes.plot(trace["t"], trace[name], **styles.get(name, {"linewidth": 1.0}))
+            axes.plot(
+                trace["t"], trace[name], **styles.get(name, _DOTS if name in periods else {"linewidth": 1.0})
+            )
         axes.set_ylabel(cut_to(_TRACE_NAMES.get(names[0], names[0]), 0.95) if panel else "scaled reward")
         axes.locator_params(axis="y", nbins=4)
-        _over_rounds(axes, env, last=panel == len(others))
-        axes.tick_params(labelbottom=panel == len(others))
+        _over_rounds(axes, env, last=names is panels[-1])
+        axes.tick_params(labelbottom=names is panels[-1])
         if panel == 0:
             set_title(axes, title, above=key.height + 0.05)
             rounds = trace["t"][trace["played"]]

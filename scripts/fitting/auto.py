@@ -5,17 +5,14 @@ Usage: .venv/bin/python scripts/fitting/auto.py    (about 6 CPU minutes)
 The loss is auto's regret over that of the three best rivals, averaged over the scenarios: random families,
 sleepers (the worst arm becomes the best, and nothing else moves), and two of the papers' environments.
 docs/auto.md says how the defaults relate to the result.
-
-Rare runs that stick to a wrong arm decide much of it, so the search averages many single runs
-(simultaneous perturbation) where an evolution strategy would rank them and miss those runs.
 """
 
-import dataclasses
 import runpy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from perturbation import descend
 
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import build_grid
@@ -42,7 +39,7 @@ SEARCH = {
 RIVALS = ["thompson", "ucb_tuned", "moss", "optimistic_init", "glr_klucb", "ads_kl_ucb", "sw_klucb"]
 FAMILY_DRAWS, SLEEPER_DRAWS = range(1000, 1150), range(2000, 2036)
 FROM_THE_PAPERS = ["high_freq"] * 4 + ["movielens_abrupt"] * 6  # Fast drift, and small gaps.
-STEPS, PAIRS_PER_STEP, LEARNING_RATE = 300, 40, 0.15
+STEPS = 300
 
 
 def draw_sleeper(draw: int) -> tuple[str, dict[str, Any]]:
@@ -72,34 +69,6 @@ def scenarios() -> list[tuple[Job, float]]:
     return found
 
 
-def constants(logs: np.ndarray) -> dict[str, float]:
-    return {name: float(value) for name, value in zip(SEARCH, np.exp(logs), strict=True)}
-
-
-def loss(job: Job, reference: float, logs: np.ndarray, seed: int) -> float:
-    policy = dataclasses.replace(job.policy, params=job.policy.params | constants(logs))
-    ratio = simulate(dataclasses.replace(job, policy=policy), [seed]).arrays["totals"][0, 0] / reference
-    return float(ratio if ratio < 6 else 12 * np.sqrt(ratio / 6) - 6)  # So that no one run decides a step.
-
-
-def fit(pool: list[tuple[Job, float]]) -> dict[str, float]:
-    rng = np.random.default_rng(1000)
-    starts, sizes = np.array(list(SEARCH.values())).T
-    path, scale = [np.log(starts)], 0.0
-    for step in range(STEPS):
-        signs = rng.choice([-1.0, 1.0], (PAIRS_PER_STEP, len(SEARCH)))
-        losses = np.zeros((PAIRS_PER_STEP, 2))
-        for pair, nudge in enumerate(signs * sizes):
-            scenario, seed = pool[rng.integers(len(pool))], 2000 + step * PAIRS_PER_STEP + pair
-            losses[pair] = loss(*scenario, path[-1] + nudge, seed), loss(*scenario, path[-1] - nudge, seed)
-        rises = losses[:, 0] - losses[:, 1]
-        scale += (np.linalg.norm(rises) - scale) / min(step + 1, 10)
-        path.append(path[-1] - LEARNING_RATE * sizes * np.clip(rises @ signs / scale, -3, 3))
-        if step % 20 == 0:
-            print(f"{step}: loss {losses.mean():.2f} at {np.exp(path[-1]).round(3).tolist()}", flush=True)
-    return constants(np.mean(path[STEPS // 2 :], axis=0))
-
-
 if __name__ == "__main__":
-    for name, value in fit(scenarios()).items():
+    for name, value in descend(scenarios(), SEARCH, STEPS).items():
         print(f"{name}: {float(f'{value:.2g}')}")

@@ -1,6 +1,8 @@
 """foresight's parts against dense linear algebra, and the whole against auto."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from pytest import approx
 from scipy import stats
 from support import make, play
 
+from nsbench._cli.main import main
 from nsbench.policies.auto.bank import RATE, SWING
 from nsbench.policies.foresight.cycles import Setting, new_cycles, strongest_periods
 from nsbench.policies.foresight.drift import Drift
@@ -181,6 +184,13 @@ def test_the_trace_names_the_period_and_forecasts_the_mean():
     assert np.isnan(arrays["trace_period_1"][0, 0]).all()
     assert arrays["trace_period_1"][0, -1, arm] == approx(173, abs=0.2)
     assert arrays["trace_forecast"][0, -100:, arm] == approx(arrays["trace_mean"][0, -100:, arm], abs=0.03)
+
+
+def test_the_report_names_the_periods():
+    env = "env=seasonal env.horizon=2000 env.period=173 env.amplitude=0.4 env.reward=gaussian env.sigma=0.02"
+    assert main(f"run {env} policy=foresight trace=true runs=2 n_jobs=1 out=out".split()) == 0
+    assert main(["report", "out"]) == 0
+    assert re.search(r"strongest first: 17[23]\.\d", Path("out/report.html").read_text())
 
 
 def test_it_forecasts_for_the_round_of_the_choice_and_among_the_live_arms():

@@ -15,6 +15,7 @@ from nsbench._config.saved import read_saved
 from nsbench._config.traffic import IgnoresAbsentArms
 
 # Each honours absent arms, and costs little more with many arms than with few.
+# foresight is left to be asked for: it is slow, and a log's few periods seldom show a cycle.
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
 AB_TEST = "ab_test"
 

@@ -15,7 +15,8 @@ _QUANTITIES = {"predictor_error": "predictor error", "estimator_error": "estimat
 _PREDICTORS = (
     "UEP with the paper's diffusion model (uep), with the last two rewards added to that model's features "
     "(uep_recency), with exponential smoothing or the mean of the last 20 rewards in its place "
-    "(uep_smoothing, recent_mean), and with no weight on any forecast."
+    "(uep_smoothing, recent_mean), with foresight's forecaster, which sees the time (cycles), "
+    "and with no weight on any forecast."
 )
 
 
