@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import stored
+from support import make, stored
 
 import nsbench
+from nsbench._config.catalog import Catalog
+from nsbench._config.grid import build_grid
 
 PRIMARY = "defaults:\n  - env: abrupt\n  - policy: sw_ucb\n  - _self_\n"
 QUICK = "runs=2 compiled=false n_jobs=1 env.horizon=200"
@@ -181,9 +183,7 @@ def test_a_users_objects_nest_in_lists_and_as_partials():
     assert list(results.runs.regret) == [10, 0]
 
 
-def test_two_parts_can_differ_in_a_parameter_of_one_name(cli):
-    from support import make
-
+def test_two_parts_can_differ_in_a_parameter_of_one_name():
     parts = "parts: {long: '.memories:discounted', recent: '.memories:discounted', rule: '.rules.ucb:ucb'}"
     policy = make("fdsw_ucb", horizon=10_000, **{"recent.changes": 100, "gamma": "auto"})
     assert (policy.long.gamma, policy.recent.rewards.shape[1]) == (1 - 0.02 / 4, 60)
@@ -193,8 +193,10 @@ def test_two_parts_can_differ_in_a_parameter_of_one_name(cli):
         f"target: .views:dual_view\n{parts}\n"
         "aggregate: max\nalpha: 1\nclock: round\nchanges: 4\nlong: {gamma: 0.99}",
     )
-    assert "needs a value for policy.gamma" in cli("run -cd c env=static policy=two --cfg")[2]
-    assert cli("run -cd c env=static policy=two policy.recent.gamma=0.5 --cfg")[0] == 0
+    for extra, recent in (({}, 1 - 0.02 / 4), ({"recent.gamma": 0.5}, 0.5)):
+        grid = build_grid({"env": "static", "policy": {"two": extra}}, Catalog([Path("c")]))
+        policy = grid.cells[0].job.policy.builder()(n_arms=2, horizon=10_000)
+        assert (policy.long.gamma, policy.recent.gamma) == (0.99, recent)
 
 
 @pytest.mark.parametrize(
