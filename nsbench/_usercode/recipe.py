@@ -44,7 +44,7 @@ class Recipe:
     partial: frozenset[str] = frozenset()  # Those that are handed over uncalled.
     for_engine: dict[str, Any] = field(default_factory=dict)  # Parameters of no part, with their defaults.
 
-    @property
+    @functools.cached_property
     def built_in(self) -> bool:
         return all(code.built_in for code in self.parts.values())
 
