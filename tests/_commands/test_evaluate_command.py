@@ -66,6 +66,14 @@ def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli, blank_figures):
     assert Path("out/evaluation.csv").read_text() == "mine"
 
 
+@pytest.mark.parametrize(("keys", "is_named"), [("", True), ("policy=uniform", False)])
+def test_the_default_list_says_when_to_add_foresight(cli, monkeypatch, blank_figures, keys, is_named):
+    monkeypatch.setattr(plan, "DEFAULT_POLICIES", ("uniform",))
+    save_totals("1,a,20,7", "1,b,20,3", "2,a,20,7", "2,b,20,3")
+    status, _, said = cli(f"evaluate ads.csv {TOTALS} {keys} {QUICK}")
+    assert (status, "policy=auto,foresight" in said) == (0, is_named)
+
+
 def test_noise_gives_no_winner():
     clicks = np.random.default_rng(0).binomial(30, 0.1, (2, 8))
     save_totals(*(f"{day},ad{ad},30,{count}" for (day, ad), count in np.ndenumerate(clicks)))

@@ -1,5 +1,6 @@
 """The grid that an evaluation plays: which policies, on how many rounds, in how many worlds."""
 
+import logging
 from typing import Any, NamedTuple
 
 from nsbench._commands.evaluate.ab_test import ab_test
@@ -14,9 +15,14 @@ from nsbench._config.overrides import Sweep
 from nsbench._config.saved import read_saved
 from nsbench._config.traffic import IgnoresAbsentArms
 
+log = logging.getLogger("nsbench")
+
 # Each honours absent arms, and costs little more with many arms than with few.
-# foresight is left to be asked for: it is slow, and a log's few periods seldom show a cycle.
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
+_ABOUT_THE_DEFAULTS = (
+    f"trying {', '.join(DEFAULT_POLICIES)} and an A/B test. If the best arm changes by the hour or the "
+    "weekday, try policy=auto,foresight too; on weak or slow cycles foresight is only a slower auto."
+)
 AB_TEST = "ab_test"
 
 MOST_ROUNDS = 3_000_000
@@ -57,6 +63,8 @@ def plan(model: Model, identity: str, overrides: dict[str, Any], catalog: Catalo
         raise UsageError("an interval needs many worlds, and each seed is one. Leave runs= and seed= out.")
     for variant in {id(cell.env_variant): cell.env_variant for cell in grid.cells}.values():
         variant.swept |= {key: waits[key][value] for key, value in variant.swept.items() if key in waits}
+    if "policy" not in overrides and not saved.entries.get("policy"):
+        log.info("%s", _ABOUT_THE_DEFAULTS)
     return Plan(grid, trials_per_round)
 
 
