@@ -28,7 +28,10 @@ policy:
   - exp3s: {explore: 0.068, mixing: 2.0e-06, label: exp3s_tuned}
   - explore_then_commit
   - fdsw_ts: {prior: 4.2, gamma: 0.99999867, window: 650, label: fdsw_ts_tuned}
+  - fdsw_ucb_adaptive: {alpha: 0.0191, gamma: 0.99999857, window: 9, error_rate: 0.112, label: fdsw_ucb_adaptive_tuned}
   - fdsw_ucb_max: {alpha: 0.131, gamma: 0.9999952, window: 1084, label: fdsw_ucb_max_tuned}
+  - fdsw_ucb_mean: {alpha: 0.044, gamma: 0.99999844, window: 58, label: fdsw_ucb_mean_tuned}
+  - fdsw_ucb_min: {alpha: 0.039, gamma: 0.97, window: 10798, label: fdsw_ucb_min_tuned}
   - foresight
   - gamma_swgts: {precision: 540.0, window: 29267, label: gamma_swgts_tuned}
   - glr_klucb: {delta: 2.4e-05, explore: 0.00032, restart: global, test_every: 4, label: glr_klucb_tuned}
