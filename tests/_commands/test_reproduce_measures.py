@@ -31,7 +31,8 @@ def cell(mean, std, runs):
     ],
 )
 def test_the_match_rule(published_std, ours, match):
-    assert compare(cell(100, published_std, 25).assign(table="1"), cell(*ours))["match"].item() is match
+    published = cell(100, published_std, 25).assign(table="1", source="published")
+    assert compare(published, cell(*ours))["match"].item() is match
 
 
 @pytest.mark.parametrize("table", ["1", "4"])
