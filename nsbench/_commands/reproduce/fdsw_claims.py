@@ -7,6 +7,7 @@ from nsbench._commands.reproduce.verdicts import (
     Claim,
     Inequality,
     averaged_ranks,
+    beats_everywhere,
     bootstrap_intervals,
     by_seed,
     ranks_by_env,
@@ -41,13 +42,13 @@ def discounting_is_linear(curves: pd.DataFrame) -> Claim:
 
 
 def window_beats_ucb1(runs: pd.DataFrame) -> Claim:
-    regrets = by_seed(runs).swaplevel(axis=1)
-    return Claim(
+    return beats_everywhere(
+        runs,
+        "sw_ucb",
+        "ucb1",
         "sw_ucb_beats_ucb1",
         "SW-UCB beats UCB1 in every scenario",
         "UCB1's regret less SW-UCB's in each scenario; paired t.",
-        len(regrets),
-        [Inequality(estimate) for estimate in t_intervals(regrets["ucb1"] - regrets["sw_ucb"])],
     )
 
 

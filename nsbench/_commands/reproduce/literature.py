@@ -6,7 +6,7 @@ from nsbench._commands.reproduce.grids import PaperExperiment
 from nsbench._commands.reproduce.paper import Findings, Finished, Paper
 from nsbench._commands.reproduce.published import ROUGH_TOLERANCE, compare, read_published
 from nsbench._commands.reproduce.tables import beside_published, explained
-from nsbench._commands.reproduce.verdicts import Claim, Inequality, by_seed, t_intervals
+from nsbench._commands.reproduce.verdicts import Claim, beats_everywhere
 from nsbench._report.content import Section
 
 _CAPTIONS = {
@@ -24,13 +24,13 @@ _STUDIES = [
 
 
 def restarts_beat_master(runs: pd.DataFrame) -> Claim:
-    regrets = by_seed(runs).swaplevel(axis=1)
-    return Claim(
+    return beats_everywhere(
+        runs,
+        "qcd_plus",
+        "master",
         "qcd_plus_beats_master",
         "QCD+ beats MASTER",
         "MASTER's regret less that of QCD+, at each rate of change; paired t.",
-        len(regrets),
-        [Inequality(estimate) for estimate in t_intervals(regrets["master"] - regrets["qcd_plus"])],
     )
 
 

@@ -109,3 +109,12 @@ def averaged_ranks(means: pd.DataFrame) -> pd.DataFrame:
 
 def _short(number: float) -> str:
     return f"{number:.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def beats_everywhere(
+    runs: pd.DataFrame, winner: str, loser: str, key: str, statement: str, test: str
+) -> Claim:
+    """That `winner` has the lower regret in every environment, by paired t tests."""
+    regrets = by_seed(runs).swaplevel(axis=1)
+    leads = t_intervals(regrets[loser] - regrets[winner])
+    return Claim(key, statement, test, len(regrets), [Inequality(lead) for lead in leads])
