@@ -8,13 +8,15 @@ from nsbench._common.files import user_path
 from nsbench._report.look import FONT_SIZE, LOG_AXES, Look
 
 _EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF).
-Several folders make one report, in which only runs with the same settings are pooled."""
+A folder of tune, evaluate or reproduce gets that command's report again.
+Several folders make one report on regret, in which only runs with the same settings are pooled."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", nargs="+", metavar="DIR", help="a folder that 'nsbench run' wrote")
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a folder that nsbench wrote")
     parser.add_argument("--out", metavar="DIR", help="where to write the report (default: the first DIR)")
-    parser.add_argument("--title", default="nsbench report", help="the page's heading")
+    parser.add_argument("--title", help="the page's heading")
+    parser.add_argument("--regret", action="store_true", help="report on regret alone, whatever wrote DIR")
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files that are yours, or that you edited"
     )
@@ -47,11 +49,10 @@ def execute(args: argparse.Namespace) -> int:
             raise UsageError(f"report takes no KEY=VALUE. Write --out {word.removeprefix('out=')}.")
     look = Look(args.width, args.font_size, args.log)
 
-    from nsbench._report.build import write_report
+    from nsbench._commands.report import report
     from nsbench._report.names import Names
-    from nsbench._store.ownership import Ownership
 
     folders = [user_path(folder) for folder in args.folders]
-    out = Ownership(user_path(args.out) if args.out else folders[0], args.overwrite, "--overwrite")
-    print(write_report(folders, out, args.title, names=Names(args.name, args.math), look=look))
+    out = user_path(args.out) if args.out else None
+    print(report(folders, out, args.title, Names(args.name, args.math), look, args.overwrite, args.regret))
     return 0

@@ -1,12 +1,14 @@
 """Writes a report."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from nsbench._common.files import require_writable
+from nsbench._report import saved
 from nsbench._report.content import Section
 from nsbench._report.look import DEFAULT_LOOK, Look
 from nsbench._report.names import Names
@@ -14,30 +16,56 @@ from nsbench._report.sections import Analysis
 from nsbench._report.studio import Studio
 from nsbench._report.study import Study
 from nsbench._report.writer import Writer
-from nsbench._store.ownership import FIGURES, PAGE, TABLES, Ownership
+from nsbench._store.ownership import FIGURES, PAGE, SECTIONS, TABLES, Ownership
 from nsbench._store.results import csv_of
 
 # Which files a report has depends on its results. These can be checked before there are any.
 USUAL_FILES = (PAGE, *(f"{TABLES}/regret.{suffix}" for suffix in ("md", "csv", "tex")))
+TITLE = "nsbench report"
 _FIGURES_PER_ENV = 3
 
 
 def write_report(
     folders: Sequence[Path],
     out: Path | Ownership,
-    title: str = "nsbench report",
+    title: str = TITLE,
     sections: Sequence[Section] = (),
     names: Names | None = None,
     look: Look = DEFAULT_LOOK,
+    regret: bool = True,
+    files: Mapping[str, bytes] = {},
 ) -> Path:
-    """Writes report.html, tables/ and figures/ into `out`: first `sections`, then the folders' results."""
-    study = Study(folders, names) if folders else None
+    """Writes a command's report: `sections` and then, with `regret`, the folders' results.
+
+    The sections are saved for `nsbench report`. `files` lie beside the page, and are named in `BESIDE_PAGE`.
+    """
     out = out if isinstance(out, Ownership) else Ownership(out)
+    folders = folders if regret else ()
+    if sections:
+        paths = [Path(os.path.relpath(folder.resolve(), out.folder.resolve())) for folder in folders]
+        content = saved.dumps(saved.OwnReport(title, sections, [path.as_posix() for path in paths]))
+        # Drawn from what is saved, the report is the one that a rebuild gives.
+        sections, files = saved.loads(content).sections, {**files, SECTIONS: content}
+    return render_report(folders, out, title, sections, names, look, files)
+
+
+def render_report(
+    folders: Sequence[Path],
+    out: Ownership,
+    title: str,
+    sections: Sequence[Section],
+    names: Names | None,
+    look: Look,
+    files: Mapping[str, bytes] = {},
+) -> Path:
+    """Writes report.html, tables/, figures/ and `files` into `out`."""
+    study = Study(folders, names) if folders else None
     out.require([PAGE])
     for name in (TABLES, FIGURES):
         require_writable("out", out.folder / name)
     with Studio() as studio:
         writer = Writer(out, studio, look)
+        writer.written |= files
         own: Iterable[Section] = ()
         if study:
             if not (out.folder / PAGE).exists():  # All will be drawn, so workers start while data are read.
@@ -46,6 +74,8 @@ def write_report(
             if pairs := [frame for frame in analysis.pairs.values() if len(frame)]:
                 writer.write_file(f"{TABLES}/pairs.csv", csv_of(pd.concat(pairs)))
             own = analysis.sections()
-        writer.write_page(title, itertools.chain(sections, own))
+        writer.write_page(
+            title, itertools.chain(sections, own), () if SECTIONS in files else out.beside_page()
+        )
     out.replace_report(writer.written, folders, writer.fingerprints)
     return out.folder / PAGE

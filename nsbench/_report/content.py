@@ -5,6 +5,7 @@ Every string here is plain text, but for what `maths` marks, and each writer esc
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -14,6 +15,22 @@ Place = tuple[int, str]
 # A module's function with its data, as `partial(draw, frame)`. It is called in the house style, perhaps in
 # another process, and only if it has changed. So it reads no file: all that it shows is in its arguments.
 Drawing = Callable[[], Figure]
+# The only functions that a folder can have `nsbench report` call.
+DRAWINGS: dict[str, Callable[..., Figure]] = {}
+_Draw = TypeVar("_Draw", bound=Callable[..., Figure])
+
+
+def drawing(name: str) -> Callable[[_Draw], _Draw]:
+    """Marks a function that draws in a command's own sections, as COMMAND.FIGURE.
+
+    Folders store the name and the arguments, so later releases must go on accepting both.
+    """
+
+    def mark(function: _Draw) -> _Draw:
+        DRAWINGS[name] = function
+        return function
+
+    return mark
 
 
 @dataclass

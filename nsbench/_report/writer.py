@@ -37,7 +37,8 @@ class Writer:
         self.fingerprints: dict[str, str] = {}  # Of the figures' files.
         self._drawings: dict[str, Drawing] = {}
 
-    def write_page(self, title: str, sections: Iterable[Section]) -> None:
+    def write_page(self, title: str, sections: Iterable[Section], kept: Iterable[str] = ()) -> None:
+        """The page lists the files gathered so far, its own, and those `kept`."""
         parts = [{"title": s.title, "blocks": [self._block(item) for item in s.items]} for s in sections]
         self.out.recognise(self.written)
         self.out.require([*self.written, *self.fingerprints])
@@ -46,9 +47,8 @@ class Writer:
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
         environment.filters |= {"rich": as_html, "typed": as_typed}
         template = environment.from_string(files("nsbench._report").joinpath("page.html").read_text("utf-8"))
-        page = template.render(
-            title=title, sections=parts, images=images, files=sorted(self.written), version=VERSION
-        )
+        listed = sorted({*self.written, *kept})
+        page = template.render(title=title, sections=parts, images=images, files=listed, version=VERSION)
         self.write_file(PAGE, page)
 
     def write_file(self, name: str, content: str | bytes) -> None:

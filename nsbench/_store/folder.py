@@ -21,7 +21,7 @@ from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
 from nsbench._store.checksums import checksums
 from nsbench._store.extras import Extras
-from nsbench._store.ownership import RESULT_FILES, Ownership, holds_other_results, retire_reports
+from nsbench._store.ownership import RESULT_FILES, SECTIONS, Ownership, holds_other_results, retire_reports
 from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
 from nsbench._store.summary import summarise, with_swept
 
@@ -47,7 +47,12 @@ def new_folder(parent: Path) -> Path:
 def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -> bool:
     """Refuses a folder that holds results of another grid. Says whether its results are from other code."""
     Ownership(folder, overwrite).require(RESULT_FILES)
-    if overwrite or not (folder / MANIFEST).exists():
+    if overwrite:
+        return False
+    if not (folder / MANIFEST).exists():
+        # A report with no results beside it is a reproduction, or a verdict that evaluate withheld.
+        if (folder / SECTIONS).exists() and "evaluate" not in manifest["command"].split()[:2]:
+            raise holds_other_results(folder)
         return False
     present = read_manifest(folder)
     upgraded = (
@@ -108,6 +113,7 @@ def write_folder(
             renames.enter_context(atomic(folder / name)).write_text(text, "utf-8", newline="")
         if not _holds_the_same(folder, manifest, texts[RUNS]):
             retire_reports(folder)
+            Ownership(folder).retire_tuning(manifest)
         write_text(
             folder / MANIFEST,
             json.dumps({**manifest, "extras": [*owned, *wanted], "complete": False}, indent=1),

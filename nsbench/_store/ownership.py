@@ -16,17 +16,26 @@ from typing import Any
 
 from nsbench._common.errors import UsageError
 from nsbench._common.files import atomic, require_writable, write_text
+from nsbench._store import tuning
 from nsbench._store.checksums import checksums
 from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES
 
 RECORD = ".nsbench.json"
 PAGE, TABLES, FIGURES = "report.html", "tables", "figures"
 COMPARISON, CLAIMS, REPRODUCTION = "comparison.csv", "claims.csv", "reproduction.json"
-EVALUATION = "evaluation.csv"
+EVALUATION, ARMS = "evaluation.csv", "arms.csv"
+# A command's own part of the report. Like the record, it is nsbench's by its name.
+SECTIONS = "report.nsbench.json"
+# What only a command can write of its report. `nsbench report` leaves these as they are.
+BESIDE_PAGE = (SECTIONS, COMPARISON, CLAIMS, EVALUATION, ARMS)
+# The subfolder for a report on regret, in a folder that has a command's own.
+REGRET_REPORT = "regret"
 RESULT_FILES = (RUNS, SUMMARY, CURVES, TRACES, MANIFEST)
 
 _REPORT_FILE = re.compile(rf"report\.html|({TABLES}|{FIGURES})/[a-z0-9_-]+\.(md|csv|tex|png|pdf)")
 _LISTING = re.compile(rb'<meta name="nsbench-files" content="([^"]*)"')
+# Where the record does not say, these show that tune, evaluate or reproduce wrote the report.
+_SIGNS_OF_OWN_REPORT = (SECTIONS, *(f"{TABLES}/{name}.csv" for name in ("chosen", "uplift", "verdicts")))
 _ANY_CONTENT = "*"
 _SECONDS_TO_COPY_A_REPORT = 60
 
@@ -43,15 +52,21 @@ class Ownership:
         self._made_from: list[str] = record.get("made_from", ["."])
         # A seal ties content to the fingerprint of what it was made from. The whole report's is under ".".
         self._seals: dict[str, str] = record.get("seals", {})
+        has_sources = (folder / MANIFEST).exists() or (folder / REPRODUCTION).exists()
+        seems_own = has_sources and any(name in self._digests for name in _SIGNS_OF_OWN_REPORT)
+        self.has_own_report: bool = (folder / SECTIONS).exists() or record.get("own_report", seems_own)
         manifest = _read_json(folder / MANIFEST)
         extras = (name for name in EXTRAS if name in manifest.get("extras", ()))
         self._results = (*RESULT_FILES, *extras) if "format" in manifest and "request" in manifest else ()
 
     def is_own(self, name: str) -> bool:
         digests, path = self._digests.get(name, ()), self.folder / name
-        if name in self._results or _ANY_CONTENT in digests:
+        if name in (SECTIONS, *self._results) or _ANY_CONTENT in digests:
             return True
         return bool(digests) and path.is_file() and _digest(path.read_bytes()) in digests
+
+    def beside_page(self) -> list[str]:
+        return [name for name in BESIDE_PAGE if self.is_own(name) and (self.folder / name).is_file()]
 
     def unchanged(self, fingerprints: Mapping[str, str]) -> dict[str, bytes]:
         """The content of those files that were made from the same inputs, and are still as written."""
@@ -113,46 +128,111 @@ class Ownership:
         self, files: Mapping[str, bytes], made_from: Sequence[Path], fingerprints: Mapping[str, str]
     ) -> None:
         """Writes a report, and removes what no longer applies of the last one."""
-        here = self.folder.resolve()
-        sources = [folder.resolve() for folder in made_from]
-        self._made_from = [
-            folder.relative_to(here).as_posix() for folder in sources if folder.is_relative_to(here)
-        ]
+        here, is_commands = self.folder.resolve(), SECTIONS in files
+        self.has_own_report |= is_commands
+        sources = [folder.resolve() for folder in made_from] + [here] * self.has_own_report
+        near = (folder for folder in sources if folder.is_relative_to(here) or folder == here.parent)
+        self._made_from = sorted({Path(os.path.relpath(folder, here)).as_posix() for folder in near})
         self._seals = {name: _seal(inputs, files[name]) for name, inputs in fingerprints.items()}
         self.write(files)
-        self._remove(name for name in self._report_files() if name not in files)
+        self._remove(name for name in self._report_files(is_commands) if name not in files)
+
+    def replace_configs(self, files: Mapping[str, bytes]) -> None:
+        """Writes a tune's configs once its results are in place, and removes those of earlier tunes."""
+        manifest = _read_json(self.folder / MANIFEST)
+        self._recognise_configs()
+        self.write(files)
+        self._remove_configs({*files, *tuning.played_by(manifest)})
+
+    def retire_tuning(self, manifest: Mapping[str, Any]) -> None:
+        """Removes what a tune left here, as the results are about to become those of `manifest`."""
+        trials = self.folder / tuning.TRIALS
+        tuned_by = _read_json(trials / MANIFEST).get("command")
+        was_tuned = tuned_by and tuned_by == _read_json(self.folder / MANIFEST).get("command")
+        is_tuning = tuned_by and tuned_by == manifest.get("command")
+        if not (was_tuned or is_tuning or tuning.EXPERIMENT_FILE in self._digests):
+            return
+        self._recognise_configs()
+        configs, played = tuning.configs_in(self.folder), tuning.played_by(manifest)
+        if is_tuning:  # It may yet replace the user's files, so `replace_configs` speaks of those.
+            self._remove_configs(played | {name for name in configs if not self.is_own(name)})
+        elif played.isdisjoint(configs):
+            log.info(
+                "removed nsbench's tuned configs and trials in %s, as its results have changed.", self.folder
+            )
+            self._remove_configs(set())
+            if str(tuned_by).split()[1:2] == ["tune"]:
+                retire_reports(trials)
+                Ownership(trials).remove_results()
+                with contextlib.suppress(OSError):  # The user's files keep it.
+                    trials.rmdir()
+
+    def remove_results(self) -> None:
+        """Removes the folder's results, and what goes with them but for the report in the folder itself."""
+        if self._results:
+            self.retire_tuning({})
+            _retire_reports_near(self.folder.resolve())
+        for name in sorted(self._results, key=MANIFEST.__eq__):  # Last, as it shows whose the others are.
+            (self.folder / name).unlink(missing_ok=True)
+        self._results = ()
+
+    def _recognise_configs(self) -> None:
+        written = tuning.as_written(self.folder, _read_json(self.folder / MANIFEST))
+        self.recognise({name: content for name, content in written.items() if name not in self._digests})
+
+    def _remove_configs(self, wanted: set[str]) -> None:
+        stale = [name for name in tuning.configs_in(self.folder) if name not in wanted]
+        needed = tuning.built_on(self.folder, stale, leaving=filter(self.is_own, stale))
+        for name in stale:
+            if self.is_own(name) and name not in needed:
+                self._remove([name])
+            else:
+                why = "another config builds on it" if name in needed else "you may have written or edited it"
+                log.warning(
+                    "%s is stale: the results are not from its tune. It is kept, as %s.",
+                    self.folder / name,
+                    why,
+                )
+        self._save()
 
     def _retire_report_on(self, source: str) -> None:
-        stale = self._report_files() + [
-            name for name in (COMPARISON, CLAIMS, EVALUATION) if name in self._digests
-        ]
-        if source in self._made_from and any((self.folder / name).exists() for name in stale):
-            log.info("removed the report in %s, as its results have changed.", self.folder)
+        if source in self._made_from and (stale := self._report_files(True)):
+            if any((self.folder / name).exists() for name in stale):
+                log.info("removed the report in %s, as its results have changed.", self.folder)
+            self.has_own_report = False
             self._remove(stale)
 
-    def _report_files(self) -> list[str]:
-        return list(filter(_REPORT_FILE.fullmatch, self._digests))
+    def _report_files(self, with_beside: bool) -> list[str]:
+        names = dict.fromkeys([*self._digests, *self.beside_page()])
+        return [
+            name for name in names if _REPORT_FILE.fullmatch(name) or (with_beside and name in BESIDE_PAGE)
+        ]
 
     def _remove(self, names: Iterable[str]) -> None:
         for name in names:
             path = self.folder / name
             if self.is_own(name) or not path.exists():
                 path.unlink(missing_ok=True)
-                del self._digests[name]
+                self._digests.pop(name, None)
             else:
                 log.warning("%s is stale: it shows earlier results. It is kept, as it was edited.", path)
         self._save()
 
     def _save(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        record = {"made_from": self._made_from, "files": self._digests, "seals": self._seals}
+        record: dict[str, Any] = {"made_from": self._made_from, "files": self._digests, "seals": self._seals}
+        record["own_report"] = self.has_own_report
         write_text(self.folder / RECORD, json.dumps(record, indent=1))
 
 
 def retire_reports(results: Path) -> None:
-    """Removes the reports on a folder whose results are about to change: in it, and just above it."""
-    results = results.resolve()
-    Ownership(results)._retire_report_on(".")
+    """Removes the reports on a folder whose results are about to change: in it, and next to it."""
+    Ownership(results.resolve())._retire_report_on(".")
+    _retire_reports_near(results.resolve())
+
+
+def _retire_reports_near(results: Path) -> None:
+    Ownership(results / REGRET_REPORT)._retire_report_on("..")
     Ownership(results.parent)._retire_report_on(results.name)
 
 
@@ -181,11 +261,16 @@ def _listed_by_documents(folder: Path) -> dict[str, list[str]]:
     A page lists its files, with no digests, so only a later date shows that one was edited.
     """
     own = [COMPARISON, CLAIMS, REPRODUCTION] if "request" in _read_json(folder / REPRODUCTION) else []
-    edited = []
+    lost = []
     with contextlib.suppress(OSError):
         if listing := _LISTING.search((folder / PAGE).read_bytes()):
             written = (folder / PAGE).stat().st_mtime + _SECONDS_TO_COPY_A_REPORT
-            names = filter(_REPORT_FILE.fullmatch, listing[1].decode(errors="replace").split())
-            own += [PAGE, *(name for name in names if (folder / name).is_file())]
-            edited = [name for name in own if name.count("/") and (folder / name).stat().st_mtime > written]
-    return {name: [] if name in edited else [_ANY_CONTENT] for name in own}
+            listed = listing[1].decode(errors="replace").split()
+            paths = {
+                name: folder / name for name in listed if _REPORT_FILE.fullmatch(name) or name in BESIDE_PAGE
+            }
+            lost = [
+                name for name, path in paths.items() if not path.is_file() or path.stat().st_mtime > written
+            ]
+            own += [PAGE, *paths]
+    return {name: [] if name in lost else [_ANY_CONTENT] for name in own}

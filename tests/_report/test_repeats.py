@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from nsbench._common.errors import UsageError
-from nsbench._report import drawing, fingerprint, studio
+from nsbench._report import content, drawing, fingerprint, studio
 from nsbench._report.build import write_report
 from nsbench._report.content import Picture, Section
 from nsbench._report.style import blank_figure
@@ -22,6 +22,7 @@ RUN = "run env=static env.horizon=20 policy=ucb1 runs=2 compiled=false n_jobs=1 
 drawn = []
 
 
+@content.drawing("test.label")
 def draw(label, frame):
     drawn.append(label)
     figure = blank_figure(1, 1)

@@ -19,7 +19,7 @@ from nsbench._common.files import from_csv_text
 from nsbench._report import latex, markdown
 from nsbench._report.build import write_report
 from nsbench._report.comparisons import pairwise, rank_test
-from nsbench._report.content import Picture, ReportTable, Section
+from nsbench._report.content import Picture, ReportTable, Section, drawing
 from nsbench._report.curves import read_curves
 from nsbench._report.drawing import render
 from nsbench._report.labels import Use, distinct_labels
@@ -213,6 +213,7 @@ def test_escapes():
     assert markdown.escape("sw_ucb[w=5] _a_ a|b [x](y)\n<i>") == r"sw_ucb[w=5] \_a\_ a\|b [x]\(y) \<i\>"
 
 
+@drawing("test.titled")
 def titled(title):
     figure, (axes,) = new_figure(size=(2, 2))
     axes.set_title(title)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter
 from nsbench._commands.reproduce.env_means import means_over_time
 from nsbench._commands.reproduce.regret_bands import BANDS, regret_bands
 from nsbench._commands.reproduce.verdicts import MIN_RUNS
-from nsbench._report.content import Picture, ReportTable
+from nsbench._report.content import Picture, ReportTable, drawing
 from nsbench._report.style import (
     COLOURS,
     INK,
@@ -28,25 +28,21 @@ from nsbench.policies.memories import window_length
 
 _DRAWN_ROUNDS = 2000
 _PAPER_MARK: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": "none"}
-
-
-class _Drift(NamedTuple):
-    every: int  # The rounds between two rows of `means`.
-    means: np.ndarray
-    arm_names: Sequence[str]
-    change_points: Sequence[int]
+# The rounds between two rows of the means, the means, the arms' names and the change points.
+_Drift = tuple[int, np.ndarray, Sequence[str], Sequence[int]]
 
 
 def drifts(envs: dict[str, Environment]) -> Picture:
-    drifting = {}
+    drifting: dict[str, _Drift] = {}
     for label, env in envs.items():
         if env.change_points:
             every = max(1, env.horizon // _DRAWN_ROUNDS)
-            drifting[label] = _Drift(every, means_over_time(env, every), env.arm_names, env.change_points)
+            drifting[label] = (every, means_over_time(env, every), env.arm_names, env.change_points)
     caption = "Figures 2–5: the arms' true means under abrupt and gradual drift. Grey arms never move."
     return Picture("fdsw_figures_2_to_5", caption, partial(_draw_drifts, drifting))
 
 
+@drawing("reproduce.drifts")
 def _draw_drifts(drifting: dict[str, _Drift]) -> Figure:
     figure, panels = new_figure(2, 2, sharex=True, sharey="row")
     for axes, (label, (every, means, arm_names, change_points)) in zip(panels, drifting.items(), strict=True):
@@ -64,8 +60,8 @@ def _draw_drifts(drifting: dict[str, _Drift]) -> Figure:
 
 
 def regret_curves(results: Results) -> Picture:
-    drawing = regret_bands(results, list(results.manifest["envs"]), list(results.summary["policy"]), rows=2)
-    return Picture("fdsw_figures_6_to_11", f"Figures 6–11: {BANDS}", drawing)
+    bands = regret_bands(results, list(results.manifest["envs"]), list(results.summary["policy"]), rows=2)
+    return Picture("fdsw_figures_6_to_11", f"Figures 6–11: {BANDS}", bands)
 
 
 def sensitivity(results: Results, main: Results) -> list[Picture | ReportTable]:
@@ -84,6 +80,7 @@ def sensitivity(results: Results, main: Results) -> list[Picture | ReportTable]:
     ]
 
 
+@drawing("reproduce.sensitivity")
 def _draw_sensitivity(swept: pd.DataFrame, papers: pd.DataFrame) -> Figure:
     """γ and τ share an axis: a discount of γ remembers about 1 / (1 − γ) rounds."""
     names = {"discounted_ucb": "discounted_ucb, by 1 / (1 − γ)", "sw_ucb": "sw_ucb, by τ"}

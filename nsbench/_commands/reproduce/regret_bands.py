@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from nsbench._report.content import Drawing
+from nsbench._report.content import Drawing, drawing
 from nsbench._report.style import WIDTH, add_legend, mark_changes, new_figure, policy_styles
 from nsbench._store.results import Results
 
@@ -27,8 +27,9 @@ def regret_bands(results: Results, envs: Sequence[str], policies: Sequence[str],
     )
 
 
+@drawing("reproduce.regret_bands")
 def _draw(bands: pd.DataFrame, envs: dict[str, list[int]], policies: Sequence[str], rows: int) -> Figure:
-    styles = policy_styles(policies)
+    bands, styles = bands.sort_index(), policy_styles(policies)
     size = (WIDTH, 0.7 + 2.6 * rows)
     figure, panels = new_figure(rows, len(envs) // rows, size, sharex=True, sharey="row")
     for axes, (env, change_points) in zip(panels, envs.items(), strict=True):

@@ -54,17 +54,18 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
     # Another command may have got there first.
     top = destination.claim_top(out, command, grids, options.overwrite)
     printed = overview.printed(findings)
-    texts = {
-        REPRODUCTION: destination.record_of(command, grids, printed),
-        COMPARISON: csv_of(overview.comparison_table(findings)),
-        CLAIMS: csv_of(overview.claims_table(findings)),
+    tables = {
+        COMPARISON: csv_of(overview.comparison_table(findings)).encode(),
+        CLAIMS: csv_of(overview.claims_table(findings)).encode(),
     }
-    top.write({name: text.encode() for name, text in texts.items()})
+    # These stand even if the report then stops at a file of the user's.
+    top.write({REPRODUCTION: destination.record_of(command, grids, printed).encode(), **tables})
     write_report(
         [finished[p.studies[0].experiment].results.folder for p in papers.values() if p.standard_report],
         top,
         title=f"Reproduction: {', '.join(paper.title for paper in papers.values())}",
         sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],
+        files=tables,
     )
     top.seal(inputs)
     return printed, out

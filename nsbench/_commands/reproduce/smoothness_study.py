@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from nsbench._commands.reproduce.published import read_published
 from nsbench._common.types import Floats, Rng
-from nsbench._report.content import Picture, ReportTable
+from nsbench._report.content import Picture, ReportTable, drawing
 from nsbench._report.style import MUTED, WIDTH, new_figure
 from nsbench.policies.uep.smoothness import estimate_d
 
@@ -69,6 +69,7 @@ def figure_3() -> list[Picture | ReportTable]:
     ]
 
 
+@drawing("reproduce.estimated_d")
 def _draw(estimated: pd.DataFrame, ends: list[float]) -> Figure:
     scores = accuracy(estimated)
     figure, panels = new_figure(1, len(NOISES), size=(WIDTH, 3.3), sharex=True, sharey=True)

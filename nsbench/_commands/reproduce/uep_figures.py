@@ -11,7 +11,7 @@ from nsbench._commands.reproduce.paper import Finished
 from nsbench._commands.reproduce.regret_bands import BANDS, regret_bands
 from nsbench._commands.reproduce.uep_claims import by_horizon, theorem_1
 from nsbench._common.types import Floats
-from nsbench._report.content import Picture
+from nsbench._report.content import Picture, drawing
 from nsbench._report.style import COLOURS, INK, MUTED, WIDTH, add_legend, line_styles, new_figure
 from nsbench._store.results import Results
 
@@ -34,6 +34,7 @@ def reward_patterns(main: Finished) -> Picture:
     return Picture("uep_figure_1", caption, partial(_draw_patterns, patterns))
 
 
+@drawing("reproduce.reward_patterns")
 def _draw_patterns(patterns: dict[str, tuple[list[str], Floats, Floats]]) -> Figure:
     figure, panels = new_figure(2, 2, sharex=True, sharey=True)
     for axes, (title, (arm_names, means, noisy)) in zip(panels, patterns.items(), strict=True):
@@ -49,8 +50,8 @@ def _draw_patterns(patterns: dict[str, tuple[list[str], Floats, Floats]]) -> Fig
 
 def regret_curves(results: Results) -> Picture:
     policies = ["uep", "moss", "ucb1", "sw_ucb", "discounted_ucb"]
-    drawing = regret_bands(results, ["smooth", "abrupt", "high_freq", "balanced"], policies)
-    return Picture("uep_regret", f"UEP and four of Table 1's baselines: {BANDS}", drawing)
+    bands = regret_bands(results, ["smooth", "abrupt", "high_freq", "balanced"], policies)
+    return Picture("uep_regret", f"UEP and four of Table 1's baselines: {BANDS}", bands)
 
 
 def one_arm(traces: pd.DataFrame) -> Picture:
@@ -63,6 +64,7 @@ def one_arm(traces: pd.DataFrame) -> Picture:
     return Picture("uep_figure_2", caption, partial(_draw_arm, trace))
 
 
+@drawing("reproduce.one_arm")
 def _draw_arm(trace: pd.DataFrame) -> Figure:
     views = trace[["forecast", "estimate"]].where(trace["played"].cumsum() > 1)  # None before a reward.
     figure, (top, weight, window) = new_figure(3, size=(WIDTH, 6.2), sharex=True, height_ratios=[2.4, 1, 1])
@@ -91,6 +93,7 @@ def growth(results: Results) -> Picture:
     )
 
 
+@drawing("reproduce.growth")
 def _draw_growth(means: "pd.Series[Any]", named: dict[str, Any]) -> Figure:
     styles: dict[str, dict[str, Any]] = {
         "uep": {"color": COLOURS[0], "marker": "o", "markersize": 4},

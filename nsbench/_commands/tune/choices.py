@@ -1,12 +1,9 @@
 """From the settings that were picked to the grid that reports them, and to configs that users keep."""
 
 import dataclasses
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import yaml
 
 from nsbench._config.catalog import Catalog
 from nsbench._config.entries import Variant
@@ -14,11 +11,11 @@ from nsbench._config.grid import Grid, build_grid
 from nsbench._config.recipes import MISSING
 from nsbench._report.build import USUAL_FILES
 from nsbench._store.ownership import RESULT_FILES
+from nsbench._store.tuning import EXPERIMENT as EXPERIMENT  # The command line names it.
+from nsbench._store.tuning import EXPERIMENT_FILE, as_yaml, policy_config, policy_file
 from nsbench._usercode.recipe import jsonable
 
 FIRST_TUNING_SEED = 1000
-EXPERIMENT, TRIALS = "tuned", "tuning"
-_EXPERIMENT_FILE = f"conf/experiment/{EXPERIMENT}.yaml"
 
 
 @dataclasses.dataclass
@@ -51,8 +48,8 @@ class Request:
 
     def files(self, tuned: Iterable[Variant]) -> list[str]:
         """Those that are known before any work."""
-        policies = () if self.per_env else map(_policy_file, tuned)
-        return [*RESULT_FILES, *USUAL_FILES, _EXPERIMENT_FILE, *policies]
+        policies = () if self.per_env else (policy_file(variant.stem) for variant in tuned)
+        return [*RESULT_FILES, *USUAL_FILES, EXPERIMENT_FILE, *policies]
 
     def outcome(self, choices: list[Choice]) -> Outcome:
         options = self.grid.options
@@ -111,17 +108,8 @@ def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, 
 
 
 def _configs(experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> dict[str, bytes]:
-    files = {_EXPERIMENT_FILE: experiment}
-    for choice in [] if per_env else choices:
-        ((name, settings),) = _entry(choice.variant, choice.variant.settings, "").items()
-        del settings["label"]
-        header = {"description": f"{choice.variant.stem}, tuned", "defaults": [name, "_self_"]}
-        files[_policy_file(choice.variant)] = header | settings
-    return {
-        name: yaml.safe_dump(jsonable(content), sort_keys=False, allow_unicode=True).encode()
-        for name, content in files.items()
-    }
-
-
-def _policy_file(variant: Variant) -> str:
-    return f"conf/policy/{re.sub(r'[^A-Za-z0-9_]+', '_', variant.stem)}_tuned.yaml"
+    files = {EXPERIMENT_FILE: as_yaml(jsonable(experiment))}
+    for variant in [] if per_env else [choice.variant for choice in choices]:
+        entry = jsonable(_entry(variant, variant.settings, ""))
+        files[policy_file(variant.stem)] = policy_config(variant.stem, entry)
+    return files

@@ -1,7 +1,6 @@
 """A search's part of the report."""
 
 from functools import partial
-from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -10,16 +9,12 @@ from nsbench._commands.tune.contest import Contest
 from nsbench._commands.tune.scales import Menu, Scale
 from nsbench._commands.tune.verdicts import FINALISTS, RISK, Verdict
 from nsbench._common.params import show
-from nsbench._report.content import Picture, ReportTable, Section
+from nsbench._report.content import Picture, ReportTable, Section, drawing
 from nsbench._report.lettering import fitted
 from nsbench._report.style import INK, PLAIN_TICKS, new_figure, tick_logs
 
 _MARKERS = "os^Dv<>P"
-
-
-class _Axis(NamedTuple):
-    scale: str
-    ticks: list[str]
+_Axis = tuple[str, list[str]]  # Its scale, and any names for its ticks.
 
 
 def space_in_words(contest: Contest) -> str:
@@ -48,15 +43,13 @@ def search_section(verdicts: list[Verdict], first_seed: int, notes: list[str]) -
             f"{stem}: each trial's mean regret on the tuning seeds (a geometric mean, over several "
             "environments). The best on the further seeds is ringed."
         )
-        drawing = partial(_plot, pd.concat(map(_points, own), ignore_index=True), axes)
-        section.items.append(Picture(f"tuning_{stem}", caption, drawing))
+        plot = partial(_plot, pd.concat(map(_points, own), ignore_index=True), axes)
+        section.items.append(Picture(f"tuning_{stem}", caption, plot))
     return section
 
 
 def _axis(scale: Scale) -> _Axis:
-    return (
-        _Axis("linear", list(map(show, scale.values))) if isinstance(scale, Menu) else _Axis(scale.scale, [])
-    )
+    return ("linear", list(map(show, scale.values))) if isinstance(scale, Menu) else (scale.scale, [])
 
 
 def _points(verdict: Verdict) -> pd.DataFrame:
@@ -74,23 +67,24 @@ def _points(verdict: Verdict) -> pd.DataFrame:
     )
 
 
+@drawing("tune.search")
 def _plot(points: pd.DataFrame, axes: dict[str, _Axis]) -> Figure:
     columns = len(axes) if len(axes) <= 3 else 2 if len(axes) == 4 else 3
     figure, panels = new_figure(-(-len(axes) // columns), columns, sharey=True)
-    for panel, (key, axis) in zip(panels, axes.items(), strict=False):
+    for panel, (key, (scale, ticks)) in zip(panels, axes.items(), strict=False):
         own = points[points["key"] == key]
         for number, (envs, rows) in enumerate(own.groupby("envs", sort=False)):
             marker = _MARKERS[number % len(_MARKERS)]
             panel.plot(rows["x"], rows["regret"], marker, markersize=3.5, alpha=0.7, label=fitted(envs, 40))
         best = own[own["best"]]
         panel.plot(best["x"], best["regret"], "o", markersize=10, fillstyle="none", color=INK)
-        panel.set(xlabel=key, xscale=axis.scale, yscale="log")
-        if axis.scale == "log":
+        panel.set(xlabel=key, xscale=scale, yscale="log")
+        if scale == "log":
             tick_logs(panel.xaxis)
-        if axis.ticks:
-            panel.set_xticks(range(len(axis.ticks)), axis.ticks)
-            panel.set_xlim(-0.5, len(axis.ticks) - 0.5)
-        if axis.scale == "logit":
+        if ticks:
+            panel.set_xticks(range(len(ticks)), ticks)
+            panel.set_xlim(-0.5, len(ticks) - 0.5)
+        if scale == "logit":
             panel.xaxis.set_major_formatter(PLAIN_TICKS)
             panel.minorticks_off()
     for panel in panels[::columns]:

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 
-from nsbench._commands.tune.choices import TRIALS, Choice, Request
+from nsbench._commands.tune.choices import Choice, Request
 from nsbench._commands.tune.contest import Contest, contests_of
 from nsbench._commands.tune.sampling import Trial, search
 from nsbench._commands.tune.search_report import search_section, space_in_words
@@ -18,6 +18,7 @@ from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination
 from nsbench._store.ownership import Ownership
 from nsbench._store.results import Results
+from nsbench._store.tuning import TRIALS
 from nsbench._usercode.recipe import digest_of
 
 log = logging.getLogger("nsbench")
@@ -48,7 +49,7 @@ def tune_by_search(request: Request, budget: int) -> tuple[Results, list[Choice]
     outcome = request.outcome(choices)
     results = execute(dataclasses.replace(outcome.grid, request=asked), request.command)
     files = Ownership(folder, options.overwrite)
-    files.write(outcome.configs)
+    files.replace_configs(outcome.configs)
     warnings = [caution for verdict in verdicts for caution in cautions(verdict)]
     section = search_section(verdicts, request.first_seed, [*left_out, *warnings])
     write_report([folder], files, "Tuning", [section])

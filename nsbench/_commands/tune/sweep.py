@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nsbench._commands.tune.choices import TRIALS, Choice, Outcome, Request
+from nsbench._commands.tune.choices import Choice, Outcome, Request
 from nsbench._common.errors import UsageError
 from nsbench._common.params import show
 from nsbench._config.grid import Cell, Grid
 from nsbench._report.build import write_report
-from nsbench._report.content import Picture, ReportTable, Section
+from nsbench._report.content import Picture, ReportTable, Section, drawing
 from nsbench._report.style import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination
-from nsbench._store.ownership import Ownership, holds_other_results
+from nsbench._store.ownership import SECTIONS, Ownership, holds_other_results
 from nsbench._store.results import MANIFEST, Results
+from nsbench._store.tuning import TRIALS
 
 
 def tune_by_sweep(request: Request) -> tuple[Results, list[Choice]]:
@@ -49,7 +50,7 @@ def tune_by_sweep(request: Request) -> tuple[Results, list[Choice]]:
     )
     files = Ownership(folder, grid.options.overwrite)
     files.recognise(earlier.configs if earlier else {})
-    files.write(outcome.configs)
+    files.replace_configs(outcome.configs)
     write_report([folder], files, "Tuning", [_section(trials, tuning.summary, outcome.choices, first)])
     return results, outcome.choices
 
@@ -68,7 +69,7 @@ def _claim(folder: Path, earlier: Outcome | None, names: list[str], overwrite: b
     files = Ownership(folder, overwrite)
     files.recognise(earlier.configs if earlier else {})
     files.require(names)
-    if overwrite or not (folder / MANIFEST).exists():
+    if overwrite or not any((folder / name).exists() for name in (MANIFEST, SECTIONS)):
         return False
     if earlier is None:
         raise holds_other_results(folder)
@@ -102,6 +103,7 @@ def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], f
     return section
 
 
+@drawing("tune.sweep")
 def _plot(summary: pd.DataFrame, values: dict[str, Any], key: str) -> Figure:
     ordered = list(values.values())
     if all(isinstance(value, int | float) for value in ordered):
