@@ -15,14 +15,28 @@ MAX_PERIODS = 100_000
 
 
 def add_log_options(parser: argparse.ArgumentParser, propensity: bool = False) -> None:
+    evaluating = propensity
+    parser.set_defaults(evaluating=evaluating)
     add = parser.add_argument_group("reading the log").add_argument
     add("--arm", metavar="COL", help="the column of arm names")
     add("--reward", metavar="COL", help="the column of rewards or clicks")
     add("--trials", metavar="COL", help="where rows are totals: the column of impressions")
-    if propensity:
+    totals = "--trials and --reward are running totals for each arm"
+    if evaluating:
+        add("--cumulative", action=argparse.BooleanOptionalAction, help=f"whether {totals}")
         add("--propensity", metavar="COL", help="the column of each row's chance of showing its arm")
-    add("--time", metavar="COL", help="the column of times, for rewards that change")
-    add("--periods", type=whole(1, MAX_PERIODS), metavar="N", help="equal spans of time (up to 10)")
+        unit, periods = (
+            "; a visitor's rows are not independent",
+            "up to 64; by default, chosen to suit the log",
+        )
+        time = ", or none (by default, the log's one column of dates)"
+    else:
+        add("--cumulative", action="store_true", default=None, help=totals)
+        unit, periods, time = ", for --event", "up to 10", ", for rewards that change"
+    add("--unit", metavar="COL", help=f"the column of visitors{unit}")
+    add("--event", metavar="NAME", help="where rows are events: the kind, in --reward, that is a success")
+    add("--time", metavar="COL", help=f"the column of times{time}")
+    add("--periods", type=whole(1, MAX_PERIODS), metavar="N", help=f"equal spans of time ({periods})")
     add("--blank", choices=["zero", "skip"], help="what an empty reward means: 0, or unknown")
     add("--wide", action="store_true", help="every column is an arm, in place of --arm and --reward")
     add("--no-header", action="store_true", help="the first line is data; columns are numbered from 1")
@@ -33,25 +47,46 @@ def add_log_options(parser: argparse.ArgumentParser, propensity: bool = False) -
 def log_format(args: argparse.Namespace) -> LogFormat:
     from nsbench._data.logs import LogFormat
 
-    columns = {role: getattr(args, role, None) for role in ("arm", "reward", "trials", "propensity")}
-    for role, name in columns.items():
+    columns = {role: getattr(args, role, None) for role in ("arm", "reward", "trials", "propensity", "unit")}
+    for role, name in (*columns.items(), ("event", args.event), ("cumulative", args.cumulative or None)):
         if args.wide and name is not None:
             raise UsageError(f"with --wide, every column is an arm and every cell one pull. Drop --{role}.")
     if not args.wide and None in (args.arm, args.reward):
         raise UsageError("--arm COL and --reward COL are required, or --wide if every column is an arm.")
+    _check_shape(args)
+    time = None if args.time == "none" else args.time
+    guess_time = args.evaluating and args.time is None
     for option, value in (("--periods", args.periods), ("--date-order", args.date_order)):
-        if value and args.time is None:
+        if value and time is None and not guess_time:
             raise UsageError(f"{option} needs the column of times: add --time COL.")
     return LogFormat(
         **columns,
-        time=args.time,
+        time=time,
         date_order=args.date_order,
         decimal={"point": ".", "comma": ","}.get(args.decimal),
         periods=args.periods,
         blank=args.blank,
         wide=args.wide,
         header=not args.no_header,
+        event=args.event,
+        cumulative=args.cumulative,
+        guess_time=guess_time,
     )
+
+
+def _check_shape(args: argparse.Namespace) -> None:
+    if args.event is not None:
+        if not args.event.strip():
+            raise UsageError("--event is empty. Name the kind of event that is a success, such as click.")
+        if args.unit is None:
+            raise UsageError("--event needs the column of visitors: add --unit COL.")
+        for option, value in (("--trials", args.trials), ("--cumulative", args.cumulative)):
+            if value:
+                raise UsageError(f"with --event, a row is one event and holds no totals. Drop {option}.")
+    elif args.unit is not None and not args.evaluating:
+        raise UsageError("pools use --unit only for a log of events. Add --event NAME, or drop --unit.")
+    if args.cumulative and args.trials is None:
+        raise UsageError("--cumulative needs the running total of impressions: add --trials COL.")
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:

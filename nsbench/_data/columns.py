@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,8 +41,12 @@ class Column:
     @functools.cached_property
     def blank(self) -> NDArray[np.bool_]:
         """Whether each cell is empty, or has a mark for that, such as NA."""
+        return self.matches(lambda text: text.lower() in BLANKS)
+
+    def matches(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+        """Whether each cell, less its outer spaces, passes the `test`."""
         texts, places = self.distinct
-        return np.array([text.strip().lower() in BLANKS for text in texts], dtype=bool)[places]
+        return np.array([bool(test(text.strip())) for text in texts], dtype=bool)[places]
 
     def where(self, kept: NDArray[np.bool_]) -> "Column":
         if kept.all():

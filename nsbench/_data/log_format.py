@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,8 @@ from nsbench._data.header import name_key
 from nsbench._data.labels import is_label_name, labels_log
 from nsbench._data.numbers import Numbers, is_number
 from nsbench._data.sheets import Sheet
+
+OTHER = "other "
 
 _NO_HEADER = "If that is a row of data, give --no-header; columns are then numbered from 1."
 _TRIALS = re.compile(
@@ -40,16 +43,20 @@ class LogFormat:
     blank: str | None = None  # zero or skip
     wide: bool = False
     header: bool = True
+    unit: str | None = None
+    event: str | None = None  # The kind of event that is a reward.
+    cumulative: bool | None = None  # None where it was not said.
+    guess_time: bool = False  # No --time was given, so a column of dates may be taken for it.
 
     @property
     def names(self) -> dict[str, str]:
         """The column of each role that has one."""
-        roles = "arm", "reward", "time", "trials", "propensity"
+        roles = "arm", "reward", "time", "trials", "propensity", "unit"
         return {role: name for role in roles if (name := getattr(self, role)) is not None}
 
 
-def long_batches(sheet: Sheet, form: LogFormat, advice: str) -> Iterator[dict[str, Column]]:
-    """The columns by their roles."""
+def long_batches(sheet: Sheet, form: LogFormat, advice: str, others: bool) -> Iterator[dict[str, Column]]:
+    """The columns by their roles. Any `others` come under OTHER and their names."""
     if not advice and form.header and any(map(is_number, sheet.names)):
         advice = _NO_HEADER
     places = {role: sheet.place(name, advice) for role, name in form.names.items()}
@@ -62,8 +69,18 @@ def long_batches(sheet: Sheet, form: LogFormat, advice: str) -> Iterator[dict[st
             f"{sheet.source}: each row counts as one pull, and {listed(unused)} is not used. "
             f"If the rows are totals, give --trials {quoted(unused[0])}."
         )
+    if others:
+        places |= {OTHER + name_key(sheet.names[place]): place for place in other_places(sheet, places)}
     for columns in sheet.batches(list(places.values())):
         yield dict(zip(places, columns, strict=True))
+
+
+def other_places(sheet: Sheet, roles: dict[str, int]) -> list[int]:
+    """The columns of text that have no role, and a name of their own."""
+    keys, unusable = Counter(map(name_key, sheet.names)), {*roles.values(), *sheet.not_text}
+    return [
+        p for p, name in enumerate(sheet.names) if name and keys[name_key(name)] == 1 and p not in unusable
+    ]
 
 
 def wide_batches(sheet: Sheet, form: LogFormat, numbers: Numbers) -> Iterator[dict[str, Column]]:

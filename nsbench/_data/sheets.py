@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class Sheet:
     unit: str
     chunks: Callable[[list[int]], Iterator[tuple[list[Any], Ints]]]
     first_rows: Sequence[list[str]] = ()
+    not_text: Collection[int] = ()  # The places of columns that cannot be read, such as lists.
 
     def has(self, name: str) -> bool:
         return name_key(name) in map(name_key, self.names)
@@ -65,7 +66,11 @@ class Sheet:
 
 @contextlib.contextmanager
 def open_sheet(
-    source: Readable, wanted: Sequence[str] = (), header: bool = True, keep_empty: bool = False
+    source: Readable,
+    wanted: Sequence[str] = (),
+    header: bool = True,
+    keep_empty: bool = False,
+    quiet: bool = False,
 ) -> Iterator[Sheet]:
     """Opens CSV, TSV, gzip or Parquet, whatever its name. The `wanted` names help to find the header.
 
@@ -78,7 +83,7 @@ def open_sheet(
     with open_text(source) as stream:
         name, head = str(source), list(itertools.islice(iter(stream.readline, ""), _HEAD_LINES))
         top, rows = find_header(name, head, wanted, header)
-        if above := [row for row in rows if row.line < top.line]:
+        if not quiet and (above := [row for row in rows if row.line < top.line]):
             more = f" and {len(above) - 1} more" if len(above) > 1 else ""
             title = quoted(head[above[0].line - 1].strip())
             _log.warning(f"{name}: the header is on line {top.line}; skipped {title}{more} above it.")
@@ -104,7 +109,9 @@ def _open_parquet(path: Path, header: bool) -> Iterator[Sheet]:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = [name.strip() if header else str(i) for i, name in enumerate(file.schema_arrow.names, 1)]
             chunks = functools.partial(_parquet_chunks, path, file)
-            yield Sheet(str(path), str(path), names, ",", "row", chunks)
+            yield Sheet(
+                str(path), str(path), names, ",", "row", chunks, not_text=_not_text(file.schema_arrow)
+            )
     except (pa.ArrowException, OSError) as error:
         raise UsageError(
             f"{path} is truncated or damaged Parquet ({describe(error)}). Save it again."
@@ -116,6 +123,17 @@ def _parquet_chunks(path: Path, file: Any, places: list[int]) -> Iterator[tuple[
     for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
         yield [_as_text(path, name, batch[name]) for name in names], np.arange(len(batch)) + done + 1
         done += len(batch)
+
+
+def _not_text(schema: Any) -> list[int]:
+    import pyarrow as pa
+
+    kinds = pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary
+    return [
+        place
+        for place, kind in enumerate(schema.types)
+        if isinstance(kind, pa.BaseExtensionType) or any(is_kind(kind) for is_kind in kinds)
+    ]
 
 
 def _as_text(path: Path, name: str, cells: Any) -> Any:

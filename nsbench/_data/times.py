@@ -9,6 +9,7 @@ from nsbench._data.dates import digit_dates, read_stamps
 from nsbench._data.numbers import Numbers, is_number
 
 USUAL_PERIODS = 10
+_YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
 _NOT_A_TIME = "is not a date or a time. Write it like 2024-01-31 14:30, or as seconds since 1970."
 
 
@@ -31,6 +32,18 @@ class Clock:
         )
         self._marks = {name: _marked(self._marks[name], times) for name, times in readings.items()}
         return readings
+
+    @property
+    def dated(self) -> bool:
+        """Whether the times so far are on the calendar, unlike numbers of rounds."""
+        return next(iter(self._marks)) != "number" or self.ticks is not None
+
+    @property
+    def ticks(self) -> float | None:
+        """How many make a second, where the times are numbers that count from 1970."""
+        reading, marks = next(iter(self._marks.items()))
+        fitting = (n for n in (1, 1e3, 1e6, 1e9) if _YEAR_2000 <= marks[0] / n <= marks[-1] / n < _YEAR_2100)
+        return next(fitting, None) if reading == "number" else None
 
     def finish(self) -> tuple[str, float, float, int]:
         """The reading that holds, its earliest and latest times, and the periods that suit it."""
@@ -80,7 +93,7 @@ def _marked(marks: Floats, times: Floats) -> Floats:
     return np.delete(np.union1d(marks, new), slice(USUAL_PERIODS, -1))
 
 
-def show_time(time: float, reading: str) -> str:
-    if reading == "number":
+def show_time(time: float, dated: bool) -> str:
+    if not dated:
         return f"{time:.15g}"
     return str(np.datetime64(int(time // 1), "s")).replace("T", " ").removesuffix(" 00:00:00")

@@ -213,7 +213,7 @@ def test_rows_stream_with_their_propensities(tmp_path, road):
     content = "t,arm,n,hits,p\n20,z,4,1,0.25\n10,a,0,0,\n10,a,2,2,1\n"
     form = LogFormat("arm", "hits", "t", trials="n", propensity="p")
     log = Log([saved(tmp_path, content)], form)
-    arm, *rest = (np.concatenate(column).tolist() for column in zip(*log.batches(), strict=True))
+    arm, *rest = (np.concatenate(column).tolist() for column in [*zip(*log.batches(), strict=True)][:-1])
     assert [log.arms[place] for place in log.place_of_code[arm]] == ["z", "a"]
     assert rest == [[1, 2], [4, 2], [0.25, 1], [20, 10], [1, 0]]
     assert (log.n_periods, log.span, log.left_out) == (2, (10, 20), Counter({"no trials": 1}))

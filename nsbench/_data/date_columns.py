@@ -1,0 +1,60 @@
+"""The columns of a log that could be its time."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from nsbench._common.errors import UsageError
+from nsbench._data.arms import is_total
+from nsbench._data.columns import Column
+from nsbench._data.log_format import LogFormat, other_places
+from nsbench._data.numbers import Numbers, is_number
+from nsbench._data.sheets import open_sheet
+from nsbench._data.streams import Readable
+from nsbench._data.times import Clock
+
+_FIRST_ROWS = 1000
+_TIME_WORDS = re.compile(
+    r"date|datum|time|stamp|week|month|\b(ts|dt|ds|day|hour|epoch|when|created|period|y+m+d*)\b| (at|on)$"
+)
+_VERSION = re.compile(r"(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")
+
+
+def date_columns(source: Readable, form: LogFormat) -> list[str]:
+    """The columns with no role that have a date in each of the first rows."""
+    if isinstance(source, Path) and source.exists() and not (source.is_file() or source.is_dir()):
+        return []  # A pipe can be read only once.
+    with open_sheet(source, [*form.names.values()], form.header, quiet=True) as sheet:
+        roles = {role: sheet.place(name) for role, name in form.names.items() if sheet.has(name)}
+        others = other_places(sheet, roles)
+        if not others:
+            return []
+        columns = next(sheet.batches([*roles.values(), *others]))
+    columns = [column.where(np.arange(len(column.lines)) < _FIRST_ROWS) for column in columns]
+    # Rows of totals, and rows with no trials, are left out of the log and need no date.
+    counted = np.ones(len(columns[0].lines), dtype=bool)
+    for role, column in zip(roles, columns, strict=False):
+        if role in ("arm", "trials"):
+            counted &= ~column.matches(lambda text: not text.strip("0-–—") or is_total(text))
+    if not counted.any():
+        counted[:] = True
+    return [
+        column.name
+        for column in columns[len(roles) :]
+        if _holds_dates(column.where(counted & ~column.matches(is_total)), form, sheet.delimiter)
+    ]
+
+
+def _holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
+    if not len(column.lines) or column.blank.any() or not re.search(r"\d", first := column.text(0)):
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
+    if (is_number(first) or _VERSION.fullmatch(first)) and not _TIME_WORDS.search(words):
+        return False
+    clock = Clock(form.date_order)
+    try:
+        clock.read(column, Numbers(delimiter, form.decimal))
+    except UsageError:
+        return False
+    return clock.dated
