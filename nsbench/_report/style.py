@@ -6,6 +6,8 @@ def draw(t, regret):
     return figure
 
 Picture("name", "A caption.", partial(draw, t, regret))
+
+In a command's own sections, `draw` is marked with `content.drawing`.
 """
 
 import contextlib
@@ -25,7 +27,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Affine2D, Transform, offset_copy
 
-from nsbench._report.lettering import LARGE, SMALL, cut_to, fitted, inches_of
+from nsbench._report.lettering import LARGE, SMALL, cut_to, fitted, inches_of, label_room
 from nsbench._report.look import DEFAULT_LOOK, FONT_SIZE, WIDTH, Look
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
@@ -33,6 +35,7 @@ INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#7f5539")
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX"
+_LEAST_PANEL, _LEGEND_HANDLE = 2.0, 0.45  # Inches.
 PLAIN_TICKS = "{x:,.10g}"
 
 _LOOK = ContextVar("look", default=DEFAULT_LOOK)
@@ -134,8 +137,17 @@ def row_names(labels: Iterable[str], share: float = 0.45) -> list[str]:
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **subplots: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure and its axes, row by row. `subplots` goes to `Figure.subplots`, as sharex=True."""
-    figure = blank_figure(*(size or (WIDTH, 1.4 + 2.4 * rows)))
+    """A figure and its axes, row by row. `subplots` goes to `Figure.subplots`, as sharex=True.
+
+    Under --width, the figure takes that width, and rows with too little room are folded.
+    """
+    width, height = size or (WIDTH, 1.4 + 2.4 * rows)
+    width, folds = look().room() if look().width else min(width, look().room()), 1
+    if look().width:
+        fits = (n for n in range(1, columns) if columns % n == 0 and width * n / columns >= _LEAST_PANEL)
+        folds = next(fits, columns)
+    rows, columns = rows * folds, columns // folds
+    figure = blank_figure(width, height * (1 + 0.6 * (folds - 1)))
     figure.set_layout_engine("constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
 
@@ -166,6 +178,9 @@ def policy_styles(labels: Iterable[str], grey: bool = False) -> dict[str, dict[s
 def add_legend(owner: Axes | Figure, styles: dict[str, dict[str, Any]], **options: Any) -> None:
     """A legend of `line_styles`. matplotlib's own leaves out a label that starts with an underscore."""
     handles = [Line2D([], [], **style) for style in styles.values()]
+    if look().width and options.get("loc", "").startswith("outside"):
+        most = look().room() // (label_room(map(fitted, styles)) + _LEGEND_HANDLE)
+        options["ncols"] = max(1, min(options.get("ncols", 1), int(most)))
     legend = owner.legend(handles, [fitted(label).replace("_", "-") for label in styles], **options)
     for text, label in zip(legend.get_texts(), styles, strict=True):
         text.set_text(fitted(label))

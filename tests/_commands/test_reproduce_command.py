@@ -95,6 +95,18 @@ def test_a_repeat_examines_nothing_until_a_file_is_lost_or_the_code_changes(tmp_
     assert [examined(), examined()] == [True, False]
 
 
+def test_report_builds_the_reproduction_again(tmp_path, monkeypatch, blank_figures):
+    monkeypatch.setattr(reproduce, "write_report", write_report)
+    assert run("piecewise", "runs=1", "out=out") == 0
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    page = (moved / "report.html").read_bytes()
+    (moved / "report.html").unlink()
+    assert main(["report", "moved"]) == 0
+    assert (moved / "report.html").read_bytes() == page
+    assert main(["report", "moved/piecewise", "--out", "moved"]) == 2
+    assert (moved / "claims.csv").exists()
+
+
 def test_other_results_are_replaced_only_on_request(tmp_path, capsys):
     assert run("piecewise", "runs=1", "out=out") == 0
     before = (tmp_path / "out" / "comparison.csv").read_bytes()

@@ -12,7 +12,7 @@ from nsbench._commands.reproduce.regret_bands import BANDS, regret_bands
 from nsbench._commands.reproduce.uep_claims import by_horizon, theorem_1
 from nsbench._common.types import Floats
 from nsbench._report.content import Picture, drawing
-from nsbench._report.style import COLOURS, INK, MUTED, WIDTH, add_legend, line_styles, new_figure
+from nsbench._report.style import COLOURS, INK, MUTED, WIDTH, add_legend, line_styles, look, new_figure
 from nsbench._store.results import Results
 
 
@@ -74,7 +74,7 @@ def _draw_arm(trace: pd.DataFrame) -> Figure:
     for axes in (top, weight):
         shade: dict[str, Any] = {"color": MUTED, "alpha": 0.13, "linewidth": 0, "step": "mid"}
         axes.fill_between(trace.index, trace["played"], transform=axes.get_xaxis_transform(), **shade)
-    top.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    top.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2 if look().narrow else 3)
     top.set(ylabel="reward")
     weight.plot(trace["weight"], color=COLOURS[2], linewidth=1)
     weight.set(ylabel="weight λ", ylim=(-0.05, 1.05))

@@ -11,7 +11,7 @@ from nsbench._commands.tune.verdicts import FINALISTS, RISK, Verdict
 from nsbench._common.params import show
 from nsbench._report.content import Picture, ReportTable, Section, drawing
 from nsbench._report.lettering import fitted
-from nsbench._report.style import INK, PLAIN_TICKS, new_figure, tick_logs
+from nsbench._report.style import INK, PLAIN_TICKS, look, new_figure, tick_logs
 
 _MARKERS = "os^Dv<>P"
 _Axis = tuple[str, list[str]]  # Its scale, and any names for its ticks.
@@ -87,11 +87,12 @@ def _plot(points: pd.DataFrame, axes: dict[str, _Axis]) -> Figure:
         if scale == "logit":
             panel.xaxis.set_major_formatter(PLAIN_TICKS)
             panel.minorticks_off()
-    for panel in panels[::columns]:
-        panel.set_ylabel("regret")
+        if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            panel.set_ylabel("regret")
     for unused in panels[len(axes) :]:
         unused.remove()
     if points["envs"].nunique() > 1:
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        legend = panels[0].get_legend_handles_labels()
+        figure.legend(*legend, loc="outside lower center", ncols=1 if look().narrow else 3)
     tick_logs(panels[0].yaxis)
     return figure
