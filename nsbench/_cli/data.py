@@ -32,7 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         kind.add_argument("--overwrite", action="store_true", help="replace FILE if it has other content")
         return kind
 
-    add_log_options(command("log", "pools from your own logs", "CSV, TSV, gzip or Parquet", "+"))
+    add_log_options(
+        command(
+            "log",
+            "pools from your own logs",
+            "CSV, TSV, JSON lines, gzip, Excel, Parquet or a folder of it",
+            "+",
+        )
+    )
 
     obd = command(
         "obd", "pools from the Open Bandit Dataset", "a campaign's CSV, or the dataset's folder or zip"
@@ -58,6 +65,7 @@ def execute(args: argparse.Namespace) -> int:
     imported = _import(args, out)
     pools, ranking = imported.pools, imported.ranking()
     unit = "pulls" if args.kind == "log" and (args.trials or args.wide) else "rows"
+    unit = "units" if args.kind == "log" and args.event else unit
     periods = f" in {pools.n_periods:,} periods" if pools.n_periods > 1 else ""
     print(f"Wrote {out}: {pools.count.sum():,} {unit} as {len(pools.arms):,} arms{periods}.")
     for figure in imported.figures:

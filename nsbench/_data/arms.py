@@ -87,6 +87,17 @@ class ArmCodes:
         self._totals_row = column.error(-1, TOTALS_PROBLEM) if ends_in_totals else None
         return codes
 
+    @property
+    def names(self) -> list[str]:
+        """By their codes."""
+        return list(self._codes)
+
+    def keep_only(self, codes: Ints) -> Ints:
+        """Forgets the arms that have none of these `codes`, and gives them in the new numbering."""
+        (kept, codes), names = np.unique(codes, return_inverse=True), self.names
+        self._codes, self._code_of_text = {names[old]: new for new, old in enumerate(kept)}, {}
+        return codes
+
     def refuse_totals(self) -> None:
         """Call it at the end of a file."""
         if self._totals_row:

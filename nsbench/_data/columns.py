@@ -2,9 +2,10 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,15 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
 
 BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+
+
+class Chunk(NamedTuple):
+    """Some rows of the columns that were asked for. `every` gives those of all that may hold words."""
+
+    source: str
+    cells: list[Any]
+    lines: Ints
+    every: Callable[[], list[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +57,15 @@ class Column:
         """Whether each cell, less its outer spaces, passes the `test`."""
         texts, places = self.distinct
         return np.array([bool(test(text.strip())) for text in texts], dtype=bool)[places]
+
+    def fullmatches(self, pattern: str) -> NDArray[np.bool_]:
+        """As `matches`, in any letter case, and fast even where every cell is different."""
+        if isinstance(self.cells, list):
+            return self.matches(re.compile(pattern, re.IGNORECASE).fullmatch)
+        import pyarrow.compute as pc
+
+        found = pc.match_substring_regex(pc.utf8_trim_whitespace(self.cells), f"(?i)^(?:{pattern})$")
+        return found.to_numpy(zero_copy_only=False)
 
     def where(self, kept: NDArray[np.bool_]) -> "Column":
         if kept.all():

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._data.arms import is_total
 from nsbench._data.columns import Column
 from nsbench._data.log_format import LogFormat, other_places
 from nsbench._data.numbers import Numbers, is_number
 from nsbench._data.sheets import open_sheet
 from nsbench._data.streams import Readable
 from nsbench._data.times import Clock
+from nsbench._data.total_rows import is_total_label
 
 _FIRST_ROWS = 1000
 _TIME_WORDS = re.compile(
@@ -36,13 +36,13 @@ def date_columns(source: Readable, form: LogFormat) -> list[str]:
     counted = np.ones(len(columns[0].lines), dtype=bool)
     for role, column in zip(roles, columns, strict=False):
         if role in ("arm", "trials"):
-            counted &= ~column.matches(lambda text: not text.strip("0-–—") or is_total(text))
+            counted &= ~column.matches(lambda text: not text.strip("0-–—") or is_total_label(text))
     if not counted.any():
         counted[:] = True
     return [
         column.name
         for column in columns[len(roles) :]
-        if _holds_dates(column.where(counted & ~column.matches(is_total)), form, sheet.delimiter)
+        if _holds_dates(column.where(counted & ~column.matches(is_total_label)), form, sheet.delimiter)
     ]
 
 

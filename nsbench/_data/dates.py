@@ -23,6 +23,12 @@ _ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ym
 _ZONE = re.compile(r"([a-z]*)(?:([+-])([01]?\d)(?::?([0-5]\d))?)?(?:utc)?")
 _ZONE_HOURS = {"": 0, "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "jst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_WEEK = r"(?:w|wk|week|cw|kw)"
+_WEEKS = [
+    re.compile(rf"(?P<year>\d{{4}}) {_WEEK} (?P<week>\d\d?)(?: (?P<day>[1-7]))?"),
+    re.compile(rf"{_WEEK} (?P<week>\d\d?) (?P<year>\d{{4}})"),
+]
+YEAR_AND_NUMBER = re.compile(r"(\d{4})[-/_](\d\d?)", re.ASCII)
 _DIGIT_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -53,6 +59,28 @@ def digit_dates(values: Floats) -> Floats | None:
     return None if times.null_count else times.cast(pa.int64()).to_numpy().astype(np.float64)
 
 
+def digit_weeks(values: Floats) -> Floats | None:
+    """The times, if these are whole numbers that all spell a year and a week, like 202451."""
+    if (values % 1).any() or values.min() < 197001 or values.max() > 209953:
+        return None
+    times = _mondays(*np.divmod(values, 100))
+    return None if np.isnan(times).any() else times
+
+
+def unmarked_weeks(texts: list[str]) -> Floats:
+    """The times, or NaN, of years and weeks with no W between them, like 2024-51."""
+    matches = [YEAR_AND_NUMBER.fullmatch(text.strip()) for text in texts]
+    return _mondays(*np.array([match.groups() if match else (0, 0) for match in matches], dtype=float).T)
+
+
+def _mondays(year: Any, week: Any) -> Floats:
+    """When ISO weeks start, or NaN. In a year of 52, a week 53 is the start of the next year's first."""
+    new_year = (np.asarray(year, np.int64) - 1970).astype("datetime64[Y]")
+    january_4 = new_year.astype("datetime64[D]").astype(np.int64) + 3
+    days = january_4 - (january_4 + 3) % 7 + 7 * (week - 1)  # 1970 began on a Thursday.
+    return np.where((week >= 1) & (week <= 53), 86400.0 * days, np.nan)
+
+
 def _midnights(dates: list[str], order: str) -> Floats:
     texts = pd.Series([" ".join(filter(None, map("".join, _FIELD.findall(date)))) for date in dates])
     times = np.full(len(dates), np.nan)
@@ -63,6 +91,10 @@ def _midnights(dates: list[str], order: str) -> Floats:
             # The mark keeps pandas from straying from a form that looks like ISO 8601.
             found = pd.to_datetime("@" + texts[unread], format=f"@{form}", errors="coerce")
             times[unread] = (found.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    for place in np.flatnonzero(np.isnan(times)):
+        for match in filter(None, (form.fullmatch(texts[place]) for form in _WEEKS)):
+            day = int(match.groupdict().get("day") or 1)
+            times[place] = _mondays(int(match["year"]), int(match["week"])) + 86400 * (day - 1)
     return times
 
 

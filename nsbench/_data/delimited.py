@@ -1,6 +1,7 @@
 """Cutting the rows of a CSV or TSV file into columns, a chunk at a time."""
 
 import csv
+import functools
 import io
 import itertools
 import logging
@@ -12,6 +13,7 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Ints
+from nsbench._data.columns import Chunk
 from nsbench._data.header import Row
 
 CHUNK = 2_000_000  # characters
@@ -27,21 +29,33 @@ class Body:
     """
 
     def __init__(self, source: str, header: Row, start: str, stream: TextIO, keep_empty: bool) -> None:
-        self._source, self._start, self._stream = source, start, stream
+        self._source, self._header, self._start, self._stream = source, header, start, stream
         self._delimiter, self._width, self._line = header.delimiter, len(header.cells), header.last_line
         self._keep_empty, self._warned = keep_empty, False
 
-    def chunks(self, places: list[int]) -> Iterator[tuple[list[Any], Ints]]:
-        """The cells of the columns at `places`, and the line of each row."""
+    def chunks(self, places: list[int]) -> Iterator[Chunk]:
         text = self._start
         while text := text + self._stream.read(CHUNK) + self._stream.readline():
             n_lines = text.count("\n") + (not text.endswith("\n"))
             if len(text) >= WORTH_ARROW and (cells := self._cut_regular(text, n_lines, places)):
-                yield cells, np.arange(self._line + 1, self._line + n_lines + 1)
+                lines = np.arange(self._line + 1, self._line + n_lines + 1)
                 self._line += n_lines
             else:
-                yield self._cut_any(text, n_lines, places)
+                overrun: list[str] = []
+                cells, lines = self._cut_any(text, n_lines, places, overrun)
+                text += "".join(overrun)
+            yield Chunk(self._source, cells, lines, functools.partial(self._cut_again, text))
             text = ""
+
+    def _cut_again(self, text: str) -> list[Any]:
+        body = Body(self._source, self._header, text, io.StringIO(), self._keep_empty)
+        body._warned = True
+        return next(body.chunks([*range(self._width)])).cells
+
+    def _more_lines(self, taken: list[str]) -> Iterator[str]:
+        for line in iter(self._stream.readline, ""):
+            taken.append(line)
+            yield line
 
     def _cut_regular(self, text: str, n_lines: int, places: list[int]) -> list[Any] | None:
         import pyarrow as pa
@@ -69,12 +83,15 @@ class Body:
         except ValueError:
             return None
         cells = [column.combine_chunks() for column in table.columns]
-        shortest = pc.min(pc.binary_length(pc.utf8_trim_whitespace(cells[0]))).as_py()
-        return cells if table.num_rows == n_lines and (shortest or self._keep_empty) else None
+        # One column with no empty cell shows that no row is wholly empty.
+        shortest = (pc.min(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py() for column in cells)
+        return cells if table.num_rows == n_lines and (self._keep_empty or any(shortest)) else None
 
-    def _cut_any(self, text: str, n_lines: int, places: list[int]) -> tuple[list[Any], Ints]:
+    def _cut_any(
+        self, text: str, n_lines: int, places: list[int], overrun: list[str]
+    ) -> tuple[list[Any], Ints]:
         # A quoted cell may run past the end of the chunk.
-        text_lines = itertools.chain(io.StringIO(text), iter(self._stream.readline, ""))
+        text_lines = itertools.chain(io.StringIO(text), self._more_lines(overrun))
         reader = csv.reader(text_lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         columns: list[list[str]] = [[] for _ in places]
         targets, lines, done = list(zip(columns, places, strict=True)), [], 0

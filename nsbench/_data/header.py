@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from nsbench._common.errors import UsageError
 from nsbench._data.columns import listed, quoted
+from nsbench._data.money import parse_amount
 from nsbench._data.numbers import is_number
 
+HEAD_LINES = 100
 _DELIMITERS = "\t;|, "  # The comma and the space are last, as values have them too.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
@@ -27,14 +29,16 @@ class Row(NamedTuple):
     last_line: int
 
 
-def find_header(source: str, lines: list[str], wanted: Sequence[str], named: bool) -> tuple[Row, list[Row]]:
+def find_header(
+    source: str, lines: list[str], wanted: Sequence[str], named: bool, delimiter: str | None = None
+) -> tuple[Row, list[Row]]:
     """The row that names the `wanted` columns, or else the table's first full row; and all the rows.
 
     Unless the columns are `named`, the header is made up: numbers from 1, above the first row.
     """
-    delimiters = _DELIMITERS
+    delimiters, above = delimiter or _DELIMITERS, 0
     if lines and (declared := _SEP_LINE.fullmatch(lines[0].rstrip("\n"))) and declared[1] != '"':
-        delimiters, lines = declared[1], ["\n", *lines[1:]]
+        delimiters, lines, above = declared[1], ["\n", *lines[1:]], 1
     splits = [_split(lines, delimiter) for delimiter in delimiters]
     if not all(splits):
         raise UsageError(f"{source} is empty. It needs a header and rows below it.")
@@ -42,7 +46,6 @@ def find_header(source: str, lines: list[str], wanted: Sequence[str], named: boo
     if not named:
         # A column that is asked for by its number may be empty in all of these rows.
         width = max(row.width if wanted else len(row.cells) for row in rows)
-        above = int(delimiters != _DELIMITERS)
         return Row([str(place + 1) for place in range(width)], width, rows[0].delimiter, above, above), rows
     keys = set(map(name_key, wanted))
     header, most = _first_full_row(rows), 0
@@ -103,6 +106,8 @@ def _first_full_row(rows: list[Row]) -> Row:
     start = 0
     for place, (above, row) in enumerate(pairwise(rows), 1):
         if len(row.cells) > 1 and all(map(is_number, row.cells[1:])):
+            break
+        if any(parse_amount(a) and parse_amount(b) for a, b in zip(above.cells, row.cells, strict=False)):
             break
         if row.line > above.last_line + 1 and not any(is_number(cell, words=True) for cell in row.cells):
             start = place

@@ -9,12 +9,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats
 from nsbench._data.arms import TOTALS_PROBLEM, column_arms, is_total
 from nsbench._data.columns import Column, listed, quoted
 from nsbench._data.header import name_key
 from nsbench._data.labels import is_label_name, labels_log
+from nsbench._data.money import OneCurrency
 from nsbench._data.numbers import Numbers, is_number
 from nsbench._data.sheets import Sheet
+from nsbench._data.total_rows import TOTAL_LABEL, TotalRows
 
 OTHER = "other "
 
@@ -64,15 +67,28 @@ def long_batches(sheet: Sheet, form: LogFormat, advice: str, others: bool) -> It
         raise UsageError(f"{sheet.where}: --{', --'.join(places)} each need their own column.")
     if {"arm", "reward", "count"} == set(map(name_key, sheet.names)) - {"period"}:
         _log.warning(f"{sheet.source} is read as a log. If it is a pools file already, give it to env.path.")
-    elif not form.trials and (unused := _like_trials(sheet, places)):
+    elif not (form.trials or form.event) and (unused := _like_trials(sheet, places)):
         _log.warning(
             f"{sheet.source}: each row counts as one pull, and {listed(unused)} is not used. "
             f"If the rows are totals, give --trials {quoted(unused[0])}."
         )
     if others:
         places |= {OTHER + name_key(sheet.names[place]): place for place in other_places(sheet, places)}
-    for columns in sheet.batches(list(places.values())):
-        yield dict(zip(places, columns, strict=True))
+    stretches = (
+        (dict(zip(places, columns, strict=True)), every)
+        for columns, every in sheet.stretches([*places.values()])
+    )
+    if form.event:
+        yield from (batch for batch, _ in stretches)
+        return
+    numbers = Numbers(sheet.delimiter, form.decimal)
+
+    def read(role: str, column: Column) -> Floats:
+        if role == "trials":
+            return numbers.read_whole(column, blank=0).astype(float)
+        return numbers.read(column, words=True, blank=0, money=OneCurrency())
+
+    yield from (batch for batch in TotalRows().without(stretches, read) if len(batch["arm"].lines))
 
 
 def other_places(sheet: Sheet, roles: dict[str, int]) -> list[int]:
@@ -88,11 +104,19 @@ def wide_batches(sheet: Sheet, form: LogFormat, numbers: Numbers) -> Iterator[di
     sheet.require_names()
     time = {} if form.time is None else {"time": sheet.place(form.time)}
     arms: dict[int, str] = {}
+    total_rows = TotalRows()
     for columns in sheet.batches([*range(len(sheet.names))]):
         arms = arms or _wide_arms(sheet, columns, [*time.values()], form.header)
         if form.blank and len(arms) < len(columns):  # A row with no label either is no row.
             filled = ~np.all([column.blank for column in columns], axis=0)
             columns = [column.where(filled) for column in columns]
+        # A column of times or of rounds has no other use for the word.
+        labels = [
+            c for p, c in enumerate(columns) if p not in arms and (p in time.values() or _is_ordinal(c))
+        ]
+        if labels:
+            totals = np.any([column.fullmatches(TOTAL_LABEL) for column in labels], axis=0)
+            columns = [*total_rows.drop(dict(enumerate(columns)), totals, labels).values()]
         for place, column in enumerate(columns):
             if place in arms:
                 numbers.learn(column)
@@ -101,6 +125,11 @@ def wide_batches(sheet: Sheet, form: LogFormat, numbers: Numbers) -> Iterator[di
         for place, name in arms.items():
             arm = replace(columns[place], cells=[name] * len(columns[place].lines))
             yield {"arm": arm, "reward": columns[place]} | {role: columns[at] for role, at in time.items()}
+    total_rows.report()
+
+
+def _is_ordinal(labels: Column) -> bool:
+    return is_label_name(labels.name) or bool(re.search(r"\d", "".join(labels.distinct[0][:2])))
 
 
 def _wide_arms(sheet: Sheet, columns: list[Column], taken: list[int], header: bool) -> dict[int, str]:

@@ -2,24 +2,20 @@
 
 import contextlib
 import functools
+import io
 import itertools
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
-import numpy as np
-
-from nsbench._common.errors import UsageError, describe
-from nsbench._common.types import Ints
-from nsbench._data.columns import Column, quoted
+from nsbench._common.errors import UsageError
+from nsbench._data.columns import Chunk, Column, listed, quoted
 from nsbench._data.delimited import Body
-from nsbench._data.header import find_column, find_header, name_key
-from nsbench._data.streams import Readable, open_text, reading
-
-_HEAD_LINES = 100
-_PARQUET_ROWS = 200_000
+from nsbench._data.header import HEAD_LINES, find_column, find_header, name_key
+from nsbench._data.json_lines import Records, is_json_lines
+from nsbench._data.streams import Readable, open_text, signature
 
 _log = logging.getLogger("nsbench")
 
@@ -33,7 +29,7 @@ class Sheet:
     names: list[str]
     delimiter: str
     unit: str
-    chunks: Callable[[list[int]], Iterator[tuple[list[Any], Ints]]]
+    chunks: Callable[[list[int]], Iterator[Chunk]]
     first_rows: Sequence[list[str]] = ()
     not_text: Collection[int] = ()  # The places of columns that cannot be read, such as lists.
 
@@ -51,17 +47,26 @@ class Sheet:
 
     def batches(self, places: list[int]) -> Iterator[list[Column]]:
         """The columns at `places`, some rows at a time."""
+        return (columns for columns, _ in self.stretches(places))
+
+    def stretches(self, places: list[int]) -> Iterator[tuple[list[Column], Callable[[], list[Column]]]]:
+        """Each batch, with a slower way to get the same rows of every column that may hold words."""
         names, rows = [self.names[place] for place in places], 0
-        for cells, lines in self.chunks(places):
-            if len(lines):
-                yield [
-                    Column(self.source, *pair, lines, self.unit) for pair in zip(names, cells, strict=True)
+        for chunk in self.chunks(places):
+            if len(lines := chunk.lines):
+                columns = [
+                    Column(chunk.source, *pair, lines, self.unit)
+                    for pair in zip(names, chunk.cells, strict=True)
                 ]
+                yield columns, functools.partial(self._every_column, chunk)
             if (rows + len(lines)) // 5_000_000 > rows // 5_000_000:
                 _log.info(f"{self.source}: {rows + len(lines):,} rows so far")
             rows += len(lines)
         if not rows:
             raise UsageError(f"{self.where}: there are no rows below the header.")
+
+    def _every_column(self, chunk: Chunk) -> list[Column]:
+        return [Column(chunk.source, "", cells, chunk.lines, self.unit) for cells in chunk.every()]
 
 
 @contextlib.contextmanager
@@ -72,77 +77,54 @@ def open_sheet(
     keep_empty: bool = False,
     quiet: bool = False,
 ) -> Iterator[Sheet]:
-    """Opens CSV, TSV, gzip or Parquet, whatever its name. The `wanted` names help to find the header.
+    """Opens CSV, TSV, JSON lines, gzip, Parquet or a workbook, whatever its name.
 
-    Rows that are wholly empty are left out; with `keep_empty`, only those that have no separator.
+    The `wanted` names help to find the header. Rows that are wholly empty are left out; with `keep_empty`,
+    only those that have no separator. With `quiet`, it does not say what else it passes over.
     """
-    if isinstance(source, Path) and _is_parquet(source):
-        with _open_parquet(source, header) as sheet:
-            yield sheet
-        return
-    with open_text(source) as stream:
-        name, head = str(source), list(itertools.islice(iter(stream.readline, ""), _HEAD_LINES))
-        top, rows = find_header(name, head, wanted, header)
+    name, start = str(source), signature(source)
+
+    def delimited(name: str, head: list[str], stream: TextIO, unit: str, delimiter: str | None) -> Sheet:
+        top, rows = find_header(name, head, wanted, header, delimiter)
         if not quiet and (above := [row for row in rows if row.line < top.line]):
             more = f" and {len(above) - 1} more" if len(above) > 1 else ""
             title = quoted(head[above[0].line - 1].strip())
-            _log.warning(f"{name}: the header is on line {top.line}; skipped {title}{more} above it.")
+            _log.warning(f"{name}: the header is on {unit} {top.line}; skipped {title}{more} above it.")
         body = Body(name, top, "".join(head[top.last_line :]), stream, keep_empty)
-        where, below = f"{name}, line {top.line + (not header)}", [r.cells for r in rows if r.line > top.line]
-        yield Sheet(name, where, top.cells, top.delimiter, "line", body.chunks, below)
+        where, below = (
+            f"{name}, {unit} {top.line + (not header)}",
+            [r.cells for r in rows if r.line > top.line],
+        )
+        return Sheet(name, where, top.cells, top.delimiter, unit, body.chunks, below)
+
+    if isinstance(source, Path) and (start == b"PAR1" or source.is_dir()):
+        from nsbench._data.parquet import Parts, find_parts  # Slow to import.
+
+        files, others = find_parts(source) if source.is_dir() else ([source], [])
+        if others and not quiet:
+            _log.warning(f"{name}: skipped {listed(others)}, as only a folder's Parquet files are read.")
+        parts = Parts(source, files)
+        yield Sheet(name, name, _named(parts.names, header), ",", "row", parts.chunks, (), parts.not_text)
+    elif isinstance(source, Path) and start == b"PK\x03\x04":
+        from nsbench._data.workbook import sheet_as_csv
+
+        title, text = sheet_as_csv(source, wanted if header else ())
+        cells = io.StringIO(text)
+        yield delimited(f"{name}, sheet {quoted(title)}", _head(cells), cells, "row", ",")
+    else:
+        with open_text(source) as stream:
+            if is_json_lines(name, head := _head(stream)):
+                records = Records(name, itertools.chain(head, stream), wanted if header else ())
+                yield Sheet(
+                    name, name, _named(records.names, header), ",", "line", records.chunks, records.first_rows
+                )
+            else:
+                yield delimited(name, head, stream, "line", None)
 
 
-def _is_parquet(path: Path) -> bool:
-    with reading(path):
-        if not path.is_file():  # A pipe can be read only once.
-            return False
-        with path.open("rb") as file:
-            return file.read(4) == b"PAR1"
+def _head(stream: TextIO) -> list[str]:
+    return list(itertools.islice(iter(stream.readline, ""), HEAD_LINES))
 
 
-@contextlib.contextmanager
-def _open_parquet(path: Path, header: bool) -> Iterator[Sheet]:
-    import pyarrow as pa
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = [name.strip() if header else str(i) for i, name in enumerate(file.schema_arrow.names, 1)]
-            chunks = functools.partial(_parquet_chunks, path, file)
-            yield Sheet(
-                str(path), str(path), names, ",", "row", chunks, not_text=_not_text(file.schema_arrow)
-            )
-    except (pa.ArrowException, OSError) as error:
-        raise UsageError(
-            f"{path} is truncated or damaged Parquet ({describe(error)}). Save it again."
-        ) from None
-
-
-def _parquet_chunks(path: Path, file: Any, places: list[int]) -> Iterator[tuple[list[Any], Ints]]:
-    names, done = [file.schema_arrow.names[place] for place in places], 0
-    for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
-        yield [_as_text(path, name, batch[name]) for name in names], np.arange(len(batch)) + done + 1
-        done += len(batch)
-
-
-def _not_text(schema: Any) -> list[int]:
-    import pyarrow as pa
-
-    kinds = pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary
-    return [
-        place
-        for place, kind in enumerate(schema.types)
-        if isinstance(kind, pa.BaseExtensionType) or any(is_kind(kind) for is_kind in kinds)
-    ]
-
-
-def _as_text(path: Path, name: str, cells: Any) -> Any:
-    """Typed values take the same road as a CSV's. Arrow's text for a number reads back exactly."""
-    import pyarrow as pa
-
-    if pa.types.is_timestamp(cells.type):
-        cells = cells.cast(pa.timestamp(cells.type.unit))  # In UTC, with no need of a time-zone database.
-    try:
-        return cells.cast(pa.string()).fill_null("")
-    except pa.ArrowException:
-        raise UsageError(f"{path}: column {quoted(name)} holds {cells.type}, not text or numbers.") from None
+def _named(names: list[str], header: bool) -> list[str]:
+    return [name.strip() if header else str(number) for number, name in enumerate(names, 1)]

@@ -24,8 +24,8 @@ _FIRST_THAT_FITS: dict[str, Any] = {
     "preemptive_behaviour": False,
 }
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip or a spreadsheet workbook. Unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
+    b"PK\x03\x04": "a zip or a packed workbook. Unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook. Save it as .xlsx with no password, or as CSV",
     b"BZh9": "compressed with bzip2. Unpack it, or use gzip",
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
@@ -45,6 +45,15 @@ def reading(source: Readable) -> Iterator[None]:
     except OSError as error:
         cause = "it is a folder; name a file in it" if source.is_dir() else error.strerror or error
         raise UsageError(f"cannot read {source}: {cause}.") from None
+
+
+def signature(source: Readable) -> bytes:
+    """The first bytes of a file on disk. A pipe, which can be read only once, has none."""
+    with reading(source):
+        if not (isinstance(source, Path) and source.is_file()):
+            return b""
+        with source.open("rb") as file:
+            return file.read(4)
 
 
 @contextlib.contextmanager

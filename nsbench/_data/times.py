@@ -5,7 +5,7 @@ import numpy as np
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
 from nsbench._data.columns import Column
-from nsbench._data.dates import digit_dates, read_stamps
+from nsbench._data.dates import YEAR_AND_NUMBER, digit_dates, digit_weeks, read_stamps, unmarked_weeks
 from nsbench._data.numbers import Numbers, is_number
 
 USUAL_PERIODS = 10
@@ -17,6 +17,7 @@ class Clock:
     """Reads times in every way that has fitted all rows so far, since a late row may be the one that decides.
 
     The readings of dates are dmy, mdy and ymd. Those of numbers are digits (20240131) and number.
+    Either may be weeks (2024-51, 202451), which holds only where some row cannot be a month.
     """
 
     def __init__(self, date_order: str | None) -> None:
@@ -45,11 +46,19 @@ class Clock:
         fitting = (n for n in (1, 1e3, 1e6, 1e9) if _YEAR_2000 <= marks[0] / n <= marks[-1] / n < _YEAR_2100)
         return next(fitting, None) if reading == "number" else None
 
-    def finish(self) -> tuple[str, float, float, int]:
-        """The reading that holds, its earliest and latest times, and the periods that suit it."""
+    def reading(self) -> str:
+        """The reading that holds, once all rows are read."""
         if self._ambiguity and len(self._marks) > 1:
             raise self._ambiguity
-        reading, marks = next(iter(self._marks.items()))
+        return next(iter(self._marks))
+
+    def keep_only(self, times: Floats) -> None:
+        """Forgets the times of rows that turned out not to count."""
+        self._marks = {self.reading(): _marked(np.zeros(0), times)}
+
+    def finish(self) -> tuple[str, float, float, int]:
+        """The reading that holds, its earliest and latest times, and the periods that suit it."""
+        marks = self._marks[reading := self.reading()]
         gaps = np.diff(marks)
         # A period for each day, week or month, where there are few. Rounding lets months differ in length.
         steps = np.rint(gaps / gaps.min(initial=np.inf)).sum()
@@ -57,23 +66,29 @@ class Clock:
 
     def _first_readings(self, text: str) -> list[str]:
         if is_number(text):
-            return ["digits", "number"]
+            return ["digits", "weeks", "number"]
+        if YEAR_AND_NUMBER.fullmatch(text):
+            return [*([self._date_order] if self._date_order else ["dmy", "mdy"]), "weeks"]
         if self._date_order:
             return [self._date_order]
         could_start_with_year = text[:2].isdigit() and text[2:3] == text[5:6] == "-"
         return ["dmy", "mdy", "ymd"] if could_start_with_year else ["dmy", "mdy"]
 
     def _read_numbers(self, values: Floats) -> dict[str, Floats]:
-        dates = digit_dates(values) if "digits" in self._marks else None
-        return {"number": values} if dates is None else {"digits": dates, "number": values}
+        readers = {"digits": digit_dates, "weeks": digit_weeks}
+        readings = {name: read(values) for name, read in readers.items() if name in self._marks}
+        return {name: times for name, times in readings.items() if times is not None} | {"number": values}
 
     def _read_dates(self, column: Column) -> dict[str, Floats]:
-        readings = read_stamps(column.cells, list(self._marks))
+        readings = read_stamps(column.cells, [order for order in self._marks if order != "weeks"])
+        if "weeks" in self._marks:
+            readings["weeks"] = unmarked_weeks(column.distinct[0])[column.distinct[1]]
         unread = {order: np.isnan(times) for order, times in readings.items()}
         fitting = {order: times for order, times in readings.items() if not unread[order].any()}
         if not fitting:
             raise self._misfit(column, max(int(rows.argmax()) for rows in unread.values()))
-        differing = np.flatnonzero(np.ptp(list(fitting.values()), axis=0))
+        orders = [times for order, times in fitting.items() if order != "weeks"]
+        differing = np.flatnonzero(np.ptp(orders, axis=0) if orders else [])
         if len(differing) and not self._ambiguity:
             options = " or ".join(f"--date-order {order}" for order in fitting)
             problem = f"is ambiguous: no row shows whether the day or the month comes first. Give {options}."

@@ -1,6 +1,11 @@
-import pytest
+from pathlib import Path
 
-from nsbench._data import counter, delimited, streams
+import numpy as np
+import pytest
+from data_forms import saved
+
+from nsbench._data import counter, delimited, json_lines, streams
+from nsbench._data.pools_file import read_pools
 
 
 @pytest.fixture(params=["csv module", "arrow, in small chunks"])
@@ -10,4 +15,22 @@ def road(request, monkeypatch):
         monkeypatch.setattr(delimited, "WORTH_ARROW", 0)
         monkeypatch.setattr(delimited, "CHUNK", 30)
         monkeypatch.setattr(counter, "_FIRST_MERGE", 2)
+        monkeypatch.setattr(json_lines, "ROWS", 2)
         monkeypatch.setattr(streams, "BLOCK", 8)
+
+
+@pytest.fixture
+def data_log(cli, tmp_path):
+    """Imports files with these contents. Gives each arm's (pulls, total reward), and the messages."""
+
+    def run(options, *contents, status=0):
+        names = [saved(tmp_path, content, f"{i}.csv").name for i, content in enumerate(contents)]
+        found, _, err = cli(f"data log {' '.join(names)} {options} --out pools.csv --overwrite")
+        assert found == status, err
+        if status:
+            return err
+        pools = read_pools(Path("pools.csv"))
+        sums = [np.bincount(pools.arm, weights) for weights in (pools.count, pools.count * pools.reward)]
+        return dict(zip(pools.arms, zip(*sums, strict=True), strict=True)), err
+
+    return run

@@ -3,8 +3,10 @@
 import csv
 import gzip
 import io
+import json
 import re
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -26,6 +28,21 @@ def decimal_commas(rows):
 def parquet(rows):
     buffer = io.BytesIO()
     pq.write_table(pa.table({name: cells for name, *cells in zip(*rows, strict=True)}), buffer)
+    return buffer.getvalue()
+
+
+def json_lines(rows):
+    return "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:])
+
+
+def workbook(*hidden, **sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
     return buffer.getvalue()
 
 
@@ -57,6 +74,11 @@ FORMS = {
     "gzip": lambda rows: gzip.compress(text(rows).encode()),
     "gzipped utf-16": lambda rows: gzip.compress(text(rows).encode("utf-16")),
     "parquet": parquet,
+    "json lines": json_lines,
+    "gzipped json lines": lambda rows: gzip.compress(
+        json_lines(rows).replace("\n", "\r\n\r\n").encode("utf-8-sig")
+    ),
+    "workbook": lambda rows: workbook(data=rows),
 }
 
 

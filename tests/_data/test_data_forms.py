@@ -131,7 +131,7 @@ def test_order_of_arms(tmp_path, names, order):
         ('a,1,1\n"b,1,1\nc,1,1\n', "line 3: a quotation mark is unclosed"),
         ('a,0.5,1\nb,"0,5",1\n', "line 3: '0,5' in column 'reward' does not fit the file's decimal mark"),
         ('a,1,1\nb,"1,234",1\n', "line 3: '1,234' in column 'reward' could be 1.234 or 1234"),
-        ("a,1,1\nb,1,1\nTotal,2,2\n", "line 4: 'Total' in column 'arm' looks like a row of totals"),
+        ("a,1,1\nb,1,1\nTotal,1,2\n", "line 4: 'Total' in column 'arm' looks like a row of totals"),
         ("a,1,1\na,0,1\n", "has a single arm, 'a'"),
         ("\n", "line 1: there are no rows"),
     ],

@@ -9,7 +9,7 @@ from data_forms import rows_of, saved, text
 
 from nsbench._common.errors import UsageError
 from nsbench._data import delimited, sheets
-from nsbench._data.logs import LogFormat, read_log
+from nsbench._data.logs import Log, LogFormat, read_log
 
 # 96 hours over a leap day, so that each of 96 periods is an hour.
 START = dt.datetime(2024, 2, 27, tzinfo=dt.UTC)
@@ -23,6 +23,13 @@ def periods_of(tmp_path, times, periods, date_order=None):
         [saved(tmp_path, text(rows))], LogFormat("arm", "reward", "when", date_order, periods=periods)
     )
     return pools.period[pools.arm.argsort()].tolist()
+
+
+def span_of(tmp_path, times):
+    rows = [["when", "arm", "reward"], *([time, arm, 1] for arm, time in enumerate(times))]
+    log = Log([saved(tmp_path, text(rows))], LogFormat("arm", "reward", "when"))
+    list(log.batches())
+    return tuple(str(dt.datetime.fromtimestamp(t, dt.UTC).date()) for t in log.span) if log.dated else None
 
 
 @pytest.mark.parametrize(
@@ -67,6 +74,33 @@ def test_dates_alone(tmp_path, spell):
     assert periods_of(tmp_path, days, 3) == [2, 0, 0, 1, 1, 2]
 
 
+@pytest.mark.parametrize(
+    "spell", ["%G%V", "%G-W%V", "%GW%V", "%G-w%V-1", "%G-%V", "%G/%V", "%G week %V", "KW %V/%G", "W%V %G"]
+)
+@pytest.mark.parametrize(
+    "monday", [dt.date(2024, 12, 16), dt.date(2020, 12, 21)], ids=["52 weeks", "53 weeks"]
+)
+def test_years_and_weeks(tmp_path, road, spell, monday):
+    mondays = [monday + dt.timedelta(weeks=week) for week in (3, 2, 0, 1)]
+    times = [day.strftime(spell) for day in mondays]
+    assert periods_of(tmp_path, times, 4) == periods_of(tmp_path, times, None) == [3, 2, 0, 1]
+    assert span_of(tmp_path, times) == (str(monday), str(mondays[0]))
+
+
+@pytest.mark.parametrize(
+    ("times", "span"),
+    [
+        (["202401", "202412"], ("2024-01-01", "2024-12-01")),
+        (["2024-01", "2024-12"], ("2024-01-01", "2024-12-01")),
+        (["202401", "202412", "202413"], ("2024-01-01", "2024-03-25")),
+        (["202452", "202453", "202501"], ("2024-12-23", "2024-12-30")),
+        (["202452", "202454"], None),
+    ],
+)
+def test_months_unless_a_row_must_be_a_week(tmp_path, road, times, span):
+    assert span_of(tmp_path, times) == span
+
+
 def test_typed_parquet(tmp_path):
     times = pa.array(MOMENTS, pa.timestamp("ms", "Asia/Tokyo"))
     columns = {"when": times, "arm": pa.array(list("aabbab")).dictionary_encode(), "reward": [True] * 6}
@@ -93,7 +127,7 @@ def test_day_or_month_first(tmp_path):
 
 
 def test_a_late_row_settles_the_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "_HEAD_LINES", 2)
+    monkeypatch.setattr(sheets, "HEAD_LINES", 2)
     monkeypatch.setattr(delimited, "CHUNK", 1)
     times = ["01/01/2024", "01/03/2024", "04/01/2024", "02/02/2024"]
     assert periods_of(tmp_path, [*times, "01/13/2024"], 2) == [0, 0, 1, 0, 0]
@@ -108,6 +142,7 @@ def test_a_late_row_settles_the_order(tmp_path, monkeypatch):
         (["2024-01-01", "2024-01-02 25:00"], "line 3: .* not a date"),
         (["2024-01-01", "2024-01-02 10:00 XYZ"], "line 3: .* not a date"),
         (["2024-01-01", "today"], "line 3: .* not a date"),
+        (["2024-W01", "2024-W54"], "line 3: .* not a date"),
         (["2024-01-01", ""], "line 3: column 'when' is empty"),
         (["1700000000", "soon"], "line 3: 'soon' .* not a number"),
         (["24-01-31", "24-01-30"], "line 2: .* ambiguous.* --date-order ymd"),

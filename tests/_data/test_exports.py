@@ -22,23 +22,6 @@ BY_AD = "--arm ad --reward clicks"
 TRIALS = f"{BY_AD} --trials impressions"
 
 
-@pytest.fixture
-def data_log(cli, tmp_path):
-    """Imports files with these contents. Gives each arm's (pulls, total reward), and the messages."""
-
-    def run(options, *contents, status=0):
-        names = [saved(tmp_path, content, f"{i}.csv").name for i, content in enumerate(contents)]
-        found, _, err = cli(f"data log {' '.join(names)} {options} --out pools.csv --overwrite")
-        assert found == status, err
-        if status:
-            return err
-        pools = read_pools(Path("pools.csv"))
-        sums = [np.bincount(pools.arm, weights) for weights in (pools.count, pools.count * pools.reward)]
-        return dict(zip(pools.arms, zip(*sums, strict=True), strict=True)), err
-
-    return run
-
-
 @pytest.mark.parametrize("form", FORMS)
 def test_totals_and_wide_logs_in_every_form(tmp_path, road, form):
     totals = read_log(
@@ -149,8 +132,8 @@ def test_wide_logs(data_log, road):
         ("--wide", "a,b,Total\n1,0,1", "'Total' looks like a column of totals"),
         (
             "--wide",
-            "day,a,b\nMon,1,0\nTotal,1,0",
-            "line 3: 'Total' in column 'day' looks like a row of totals",
+            "plan,a,b\nBasic,1,0\nTotal,1,0",
+            "line 3: 'Total' in column 'plan' looks like a row of totals",
         ),
         ("--wide", "0,1,0\n1,0,0", "--no-header"),
         ("--wide --arm a", "a,b\n1,0", "Drop --arm"),
