@@ -16,7 +16,8 @@ from nsbench._data.total_rows import is_total_label
 
 _FIRST_ROWS = 1000
 _TIME_WORDS = re.compile(
-    r"date|datum|time|stamp|week|month|\b(ts|dt|ds|day|hour|epoch|when|created|period|y+m+d*)\b| (at|on)$"
+    r"\bdate|datum|time|stamp|week|month"
+    r"|\b(ts|dt|ds|day|hour|epoch|when|created|updated|period|y+m+d*)\b| (at|on)$"
 )
 _VERSION = re.compile(r"(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")
 
@@ -36,7 +37,7 @@ def date_columns(source: Readable, form: LogFormat) -> list[str]:
     counted = np.ones(len(columns[0].lines), dtype=bool)
     for role, column in zip(roles, columns, strict=False):
         if role in ("arm", "trials"):
-            counted &= ~column.matches(lambda text: not text.strip("0-–—") or is_total_label(text))
+            counted &= ~column.matches(lambda text: not text.strip("0.-–—") or is_total_label(text))
     if not counted.any():
         counted[:] = True
     return [

@@ -16,7 +16,6 @@ from nsbench._data.header import name_key
 
 ROWS = 10_000
 _MOST_AHEAD = 200_000  # rows
-_OBJECT = re.compile(r'\s*\{\s*("[^"]*"\s*:|\})')
 _DOCUMENT = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 # Numbers stay as they were written, so that a long id loses no digits.
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
@@ -27,12 +26,19 @@ _log = logging.getLogger("nsbench")
 def is_json_lines(source: str, head: list[str]) -> bool:
     """Whether the first lines are mostly objects: a CSV may have one for a title."""
     lines = [line for line in head if line.strip()]
-    if lines and lines[0].rstrip().endswith("}") and _OBJECT.match(lines[0]):
-        return 2 * sum(line.lstrip().startswith("{") for line in lines) >= len(lines)
-    if _DOCUMENT.match("".join(lines[:3])):
+    objects = [line.lstrip().startswith("{") and _is_json(line) for line in lines]
+    if lines and not objects[0] and _DOCUMENT.match("".join(lines[:3])) and not any(objects[:-2]):
         fix = "For an array, run: jq -c '.[]'"
         raise UsageError(f"{source} is JSON, but it needs one whole object on each line. {fix}")
-    return False
+    return any(objects) and 2 * sum(objects) >= len(lines)
+
+
+def _is_json(line: str) -> bool:
+    try:
+        _decode(line)
+    except (json.JSONDecodeError, RecursionError):
+        return False
+    return True
 
 
 class Records:

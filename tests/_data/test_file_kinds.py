@@ -51,6 +51,8 @@ def test_json_keys_that_come_late(data_log, road):
     [
         ('{"ad": "a", "paid": 1}\n\n{"ad": "b", "pa', "line 3: not a JSON object (Unterminated string"),
         ('{"ad": "a", "paid": 1}\n[1]', "line 2: not a JSON object"),
+        ('# May\n{"ad": "a", "paid": 1}', "line 1: not a JSON object"),
+        ('[\n{"ad": "a"},\n{"ad": "b"}\n]', "one whole object on each line"),
         ('[{"ad": "a", "paid": 1}]', "one whole object on each line"),
         ('[\n  {\n    "ad": "a"\n  }\n]', "one whole object on each line"),
         ('{"ad": "a", "cost": 1}', "no column 'paid' among 'ad', 'cost'"),

@@ -50,6 +50,8 @@ def test_epoch_numbers_are_dates(tmp_path, ticks):
         ("event_ts", ["1700000000", "1700000001"], True),
         ("order_id", ["20240131", "20240201"], False),
         ("user", ["1700000000", "1700000001"], False),
+        ("candidate_id", ["1700000000", "1700000001"], False),
+        ("week", ["202452", "202501"], True),
         ("time", ["12", "15"], False),
         ("version", ["1.2.10", "1.2.11"], False),
         ("paid_at", ["2024-01-31", ""], False),
