@@ -29,7 +29,7 @@ def test_guide_runs_as_written(guide):
         elif name:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text)
-    assert {"service": "mostly spring", "evaluate": "Verdict: deploy"}.get(guide, "avg rank") in printed
+    assert {"service": "mostly spring", "evaluate": "Verdict: ship photo"}.get(guide, "avg rank") in printed
 
 
 @pytest.mark.parametrize(("group", "page"), [("policy", "policies.md"), ("env", "environments.md")])

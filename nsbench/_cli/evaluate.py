@@ -17,6 +17,7 @@ _EPILOG = """keys: those of 'nsbench run' but env=, and
   env.batch=N env.delay=N  how late rewards reach a policy, in trials
   env.horizon=N            the rounds to play (default: the log's trials, up to a limit)
   env.lifetimes=always     every arm is live throughout, and not only where the log has it
+  env.shuffle=true         your own policies too meet the arms in a new order in each world
   runs=N                   the worlds to draw (default: fewer for a longer log)
 
 example:
@@ -28,7 +29,14 @@ log = logging.getLogger("nsbench")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s LOG... --arm COL --reward COL [OPTIONS] [KEY=VALUE ...]"
     add_overrides(parser)
-    add_log_options(parser, propensity=True)
+    add_log_options(parser, evaluating=True)
+    parser.add_argument(
+        "--ignore",
+        metavar="COL,...",
+        action="append",
+        default=[],
+        help="columns that say nothing of the visitor or of the split, and must not withhold the verdict",
+    )
     parser.epilog = _EPILOG
 
 
@@ -36,18 +44,19 @@ def execute(args: argparse.Namespace) -> int:
     form = log_format(args)
     words = args.overrides
     # Partitioned exports have names such as date=2024-03-01/part.csv.
-    args.overrides = [word for word in words if _KEY.match(word) and not os.path.isfile(word)]  # noqa: PTH113 (a long name raises)
+    args.overrides = [word for word in words if _KEY.match(word) and not os.path.exists(word)]  # noqa: PTH110 (a long name raises)
     sources = [user_path(word) for word in words if word not in args.overrides]
     if not sources:
         raise UsageError("name the log: nsbench evaluate LOG --arm COL --reward COL.")
     overrides, catalog = read_overrides(args)
+    ignored = [name.strip() for names in args.ignore for name in names.split(",")]
 
     from nsbench._commands.evaluate.command import evaluate
     from nsbench._commands.evaluate.report import write_evaluation
     from nsbench._commands.evaluate.wording import printed
 
-    evaluation = evaluate(sources, form, overrides, catalog, args.command_line)
-    write_evaluation(*evaluation)
-    log.info("evaluation.csv and report.html are in %s", evaluation.results.folder)
-    print(printed(evaluation.history, evaluation.model, evaluation.settings))
+    evaluation = evaluate(sources, form, overrides, catalog, args.command_line, ignored)
+    write_evaluation(evaluation)
+    log.info("arms.csv, evaluation.csv and report.html are in %s", evaluation.out.folder)
+    print(printed(evaluation))
     return 0

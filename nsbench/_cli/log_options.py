@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 MAX_PERIODS = 100_000
 
 
-def add_log_options(parser: argparse.ArgumentParser, propensity: bool = False) -> None:
-    evaluating = propensity
+def add_log_options(parser: argparse.ArgumentParser, evaluating: bool = False) -> None:
     parser.set_defaults(evaluating=evaluating)
     add = parser.add_argument_group("reading the log").add_argument
     add("--arm", metavar="COL", help="the column of arm names")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import describe
-from nsbench._common.types import Floats, Mask, Rng
+from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench._engine import loop
 from nsbench._engine.detection import Changes
 from nsbench._engine.loop import Ledger, Record
@@ -17,7 +17,7 @@ from nsbench._engine.players import Held, Late, among_live_arms
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.timing import Stopwatch
 from nsbench._usercode.sources import is_library
-from nsbench.envs.base import Block, Environment
+from nsbench.envs.base import Block, Environment, reordered
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -27,7 +27,10 @@ class InvalidArm(Exception):
 
 
 class Run:
-    """`masked` says whether the policy is shown the live arms. `held` is for rewards that come late."""
+    """`masked` says whether the policy is shown the live arms. `held` is for rewards that come late.
+
+    With an `order`, the policy's arm i is the environment's arm `order[i]`, here and in the ledger.
+    """
 
     def __init__(
         self,
@@ -38,6 +41,7 @@ class Run:
         masked: bool,
         held: Held | None,
         changes: Changes | None,
+        order: Ints | None = None,
     ) -> None:
         self.env, self.policy, self.seed, self.ledger = env, policy, seed, ledger
         self.rng = generator(seed, POLICY)
@@ -45,7 +49,7 @@ class Run:
         self._blocks = env.blocks(generator(seed, ENVIRONMENT))
         self._clock = np.zeros(1, np.int64)
         self._masked, self._held, self._absent_choice = masked, held, np.full(1, -1)
-        self.changes = changes
+        self.changes, self.order = changes, order
         self._next_block()
 
     @property
@@ -84,6 +88,8 @@ class Run:
 
     def _next_block(self) -> None:
         self.block: Block = next(self._blocks)
+        if self.order is not None:
+            self.block = reordered(self.block, self.order)
         if self.changes:
             self.changes.see(self.block)
         rounds = len(self.block.draws)

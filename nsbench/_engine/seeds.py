@@ -4,7 +4,7 @@ import numpy as np
 
 from nsbench._common.types import Rng
 
-ENVIRONMENT, POLICY, GLOBALS = range(3)
+ENVIRONMENT, POLICY, GLOBALS, ARM_ORDER = range(4)
 
 
 def seed_sequence(seed: int, stream: int) -> np.random.SeedSequence:

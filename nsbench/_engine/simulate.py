@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nsbench._common.types import Ints
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
 from nsbench._engine import loop, players
@@ -88,7 +89,7 @@ class _Simulation:
                 wanted = env.has_absent_arms or not self.job.policy.built_in
                 self.masked = wanted and honours_absent_arms(policy)
             held = new_held(self.job.batch, self.job.delay, env.horizon)
-            run = Run(env, policy, seed, ledger, self.masked, held, self._changes())
+            run = Run(env, policy, seed, ledger, self.masked, held, self._changes(), self._order(seed))
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(seed, None, explain(error))
             return None
@@ -97,6 +98,10 @@ class _Simulation:
             self.watch = Stopwatch(self.job, self.compiled)
             self.watch.allow_for(self.loops[0], run.player(), run.block, run.record, 0, 0, run.rng)
         return run
+
+    def _order(self, seed: int) -> Ints | None:
+        """An oracle is told of the arms in the environment's own order."""
+        return None if self.is_oracle else self.env.arm_order(seed, self.job.policy.built_in)
 
     def _changes(self) -> Changes | None:
         """Runs share what the first finds, if their means are sure to be the same."""
@@ -139,13 +144,15 @@ class _Simulation:
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(run.seed, run.round, explain(error))
         self.cpu_seconds[row] = self.watch.take()
+        if run.order is not None:
+            self.arrays["arm"][row] = run.order[self.arrays["arm"][row]]
 
     def _trace(self, row: int, point: int, run: Run) -> None:
         """Records the policy's view of each arm beside the true mean, in the units that the policy sees."""
         low, high = self.env.reward_range
         for name, values in traced(run.policy, (run.last_means() - low) / (high - low)).items():
             rows = self._rows_of(f"trace_{name}", (len(self.rounds), self.env.n_arms), np.float32)
-            rows[row, point] = values
+            rows[row, point, slice(None) if run.order is None else run.order] = values
 
     def _rows_of(self, key: str, shape: tuple[int, ...], kind: type) -> NDArray[Any]:
         if key not in self.arrays:

@@ -101,6 +101,13 @@ class Block(NamedTuple):
         return self.urns.draw(self.urn_of[row, arm], draw)
 
 
+def reordered(block: Block, order: Ints) -> Block:
+    """The same rounds, with arm `order[i]` as arm i."""
+    by_arm = ["means", "urn_of", "available"] + ["draws"] * (block.kind >= GIVEN)
+    moved = {name: table.take(order, axis=1) for name in by_arm if len(table := getattr(block, name))}
+    return block._replace(**moved, contenders=np.argsort(order)[block.contenders])
+
+
 class Environment:
     """The arms' means and rewards over time. One instance serves every seed."""
 
@@ -126,6 +133,10 @@ class Environment:
     def blocks(self, rng: Rng) -> Iterator[Block]:
         """Covers the horizon in order. All randomness comes from `rng`."""
         raise NotImplementedError
+
+    def arm_order(self, seed: int, built_in: bool) -> Ints | None:
+        """The order in which a policy, built in or not, meets the arms in one run. None is their own."""
+        return None
 
     def doubts(self) -> list[str]:
         """Reasons not to trust results on it."""

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,10 @@ import pytest
 import nsbench
 from nsbench._commands.evaluate import plan, wording
 from nsbench._commands.evaluate.command import evaluate
-from nsbench._commands.evaluate.history import Events, history_of
+from nsbench._commands.evaluate.events import Events
+from nsbench._commands.evaluate.history import history_of
+from nsbench._commands.evaluate.model import Model
 from nsbench._commands.evaluate.replay import replay_all
-from nsbench._commands.evaluate.worlds import Model
 from nsbench._config.catalog import Catalog
 from nsbench._config.overrides import parse_overrides
 from nsbench._data.logs import LogFormat
@@ -39,7 +41,7 @@ def evaluated(keys, form=None):
     overrides = parse_overrides(f"{QUICK} {keys}".split(), Catalog())
     evaluation = evaluate([Path("ads.csv")], form, overrides, Catalog(), "")
     table = pd.concat(findings.table() for findings in evaluation.settings).set_index(["method", "policy"])
-    return evaluation, table, wording.printed(*evaluation[:3])
+    return evaluation, table, wording.printed(evaluation)
 
 
 def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli, blank_figures):
@@ -56,7 +58,7 @@ def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli, blank_figures):
     assert table.loc["epsilon_greedy", "uplift_low"] < 0.9 * 0.75 < table.loc["epsilon_greedy", "uplift_high"]
     assert table.loc["uniform", "uplift_low"] < 0 < table.loc["uniform", "uplift_high"]
     page = Path("out/report.html").read_text()
-    assert page.count("<img") == 3
+    assert page.count("<img") == 4
     assert "&lt;b&gt;" in page
 
     assert cli(command)[:2] == (0, printed)
@@ -66,12 +68,87 @@ def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli, blank_figures):
     assert Path("out/evaluation.csv").read_text() == "mine"
 
 
-@pytest.mark.parametrize(("keys", "is_named"), [("", True), ("policy=uniform", False)])
-def test_the_default_list_says_when_to_add_foresight(cli, monkeypatch, blank_figures, keys, is_named):
-    monkeypatch.setattr(plan, "DEFAULT_POLICIES", ("uniform",))
+def test_a_steady_winner_is_named_and_shipped_and_its_report_can_be_rebuilt(cli, blank_figures):
+    save_totals(*(f"{day},{ad},100,{clicks}" for day in (1, 2) for ad, clicks in (("old", 10), ("=new", 40))))
+    status, printed, _ = cli(f"evaluate ads.csv {TOTALS} policy=epsilon_greedy {QUICK} out=out")
+    assert (status, printed.splitlines()[0][:20]) == (0, "The best arm is =new")
+    assert printed.splitlines()[-1].startswith("Verdict: ship =new.")
+    arms, policies = pd.read_csv("out/arms.csv"), pd.read_csv("out/evaluation.csv", index_col="policy")
+    assert list(arms.columns) == ["arm", "rate", "rate_low", "rate_high", "chance_best"]
+    assert (arms["arm"].tolist(), arms["chance_best"].tolist()) == (["'=new", "old"], [1, 0])
+    assert arms["rate"].tolist() == pytest.approx([0.4, 0.1], abs=0.015)
+    assert policies.index[policies["recommended"]].tolist() == ["ship_best_arm"]
+    assert policies.loc["ship_best_arm", "uplift"] == pytest.approx(0.4 / 0.25 - 1, abs=0.06)
+
+    written = {path: path.read_bytes() for path in Path("out").rglob("*.*") if path.suffix != ".json"}
+    for path in (Path("out/report.html"), Path("out/tables/uplift.tex"), Path("ads.csv")):
+        path.unlink()
+    assert cli("report out")[0] == 0
+    assert {path: path.read_bytes() for path in written} == written
+
+
+def test_a_withheld_verdict_has_no_figures_and_its_fix_can_use_the_same_folder(cli, blank_figures):
+    clicks = np.random.default_rng(0).binomial(20, [0.2, 0.6], (20, 2)).cumsum(axis=0)
+    save_totals(*(f"{day},ad{ad},{20 * (day + 1)},{count}" for (day, ad), count in np.ndenumerate(clicks)))
+    command = f"evaluate ads.csv {TOTALS} policy=uniform {QUICK} out=out"
+    status, printed, _ = cli(command)
+    assert (status, "%" in printed) == (0, False)
+    assert printed.splitlines()[-1].startswith("Verdict withheld: the counts look like running totals")
+    table = pd.read_csv("out/evaluation.csv")
+    assert (len(table), table["recommended"].any(), table["uplift"].notna().any()) == (2, False, False)
+    assert "Verdict withheld" in Path("out/report.html").read_text()
+
+    assert "The log has 800 trials" in cli(f"{command} --cumulative")[1]
+    assert "holds other results" in cli(command)[2]
+    assert cli(f"{command} overwrite=true")[0] == 0
+    assert not Path("out/runs.csv").exists()
+
+
+def test_a_command_can_be_repeated_into_the_folder_that_an_earlier_release_wrote(cli, blank_figures):
     save_totals("1,a,20,7", "1,b,20,3", "2,a,20,7", "2,b,20,3")
-    status, _, said = cli(f"evaluate ads.csv {TOTALS} {keys} {QUICK}")
-    assert (status, "policy=auto,foresight" in said) == (0, is_named)
+    command, path = f"evaluate ads.csv {TOTALS} policy=uniform {QUICK} out=out", Path("out/manifest.json")
+    cli(command)
+    manifest = json.loads(path.read_text()) | {"request": "another grid"}
+    path.write_text(json.dumps(manifest | {"versions": manifest["versions"] | {"nsbench": "0.2.0"}}))
+    assert cli(command)[0] == 0
+
+
+def test_names_change_no_figure():
+    tables = []
+    for good, bad in ("ab", "ba"):
+        lines = (f"{day},{ad},100,{clicks}" for day in (1, 2) for ad, clicks in ((good, 40), (bad, 10)))
+        save_totals(*sorted(lines))
+        tables.append(evaluated("policy=epsilon_greedy env.batch=200")[1])
+    pd.testing.assert_frame_equal(*tables)
+    # Its first batch goes to the first arm, which is the good one in half of the worlds.
+    assert tables[0].loc[("simulation", "epsilon_greedy"), "mean_uplift"] == pytest.approx(0.2, abs=0.15)
+
+
+@pytest.mark.parametrize(("keys", "played"), [("", {"a"}), ("env.shuffle=true", {"a", "b"})])
+def test_a_users_policy_meets_the_arms_in_the_order_of_their_names(keys, played):
+    save_totals("1,b,20,3", "1,a,20,15", "2,b,20,3", "2,a,20,15")
+    evaluated(f"policy=custom policy.target=always.py:Always out=out {keys}")
+    results = nsbench.load("out")
+    arms = results.curves.query("policy == 'custom'").groupby("seed")["arm"].first()
+    names = np.array(results.manifest["envs"]["log"]["arm_names"])[arms]
+    assert set(names) == played
+    assert ((results.runs.query("policy == 'custom'")["regret"] == 0) == (names == "a")).all()
+
+
+@pytest.mark.parametrize(("days", "has_foresight"), [(20, False), (21, True)])
+def test_foresight_is_tried_where_the_log_could_show_a_cycle(days, has_foresight):
+    day, arm = np.divmod(np.arange(2 * days), 2)
+    events = Events(arm, np.full(2 * days, 20.0), np.full(2 * days, 100), 86_400.0 * day)
+    grid, _ = plan.plan(Model(history_of(["a", "b"], events, dated=True)), "", {}, Catalog())
+    assert ("foresight" in [cell.policy_label for cell in grid.cells]) == has_foresight
+
+
+def test_a_log_that_cannot_tell_says_how_much_traffic_would():
+    """A lead's error is √(2 · 0.1 · 0.9 / 1000), or 13.4% of the rate, and 0.84 + 2.50 of them show."""
+    save_totals(*(f"2025-03-0{day},{ad},500,50" for day in (1, 2) for ad in "ab"))
+    verdict = evaluated("policy=uniform runs=2 env.horizon=10")[2].splitlines()[-1]
+    assert "20% ahead of the rest would take about 8,000 more trials, or 9 more days" in verdict
+    assert "A lead of 45% would probably have shown" in verdict
 
 
 def test_noise_gives_no_winner():
@@ -85,8 +162,9 @@ def test_noise_gives_no_winner():
 
 def test_a_policy_that_is_told_the_means_is_never_recommended():
     save_totals("1,a,100,70", "1,b,100,10", "2,a,100,70", "2,b,100,10")
-    _, table, printed = evaluated("policy=best_fixed_arm")
-    assert table["recommended"].tolist() == [False, True]
+    evaluation, table, printed = evaluated("policy=best_fixed_arm")
+    assert table.index[table["recommended"]].tolist() == [("simulation", "ship_best_arm")]
+    assert evaluation.settings[0].candidates == ["ab_test"]
     assert "best_fixed_arm (told" in printed
 
 
@@ -116,7 +194,6 @@ def test_replay_weighs_rows_and_gives_no_figure_from_too_few(rows, has_figure):
     assert replayed["rounds"] == rows // 4
     assert replayed["uplift"] == pytest.approx(0.5 if has_figure else np.nan, nan_ok=True)
     assert ("too few" in printed) != has_figure
-    assert "Check the column" not in printed
 
 
 def test_compiled_replay_is_the_same_as_plain():
@@ -131,18 +208,9 @@ def test_compiled_replay_is_the_same_as_plain():
     assert compiled.kept == pytest.approx(1500, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    ("lines", "propensity", "note"),
-    [
-        (["1,a,50,5,0.5", "2,b,50,9,0.5"], None, "no two arms were live at once"),
-        (["1,a,90,5,0.1", "1,b,10,2,0.9", "2,a,90,5,0.1", "2,b,10,2,0.9"], None, "far from even"),
-        (["1,a,90,5,0.1", "1,b,10,2,0.9", "2,a,90,5,0.1", "2,b,10,2,0.9"], "p", "the weights average 4.6"),
-    ],
-)
-def test_doubts_are_printed_with_the_verdict(lines, propensity, note):
-    Path("ads.csv").write_text("\n".join(["day,ad,shown,clicks,p", *lines]))
-    form = LogFormat("ad", "clicks", "day", trials="shown", propensity=propensity)
-    assert note in evaluated("policy=uniform runs=2", form)[2]
+def test_an_uneven_split_is_noted():
+    save_totals("1,a,90,5", "1,b,10,2", "2,a,90,5", "2,b,10,2")
+    assert "far from even" in evaluated("policy=uniform runs=2")[2]
 
 
 @pytest.mark.parametrize(
@@ -154,6 +222,8 @@ def test_doubts_are_printed_with_the_verdict(lines, propensity, note):
         (f"ads.csv {TOTALS} --periods 100", "at most 64 periods"),
         (f"ads.csv {TOTALS} policy.target=always.py:Always", "policy=custom"),
         (f"ads.csv {TOTALS} policy=custom policy.target=always.py:Always", "env.lifetimes=always"),
+        (f"ads.csv {TOTALS} --ignore user", "no column 'user'"),
+        ("ads.csv --arm ad --reward clicks --trials shown --periods 2", "add --time"),
         ("zeros.csv --arm ad --reward clicks", "every reward is 0"),
         ("losses.csv --arm ad --reward clicks", "not clearly above 0"),
     ],

@@ -5,22 +5,34 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import integrate, special, stats
 
 from nsbench._commands.evaluate.ab_test import ab_test
-from nsbench._commands.evaluate.evidence import evidence_of
-from nsbench._commands.evaluate.history import Events, history_of
+from nsbench._commands.evaluate.choice import choose, is_sure
+from nsbench._commands.evaluate.difference_test import difference_of, excesses_of
+from nsbench._commands.evaluate.events import DAY, HOUR, MONDAY, Events
+from nsbench._commands.evaluate.evidence import pooled
+from nsbench._commands.evaluate.history import history_of
+from nsbench._commands.evaluate.intervals import estimate
+from nsbench._commands.evaluate.likelihoods import Chances
+from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.outliers import stray_times, wild_days, without_wild_rewards
+from nsbench._commands.evaluate.posterior import Posterior
+from nsbench._commands.evaluate.priors import Prior
+from nsbench._commands.evaluate.ranking import Ranking
 from nsbench._commands.evaluate.replay import Candidates, replay
-from nsbench._commands.evaluate.uplift import Uplifts, estimate, uplifts_of
-from nsbench._commands.evaluate.worlds import Model, World, Worlds
+from nsbench._commands.evaluate.strata import strata_of
+from nsbench._commands.evaluate.weighting import correlation_within, sample_of
+from nsbench._commands.evaluate.worlds import Worlds
 from nsbench._engine.players import AmongLiveArms
 
 
-def totals(clicks, trials, **options):
-    """From [day, arm] tables. A cell with no trials has no row."""
+def totals(clicks, trials, step=DAY, **options):
+    """From [time, arm] tables. A cell with no trials has no row."""
     clicks, trials = np.broadcast_arrays(np.array(clicks, float), trials)
-    day, arm = np.nonzero(trials)
-    events = Events(arm, clicks[day, arm], trials[day, arm], 1.0 * day)
-    return history_of(list("abcdefghijklmnopqrstuvwxyz"[: clicks.shape[1]]), events, **options)
+    time, arm = np.nonzero(trials)
+    events = Events(arm, clicks[time, arm], trials[time, arm], MONDAY + 1.0 * step * time)
+    return history_of([str(arm) for arm in range(clicks.shape[1])], events, **options)
 
 
 def rows(arm, reward, **columns):
@@ -29,8 +41,15 @@ def rows(arm, reward, **columns):
 
 
 def drawn(history, worlds=100):
-    model, rng = Model(history), np.random.default_rng(0)
-    return np.array([model.draw(rng).means for _ in range(worlds)])
+    model = Model(history)
+    return np.array([model.world(number).means for number in range(worlds)])
+
+
+def as_if_even(history):
+    """Each arm's rate and its number of plain trials."""
+    sample = sample_of(history, history.events.reward)
+    total, trials = pooled(sample, np.zeros_like(history.timeline.period), len(history.arms))
+    return (total / trials).ravel(), trials.ravel()
 
 
 def test_ample_totals_give_the_binomial_standard_error():
@@ -44,7 +63,7 @@ def test_a_shared_trend_and_turnover_are_no_difference():
     rates, trials = np.linspace(0.01, 0.04, 6)[:, None], np.full((6, 4), 1_000_000)
     trials[:3, 0] = trials[3:, 1] = 0  # Over their lives, a has twice the rate of b.
     means = drawn(totals(np.random.default_rng(1).binomial(trials, rates), trials))
-    assert np.mean(np.ptp(means, axis=2).max(axis=1) == 0) > 0.5
+    assert np.mean(np.ptp(means, axis=2).max(axis=1) < 1e-8) > 0.5
     assert means.mean(axis=(0, 2)) == pytest.approx(rates[:, 0], rel=0.02)
 
 
@@ -75,12 +94,10 @@ def test_one_huge_order_makes_no_winner():
     "values", [[[0, 0, 10], [0, 0, 30]], [[1, 2, 3], [1, 5, 5]], [[-5, 0, 20], [0, 8, 1]]]
 )
 def test_rewards_are_drawn_around_the_arms_means(values):
-    env = Worlds(Model(rows(np.repeat([0, 1], 6000), np.repeat(values, 2000))), 4000)
+    env = Worlds(Model(rows(np.repeat([0, 1], 6000), np.repeat(values, 2000))), 16_000)
     (block,) = env.blocks(np.random.default_rng(0))
     assert block.means[0] == pytest.approx(np.mean(values, axis=1), rel=0.1)
-    for arm in range(2):
-        rewards = [block.urns.draw(block.urn_of[0, arm], uniform) for uniform in np.arange(0.5, 4000) / 4000]
-        assert np.mean(rewards) == pytest.approx(block.means[0, arm], rel=0.01)
+    assert block.draws.mean(axis=0) == pytest.approx(block.means[0], rel=0.03)
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.floats(0, 1)), min_size=4, max_size=4), st.booleans())
@@ -98,18 +115,134 @@ def test_propensities_undo_a_biased_split():
     arm = np.repeat([0, 0, 0, 1, 1, 1], [450, 450, 100, 50, 50, 900])
     click = np.repeat([1, 0, 0, 1, 0, 0], [450, 450, 100, 50, 50, 900])
     chance = np.repeat([0.9, 0.1, 0.1, 0.9], [900, 100, 100, 900])
-    plain, weighted = (evidence_of(rows(arm, click, propensity=p)).chances for p in (None, chance))
-    assert (plain.total / plain.trials).ravel() == pytest.approx([0.45, 0.05])
-    assert (weighted.total / weighted.trials).ravel() == pytest.approx([0.25, 0.25])
+    plain, weighted = (as_if_even(rows(arm, click, propensity=p)) for p in (None, chance))
+    assert plain[0] == pytest.approx([0.45, 0.05])
+    assert weighted[0] == pytest.approx([0.25, 0.25])
     # Kish's size is 2000² / (900/0.81 + 100/0.01). Arm 1's clicks are all on heavy rows, so it gets less.
     variance = (50 * 100 * 0.75**2 + 50 * 100 * 0.25**2 + 900 / 0.81 * 0.25**2) / 2000**2
-    assert weighted.trials.ravel() == pytest.approx([360, 0.25 * 0.75 / variance])
+    assert weighted[1] == pytest.approx([360, 0.25 * 0.75 / variance])
+
+
+def test_arms_are_pooled_as_if_they_had_met_the_same_visitors():
+    """Arm 1 has twice the rate of arm 0 on both days, but most of its trials on the bad one."""
+    rates, trials = as_if_even(totals([[900, 200], [10, 180]], np.array([[9000, 1000], [1000, 9000]])))
+    assert rates[1] / rates[0] == pytest.approx(2, rel=0.005)
+    # A split of 9 to 1 has 0.09 / 0.25 of an even split's information.
+    assert trials.sum() == pytest.approx(20_000 * 0.36)
+
+
+def test_with_two_arms_it_is_the_mantel_haenszel_test():
+    """Agresti's eight clinics (Categorical Data Analysis, table 6.9), whose statistic is 6.38."""
+    cured = [[11, 10], [16, 22], [14, 7], [2, 1], [6, 0], [1, 0], [1, 1], [4, 6]]
+    patients = np.array([[36, 37], [20, 32], [19, 19], [16, 17], [17, 12], [11, 10], [5, 9], [6, 7]])
+    history = totals(cured, patients, dated=True)
+    excess, variance, *_ = excesses_of(history, sample_of(history, history.events.reward)).whole()
+    assert excess**2 / variance == pytest.approx([6.38, 6.38], abs=0.005)
+
+
+def test_a_difference_that_reverses_over_the_day_is_shown():
+    swing = 0.2 * np.sin(np.arange(14 * 24) * 2 * np.pi / 24)[:, None] * [1, -1]
+    clicks = np.random.default_rng(0).binomial(100, 0.05 * (1 + swing))
+    assert stats.binomtest(clicks[:, 0].sum(), clicks.sum()).pvalue > 0.05
+    assert difference_of(totals(clicks, 100, HOUR, dated=True)).p_value < 1e-4
+
+
+@pytest.mark.parametrize(("n_arms", "trials", "shock"), [(2, 500, 0), (300, 10, 0), (3, 5000, 0.2)])
+def test_equal_arms_are_seldom_shown_to_differ(n_arms, trials, shock):
+    rng = np.random.default_rng(0)
+    logs = rng.binomial(trials, 0.02 * rng.lognormal(0, shock, (100, 14, n_arms)))
+    assert sum(difference_of(totals(clicks, trials, dated=True)).is_shown for clicks in logs) <= 6
 
 
 def test_totals_that_scatter_count_for_less():
     events = Events(np.repeat([0, 1], 10), np.tile([400.0, 600.0], 10), np.full(20, 1000))
-    dispersion = 20 * 100**2 / 250 / 18
-    assert evidence_of(history_of(["a", "b"], events)).chances.trials == pytest.approx(10_000 / dispersion)
+    assert difference_of(history_of(["a", "b"], events)).scatter == pytest.approx(20 * 100**2 / 250 / 18)
+
+
+def test_a_visitor_whose_rows_are_all_alike_counts_once():
+    user = np.repeat(np.arange(400), np.tile([1, 1, 9, 9], 100))
+    history = rows(user // 200, user % 2, unit=user)
+    assert as_if_even(history) == (pytest.approx([0.5, 0.5]), pytest.approx([200, 200]))
+
+
+def test_the_correlation_within_visitors_is_that_of_their_beta_distribution():
+    rng = np.random.default_rng(0)
+    user = np.repeat(np.arange(4000), rng.geometric(0.15, 4000))
+    history = rows(user % 2, rng.random(len(user)) < rng.beta(1, 4, 4000)[user])
+    found = correlation_within(sample_of(history, history.events.reward), user)
+    assert found.estimate == pytest.approx(1 / (1 + 4 + 1), abs=0.015)
+
+
+@pytest.mark.parametrize("clicks", [0, 1, 4])
+def test_a_thin_arms_evidence_is_its_integral(clicks):
+    """Laplace's method alone is out by about 0.01, which 300 such arms would make 3."""
+    likelihood = Chances(np.array([[1e7], [clicks]], float), np.array([[1e9], [140]]))
+    posterior = Posterior(likelihood, [Prior(spread * np.ones((1, 1)), spread, 1) for spread in (0, 0.8)])
+    trend = posterior._trend[0]
+
+    def chance(level):
+        return stats.binom.pmf(clicks, 140, special.expit(level))
+
+    prior = stats.norm(trend - (1 - 2 * special.expit(trend)) * 0.8**2 / 2, 0.8)
+    exact = integrate.quad(lambda level: chance(level) * prior.pdf(level), -12, 2)[0] / chance(trend)
+    assert np.diff(posterior._ordinary[:, 1]) == pytest.approx(np.log(exact), abs=0.004)
+
+
+def test_strata_follow_the_clock_as_finely_as_the_traffic_allows():
+    """A quiet hour stands whole, and a busy one is cut into quarters."""
+    time = np.append(np.linspace(0, HOUR, 10, False), HOUR + np.linspace(0, HOUR, 100, False))
+    stratum = strata_of(MONDAY + time, np.ones(110, int), dated=True)
+    assert np.bincount(stratum).tolist() == [10, 25, 25, 25, 25]
+
+
+def test_worlds_have_each_arms_pattern_by_hour_and_weekday():
+    hour = np.arange(28 * 24)
+    rates = np.column_stack([0.05 + 0.1 * (hour % 24 >= 18), 0.05 + 0.1 * (hour // 24 % 7 >= 5)])
+    means = drawn(totals(np.random.default_rng(0).binomial(200, rates), 200, HOUR, dated=True), 20)
+    assert np.abs(means.mean(axis=0) - rates).mean() < 0.006
+
+
+def test_arms_that_never_met_are_ranked_with_that_doubt():
+    """Arms 0 and 1 give way to 2 and 3, just as the rates double."""
+    trials = np.repeat([[5000, 5000, 0, 0], [0, 0, 5000, 5000]], 7, axis=0)
+    clicks = np.random.default_rng(0).binomial(trials, [0.02, 0.03, 0.04, 0.06])
+    chances = Ranking(Model(totals(clicks, trials))).chance_best
+    assert chances[[0, 2]].sum() < 0.01
+    assert 0.1 < chances[1] < 0.9
+
+
+def test_an_arm_that_has_lost_its_lead_is_not_the_best_at_the_end():
+    rates = np.repeat([[0.06, 0.03], [0.03, 0.06]], [17, 3], axis=0)
+    ranking = Ranking(Model(totals(np.random.default_rng(0).binomial(5000, rates), 5000)))
+    assert (ranking.best, ranking.best_at_the_end) == (0, 1)
+    assert ranking.table()["rate"].tolist() == pytest.approx(rates.mean(axis=0), rel=0.05)
+
+
+def test_a_paused_arm_is_absent_and_a_starved_one_is_live():
+    paused = np.array([[300, 300]] * 3 + [[300, 0]] * 3 + [[300, 300]] * 3)
+    assert (totals(paused // 10, paused).timeline.live == (paused > 0)).all()
+    starved = np.array([[300, 300], [450, 150], [570, 30], [590, 10]] + [[600, 0]] * 5)
+    timeline = totals(starved * [0.1, 0.0], starved).timeline
+    assert timeline.live.all()
+    assert (timeline.starved == (starved == 0)).all()
+    retired_at_noon = np.array([[300, 300]] * 3 + [[570, 30]] + [[600, 0]] * 5)
+    assert (
+        totals(retired_at_noon * [0.1, 0.0], retired_at_noon).timeline.live == (retired_at_noon > 0)
+    ).all()
+
+
+def test_only_rows_far_beyond_the_rest_are_wild():
+    orders = np.arange(1.0, 101)
+    assert without_wild_rewards(np.append(orders, [150, 0])).max() == 150
+    assert without_wild_rewards(np.append(orders, [-500, 5000, 6000])).tolist() == [*orders, 0, 100, 100]
+    assert without_wild_rewards(np.append(orders, -orders[:30])).min() == -30
+    days = np.arange(100.0)
+    assert not stray_times(np.append(days, 250)).any()
+    assert stray_times(np.append(days, [-20_000, 9000])).tolist() == [False] * 100 + [True] * 2
+    clicks = np.random.default_rng(0).binomial(2000, 0.04, (14, 2))
+    clicks[3] *= 4  # A sale, which lifts both arms.
+    clicks[9, 0] *= 4
+    assert np.flatnonzero(wild_days(totals(clicks, 2000).events)).tolist() == [18, 19]
 
 
 def test_a_rare_arm_is_not_taken_for_a_late_one():
@@ -123,27 +256,36 @@ def test_a_rare_arm_is_not_taken_for_a_late_one():
 def test_worlds_play_the_logs_traffic_and_lifetimes():
     model = Model(totals([[9, 30, 0], [0, 90, 40]], np.array([[100, 100, 0], [0, 300, 300]])))
     env = Worlds(model, 80)
-    played = [(b.start, len(b.draws), b.available.tolist()) for b in env.blocks(np.random.default_rng(0))]
-    assert played == [(0, 20, [[True, True, False]]), (20, 60, [[False, True, True]])]
-    means = np.array([[0.1, 0.3, 0.9], [0.9, 0.2, 0.4]])
-    assert env.yardsticks(World(means, means, means)) == pytest.approx((20 * 0.2 + 60 * 0.3, 80 * 0.1))
+    (block,) = env.blocks(np.random.default_rng(0))
+    assert block.available.tolist() == [[True, True, False]] * 20 + [[False, True, True]] * 60
+    (a, b, _), (_, c, d) = model.world(0).means
+    even, best = 10 * (a + b) + 30 * (c + d), 20 * max(a, b) + 60 * max(c, d)
+    assert env.yardsticks(0, shipped=0) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
     assert not Worlds(model, 80, "always").has_absent_arms
 
 
-def test_uplift_and_its_interval():
-    uplifts = uplifts_of(pd.DataFrame({"a": [10.0, 0.0]}), np.array([100.0, 50.0]), np.array([40.0, 0.0]))
-    assert uplifts.of["a"].tolist() == [0.3, 0.0]
+def test_the_interval():
     assert estimate(np.arange(1.0, 200)) == pytest.approx((100, 5, 195))
     assert estimate(np.array([1.0, 2, 3])) == pytest.approx((2, 2 - 4.968, 2 + 4.968), abs=1e-3)  # t·s·√(4/3)
 
 
-def test_the_choice_allows_for_the_number_of_policies():
-    lucky = np.append(np.full(3, -0.01), np.linspace(0.1, 0.3, 196))
-    others = {f"other{n}": np.full(199, -0.1) for n in range(5)}
-    uplifts = Uplifts(pd.DataFrame({"lucky": lucky, "close": lucky[::-1] - 0.01, **others}), lucky)
-    assert uplifts.choose(["lucky", "other0"]) == ("lucky", [])
-    assert uplifts.choose(["close", "lucky"]) == ("lucky", ["close"])
-    assert uplifts.choose(["lucky", *others]) is None
+def test_the_choice_is_the_first_option_that_is_about_as_good_as_the_best():
+    gain, luck = pd.Series(np.linspace(0.2, 0.4, 100)), np.tile([0.1, -0.1], 50)
+    assert choose({"ship": gain, "auto": gain * 1.1}, "ship") == "ship"
+    assert choose({"ship": gain, "auto": gain * 1.2}, "ship") == "auto"
+    assert choose({"auto": gain, "foresight": gain + 0.02}) == "foresight"
+    assert choose({"auto": gain, "foresight": gain + 0.02 + luck}) == "auto"
+    assert choose({}) is None
+    assert (is_sure(gain - 0.21), is_sure(gain - 0.23)) == (True, False)
+
+
+def test_ab_test_tries_a_later_arm_against_its_winner():
+    policy, rng, arms = ab_test(3, 1000, 0.1), np.random.default_rng(0), []
+    for t in range(1000):
+        arms.append(policy.select(t, rng, np.array([True, True, t >= 400])))
+        policy.update(t, arms[-1], arms[-1] / 2)
+    # Two of three arms take 2/3 of a tenth of the 600 rounds that are left.
+    assert [set(part) for part in np.split(arms, [100, 400, 440])] == [{0, 1}, {1}, {1, 2}, {2}]
 
 
 def test_ab_test_waits_for_its_rewards_commits_and_starts_again():

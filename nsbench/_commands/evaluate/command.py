@@ -5,67 +5,89 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from nsbench._commands.evaluate.findings import Findings, findings_of
-from nsbench._commands.evaluate.history import Events, History, history_of
+from nsbench._commands.evaluate.findings import Findings
+from nsbench._commands.evaluate.model import Model
 from nsbench._commands.evaluate.plan import check_keys, is_oracle, plan
+from nsbench._commands.evaluate.ranking import Ranking
+from nsbench._commands.evaluate.reading import Reading, read
 from nsbench._commands.evaluate.replay import replay_all
-from nsbench._commands.evaluate.worlds import Model
-from nsbench._common.files import user_path
+from nsbench._commands.evaluate.withholding import reason_to_withhold
+from nsbench._common.files import OUTPUTS, require_writable, user_path
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import Cell, Grid
-from nsbench._data.logs import Log, LogFormat
+from nsbench._data.logs import LogFormat
 from nsbench._runner.execute import execute
-from nsbench._store.ownership import EVALUATION, PAGE, TABLES, Ownership
-from nsbench._store.results import Results
+from nsbench._runner.manifest import manifest_of
+from nsbench._store.folder import check_destination, new_folder
+from nsbench._store.ownership import ARMS, EVALUATION, PAGE, TABLES, Ownership
 from nsbench._usercode.recipe import digest_of
 
 # These can be checked before any work.
-_USUAL_FILES = (EVALUATION, PAGE, *(f"{TABLES}/uplift.{suffix}" for suffix in ("md", "csv", "tex")))
+_USUAL_FILES = (EVALUATION, ARMS, PAGE, *(f"{TABLES}/uplift.{suffix}" for suffix in ("md", "csv", "tex")))
 
 
 class Evaluation(NamedTuple):
-    history: History
+    reading: Reading
     model: Model
+    ranking: Ranking
     settings: list[Findings]
-    results: Results
-    overwrite: bool
+    out: Ownership
+    command: str
+
+
+class Withheld(NamedTuple):
+    """No run was played, as no figure from this log could be trusted."""
+
+    reading: Reading
+    reason: str
+    cells: list[Cell]
+    out: Ownership
+    command: str
 
 
 def evaluate(
-    sources: Sequence[Path], form: LogFormat, overrides: dict[str, Any], catalog: Catalog, command: str
-) -> Evaluation:
+    sources: Sequence[Path],
+    form: LogFormat,
+    overrides: dict[str, Any],
+    catalog: Catalog,
+    command: str,
+    ignored: Sequence[str] = (),
+) -> Evaluation | Withheld:
     check_keys(overrides)
-    history = read_history(sources, form)
+    reading = read(sources, form, ignored)
+    history, reason = reading.history, reason_to_withhold(reading)
+    if reason:  # The keys are still checked against a model, which must not meet impossible propensities.
+        history = dataclasses.replace(history, events=history.events._replace(propensity=None))
     model = Model(history)
-    reading = {key: value for key, value in dataclasses.asdict(form).items() if value is not None}
+    options = {key: value for key, value in dataclasses.asdict(reading.form).items() if value is not None}
     grid, trials_per_round = plan(
-        model, digest_of([list(map(str, sources)), reading])[:12], overrides, catalog
+        model, digest_of([list(map(str, sources)), options])[:12], overrides, catalog
     )
     if grid.options.out is not None:
         Ownership(user_path(grid.options.out), grid.options.overwrite).require(_USUAL_FILES)
+    if reason:
+        return Withheld(reading, reason, grid.cells, _folder_without_runs(grid, command), command)
 
-    settings, results = simulate(grid, trials_per_round > 1, command)
-    if history.events.propensity is not None and history.events.trials.max() == 1:
-        for findings in settings:
-            cells = [cell for cell in findings.cells if not is_oracle(cell)]
-            findings.replays = replay_all(history, cells, trials_per_round)
-    return Evaluation(history, model, settings, results, grid.options.overwrite)
-
-
-def read_history(sources: Sequence[Path], form: LogFormat) -> History:
-    log = Log(sources, form)
-    batches = [Events(*(getattr(rows, name) for name in Events._fields)) for rows in log.batches()]
-    events = Events._make(
-        None if parts[0] is None else np.concatenate(parts) for parts in zip(*batches, strict=True)
-    )
-    return history_of(log.arms, events._replace(arm=log.place_of_code[events.arm]), form.periods, log.dated)
-
-
-def simulate(grid: Grid, is_cut_short: bool, command: str) -> tuple[list[Findings], Results]:
-    results = execute(grid, command)
+    results, ranking = execute(grid, command), Ranking(model)
     by_env: dict[str, list[Cell]] = {}
     for cell in grid.cells:
         by_env.setdefault(cell.env_label, []).append(cell)
-    return [findings_of(cells, results.runs, is_cut_short) for cells in by_env.values()], results
+    settings = [Findings(cells, results.runs, ranking, trials_per_round > 1) for cells in by_env.values()]
+    if history.events.propensity is not None and not history.events.are_totals:
+        for findings in settings:
+            cells = [cell for cell in findings.cells if not is_oracle(cell)]
+            findings.replays = replay_all(history, cells, trials_per_round)
+    return Evaluation(
+        reading, model, ranking, settings, Ownership(results.folder, grid.options.overwrite), command
+    )
+
+
+def _folder_without_runs(grid: Grid, command: str) -> Ownership:
+    if grid.options.out is None:
+        require_writable("out", OUTPUTS)
+        return Ownership(new_folder(OUTPUTS))
+    folder = user_path(grid.options.out)
+    check_destination(folder, manifest_of(grid, command), grid.options.overwrite)
+    out = Ownership(folder, grid.options.overwrite)
+    out.remove_results()
+    return out

@@ -1,146 +1,69 @@
-"""What a log says of each arm in each period, as likelihoods. Arrays are [arm, period].
+"""Pools a log's rows into a table of arms by columns, as if all arms had met the same visitors.
 
-A reward is split into the chance that it is not 0, and its amount if so. A count of purchases is far less
-noisy than their sum, so one large order cannot make a winner.
+Each stratum has a base rate of its own, which multiplies every arm's. An arm's trials count for more where
+the base rate was high, and for less where no other arm was shown beside it.
 """
 
-import functools
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
-from scipy.special import expit, logit
 
-from nsbench._commands.evaluate.history import History
+from nsbench._commands.evaluate.events import group_sums, numbered, ratio, table
+from nsbench._commands.evaluate.weighting import Sample
 from nsbench._common.types import Floats, Ints
 
-# Amounts are drawn from this many bins of their distribution, which get finer towards its top.
-_AMOUNT_BINS = 48
+_MOST_SWEEPS, _TOLERANCE = 100, 0.02  # The tolerance is in standard errors.
+_PRIOR_REWARDS = 0.05  # Only keeps a factor above 0, and finite.
 
 
-class Chances(NamedTuple):
-    """Binomial counts, on the logit scale."""
+def pooled(
+    sample: Sample, column: Ints, n_arms: int, known: Floats | float = 1.0, nuisance: Ints | None = None
+) -> tuple[Floats, Floats]:
+    """The totals and the plain trials, [arm, column], that would say as much as the rows do.
 
-    total: Floats
-    trials: Floats
+    `column` and `nuisance` number the steps. Each row's mean is known to be `known` times its column's, and
+    each arm has an unknown factor of its own in each span of `nuisance`. Both are taken out.
+    """
+    shape, columns = (n_arms, int(column.max()) + 1), column[sample.step]
 
-    def link(self, mean: Floats) -> Floats:
-        return logit(mean)
+    def summed(values: Floats) -> Floats:
+        return table(sample.arm, columns, values, shape)
 
-    def mean(self, level: Floats) -> Floats:
-        return expit(level)
+    spans = [columns] + ([] if nuisance is None else [nuisance[sample.step]])
+    trials = sample.trials * known
+    base, factors = _fit(sample, trials, [span * n_arms + sample.arm for span in spans])
+    for span, factor in zip(spans[1:], factors[1:], strict=True):
+        trials = trials * factor * ratio(group_sums(span, trials), group_sums(span, trials * factor))
+    nominal, exposure = summed(trials), summed(trials * base)
+    level = ratio(exposure.sum(axis=0), nominal.sum(axis=0))
+    exposure = np.where(level > 0, ratio(exposure, level), nominal)
 
-    def log_likelihood(self, level: Floats) -> Floats:
-        return self.total * level - self.trials * np.logaddexp(0, level)
-
-    def slope_and_information(self, level: Floats) -> tuple[Floats, Floats]:
-        mean = expit(level)
-        return self.total - self.trials * mean, self.trials * mean * (1 - mean)
-
-    def convexity(self, level: float) -> float:
-        """mean″ / mean′. Noise of variance v in the level acts on the mean as a shift of v/2 times this."""
-        return float(1 - 2 * expit(level))
-
-
-class Amounts(NamedTuple):
-    """A gamma quasi-likelihood, on the log scale. It is right about the mean whatever the distribution."""
-
-    total: Floats
-    trials: Floats
-
-    def link(self, mean: Floats) -> Floats:
-        return np.log(mean)
-
-    def mean(self, level: Floats) -> Floats:
-        return np.exp(level)
-
-    def log_likelihood(self, level: Floats) -> Floats:
-        return -self.total * np.exp(-level) - self.trials * level
-
-    def slope_and_information(self, level: Floats) -> tuple[Floats, Floats]:
-        information = self.total * np.exp(-level)
-        return information - self.trials, information
-
-    def convexity(self, level: float) -> float:
-        return 1.0
-
-
-Likelihood = Chances | Amounts
-
-
-class Shape(NamedTuple):
-    """A reward that is not 0 is `floor` plus its arm's amount times one of `multiples`."""
-
-    floor: float
-    multiples: Floats
-    shares: Floats
-
-
-class Evidence(NamedTuple):
-    chances: Chances | None  # None if no reward is 0.
-    amounts: Amounts | None  # None for clicks.
-    shape: Shape
-    reward_range: tuple[float, float]
-
-
-def evidence_of(history: History) -> Evidence:
-    arm, reward, trials, *_ = history.events
-    if trials.max() > 1 or np.isin(reward, (0, 1)).all():
-        return Evidence(_chances(history, reward), None, Shape(0.0, np.ones(1), np.ones(1)), (0.0, 1.0))
-    paid, low, high = reward != 0, float(reward.min()), float(reward.max())
-    floor, weights = min(0.0, low), history.weights[paid]
-    summed = functools.partial(history.summed, rows=paid)
-    amounts, multiples = _amounts(summed, arm[paid], reward[paid] - floor, weights)
-    chances = None if paid.all() else _chances(history, 1.0 * paid)
-    return Evidence(chances, amounts, Shape(floor, *_binned(multiples, weights)), (low, high))
-
-
-def _chances(history: History, clicks: Floats) -> Chances:
-    """Weighted rates, each with the number of plain trials that would be as precise."""
-    summed, cell, trials, weights = history.summed, history.cell, history.events.trials, history.weights
-    mass, squares = summed(weights * trials), summed(weights**2 * trials)
-    rate = _ratio(summed(weights * clicks), mass).clip(0, 1)
-    count = _ratio(mass**2, squares)  # Kish's effective size, which assumes that heavy rows click no more.
-    assumed = (squares * rate * (1 - rate)).sum(axis=1)
-    seen = (summed(weights**2 * clicks) * (1 - 2 * rate) + squares * rate**2).sum(axis=1)
-    count /= np.maximum(_ratio(seen, assumed), 1)[:, None]
-    if trials.max() > 1:
-        count /= _dispersion(clicks, trials, rate.ravel()[cell], cell)
-    return Chances(rate * count, count)
-
-
-def _dispersion(clicks: Floats, trials: Ints, rate: Floats, cell: Ints) -> float:
-    """How many times the binomial variance there is among the totals of one cell, if clearly over 1."""
-    varies = (rate > 0) & (rate < 1)
-    freedom = varies.sum() - len(np.unique(cell[varies]))
-    pearson = _ratio((clicks - trials * rate) ** 2, trials * rate * (1 - rate)).sum()
-    return float(pearson / freedom) if freedom and pearson > freedom + 3 * np.sqrt(2 * freedom) else 1.0
-
-
-def _amounts(
-    summed: Callable[[Floats], Floats], arm: Ints, amount: Floats, weights: Floats
-) -> tuple[Amounts, Floats]:
-    """Also gives each amount as a multiple of its arm's mean."""
-    mass, total, rows = summed(weights), summed(weights * amount), summed(np.ones(len(arm))).sum(axis=1)
-    arm_mean = _ratio(total.sum(axis=1), mass.sum(axis=1))[arm]
-    multiples = np.where(arm_mean > 0, _ratio(amount, arm_mean), 1.0)
-    squares, freedom = summed((multiples - 1) ** 2).sum(axis=1), np.maximum(rows - 1, 0)
-    # An arm with no large order yet is no steadier than the rest. The 1s are a prior, for very few orders.
-    spread = np.maximum(_ratio(squares, freedom), (squares.sum() + 1) / (freedom.sum() + 1))
-    count = _ratio(mass**2, summed(weights**2)) / spread[:, None]
-    return Amounts(_ratio(total, mass) * count, count), multiples
-
-
-def _binned(multiples: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The means of some bins, which average 1, and their shares."""
-    order = np.argsort(multiples)
-    starts = np.unique(
-        len(order) - np.ceil(len(order) * np.linspace(1, 0, _AMOUNT_BINS, False) ** 3).astype(int)
+    mass = summed(sample.trials)
+    share = group_sums(numbered(sample.stratum, sample.arm), sample.trials) / group_sums(
+        sample.stratum, sample.trials
     )
-    mass = np.add.reduceat(weights[order], starts)
-    return np.add.reduceat((weights * multiples)[order], starts) / mass, mass / mass.sum()
+    unstratified = mass * (1 - ratio(mass, mass.sum(axis=0)))
+    overlap = np.where(unstratified > 0, ratio(summed(sample.trials * (1 - share)), unstratified), 1)
+    worth = ratio(mass, summed(sample.noise)) * overlap.clip(1e-6, 1)
+    return summed(sample.total) * worth, exposure * worth
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    """0 where there is nothing to divide by."""
-    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
+def _fit(sample: Sample, trials: Floats, groups: list[Ints]) -> tuple[Floats, list[Floats]]:
+    """Each row's base rate and its factor in each grouping, by iterative proportional fitting."""
+    all_totals, totals = (
+        np.bincount(sample.stratum, sample.total),
+        [np.bincount(g, sample.total) for g in groups],
+    )
+    factors = [np.ones(len(total)) for total in totals]
+    expected = trials.copy()
+    for _ in range(_MOST_SWEEPS):
+        expected *= ratio(all_totals, np.bincount(sample.stratum, expected))[sample.stratum]
+        misfit = 0.0
+        for group, total, factor in zip(groups, totals, factors, strict=True):
+            fitted = np.bincount(group, expected) + _PRIOR_REWARDS * factor
+            change = (total + _PRIOR_REWARDS) / fitted
+            factor *= change
+            expected *= change[group]
+            misfit = max(misfit, (np.abs(change - 1) * np.sqrt(fitted)).max())
+        if misfit < _TOLERANCE:
+            break
+    own = [factor[group] for factor, group in zip(factors, groups, strict=True)]
+    return ratio(expected, trials * np.prod(own, axis=0)), own

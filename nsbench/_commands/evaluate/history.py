@@ -1,40 +1,39 @@
-"""A log's rows in time order, with its traffic, its periods and its arms' lifetimes."""
+"""A log's rows in time order, with its traffic, its periods, its strata and its arms' lifetimes."""
 
 import functools
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
+from nsbench._commands.evaluate.events import DAY, HOUR, MONDAY, Events, group_sums, numbered, ratio, table
+from nsbench._commands.evaluate.lifetimes import lifetimes_of
+from nsbench._commands.evaluate.strata import strata_of
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
 
-# Lifetimes are kept to a step, and rates to a period, which is one or more steps.
+# Lifetimes are kept to a step, and drift to a period, which is one or more steps.
 _STEPS = 256
 MAX_PERIODS = 64
-_USUAL_PERIODS, _REWARDS_PER_PERIOD = 32, 25
+_USUAL_PERIODS, _REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 32, 25, 1.5
 _MATRIX_CELLS = 100_000  # The model factorises a periods × periods matrix for each arm.
-# An arm is absent at either end of the log if it missed this many trials there. Chance explains fewer.
-_MISSED_TRIALS = 15
-
-
-class Events(NamedTuple):
-    """A log's columns. `reward` is a row's total over its `trials`."""
-
-    arm: Ints
-    reward: Floats
-    trials: Ints
-    time: Floats | None = None
-    propensity: Floats | None = None
+_DAYS_FOR_A_DAILY_CYCLE, _DAYS_FOR_A_WEEKLY_CYCLE = 3, 21
+_REWARDS_PER_ARM_FOR_A_CYCLE, _MOST_ARMS_FOR_A_CYCLE = 50, 200
+_WEIGHTED_STRATUM = 200  # Trials. Weights balance the visitors only over many.
+LITTLE_OVERLAP, _LARGE_ARM = 0.1, 0.1
+_STEADY_LEVEL = 0.005
 
 
 class Timeline(NamedTuple):
-    """For each step: its trials, its period, and the arms that are live in it."""
+    """What each step holds. `live` and `starved` are [step, arm]."""
 
     traffic: Ints
     period: Ints
     live: Mask
+    starved: Mask
+    start: Floats
+    hour: Ints | None = None  # Of the day or, from Monday, of the week. None if a cycle could not be seen.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,86 +41,110 @@ class History:
     arms: list[str]
     events: Events
     step: Ints  # Of each row.
+    stratum: Ints  # Of each row. Arms are compared only within one.
     timeline: Timeline
     dated: bool = False
+    compares_across_time: bool = False
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """Arms and periods."""
-        return len(self.arms), int(self.timeline.period[-1]) + 1
+    def n_periods(self) -> int:
+        return int(self.timeline.period[-1]) + 1
+
+    def by_step(self, values: Floats | Ints) -> Floats:
+        """The sums, [step, arm], of a value for each row."""
+        return table(self.step, self.events.arm, values, (len(self.timeline.traffic), len(self.arms)))
 
     @functools.cached_property
-    def cell(self) -> Ints:
-        """Each row's place in a flat array of `shape`."""
-        return self.events.arm * self.shape[1] + self.timeline.period[self.step]
+    def share(self) -> Floats:
+        """For each row, its arm's share of its stratum."""
+        trials = self.events.trials
+        return group_sums(numbered(self.stratum, self.events.arm), trials) / group_sums(self.stratum, trials)
 
     @functools.cached_property
-    def weights(self) -> Floats:
-        """How much likelier each row's arm is under an even split than it was in the log."""
-        if self.events.propensity is None:
-            return np.ones(len(self.step))
-        return 1 / (self.events.propensity * self.timeline.live.sum(axis=1)[self.step])
+    def overlap(self) -> Floats:
+        """For each arm, the part of its information that is left when it is compared only within strata."""
+        arm, _, trials, *_ = self.events
+        whole = np.bincount(arm, trials)
+        return np.bincount(arm, trials * (1 - self.share)) / (whole * (1 - whole / whole.sum()))
 
-    def summed(self, values: Floats, rows: Mask | slice = slice(None)) -> Floats:
-        """The sums, [arm, period], of a value for each of `rows`."""
-        return np.bincount(self.cell[rows], values, math.prod(self.shape)).reshape(self.shape).astype(float)
+    @property
+    def lone_arms(self) -> list[str]:
+        """The large arms that were hardly ever shown beside the others."""
+        trials = np.bincount(self.events.arm, self.events.trials)
+        is_lone = (self.overlap < LITTLE_OVERLAP) & (trials > _LARGE_ARM * trials.sum())
+        return [self.arms[arm] for arm in np.flatnonzero(is_lone)]
 
 
 def history_of(arms: list[str], events: Events, periods: int | None = None, dated: bool = False) -> History:
     """`periods` are equal spans of time. Without it, they are chosen to suit the log."""
-    _require_an_uplift(events)
     if periods and periods > MAX_PERIODS:
         raise UsageError(f"evaluate takes at most {MAX_PERIODS} periods. Lower --periods, or leave it out.")
-    step, period = np.zeros(len(events.arm), np.int64), np.zeros(1, np.int64)
-    if events.time is not None:
-        order = np.argsort(events.time, kind="stable")
-        step, period = _steps_and_periods(events.time[order], periods, _periods_for(events, len(arms)))
-        events = Events._make(None if column is None else column[order] for column in events)
-    trials = np.bincount(step * len(arms) + events.arm, events.trials, len(period) * len(arms))
-    trials = trials.reshape(len(period), len(arms)).astype(np.int64)
-    live = _has_launched(trials) & _has_launched(trials[::-1])[::-1]
-    return History(arms, events, step, Timeline(trials.sum(axis=1), period, live), dated)
+    time = np.zeros(len(events.arm)) if events.time is None else events.time
+    order = np.argsort(time, kind="stable")
+    events, time = events.take(order), time[order]
+    paid = events.paid.sum()
+    rewards = min(paid, events.trials.sum() - paid) if events.are_clicks else paid
+
+    cycle = _cycle_length(time, len(arms), rewards) if dated else None
+    start, period = _steps_and_periods(time, periods, _periods_for(rewards, len(arms)), cycle is not None)
+    step = np.searchsorted(start, time, side="right") - 1
+    trials, totals = (
+        table(step, events.arm, v, (len(start), len(arms))) for v in (events.trials, events.reward)
+    )
+    hour = None if cycle is None else ((start - MONDAY) // HOUR % cycle).astype(np.int64)
+    timeline = Timeline(
+        trials.sum(axis=1).astype(np.int64), period, *lifetimes_of(trials, totals), start, hour
+    )
+    fewest = None if events.propensity is None else _WEIGHTED_STRATUM
+    history = History(arms, events, step, strata_of(time, events.trials, dated, fewest), timeline, dated)
+    # A bandit may hand a new arm all the traffic at once. Then only its rivals' past compares with it.
+    if timeline.starved.any() and history.lone_arms and _is_steady(history):
+        timeline = timeline._replace(period=np.zeros_like(period), hour=None)
+        return replace(history, stratum=np.zeros_like(step), timeline=timeline, compares_across_time=True)
+    return history
 
 
-def _require_an_uplift(events: Events) -> None:
-    rates = events.reward / events.trials
-    if rates.min() == rates.max() and (events.trials.max() == 1 or rates[0] in (0, 1)):
-        raise UsageError(f"every reward is {rates[0]:g}, so there is nothing to compare. Check --reward.")
-    if rates.min() < 0 and rates.mean() < 4 * rates.std() / np.sqrt(len(rates)):
-        raise UsageError(
-            f"uplift is a ratio of rewards, and their mean, {rates.mean():.3g}, is not clearly above 0. "
-            "Give a column such as revenue, or add a constant to this one."
-        )
+def _cycle_length(time: Floats, n_arms: int, rewards: float) -> int | None:
+    """In hours: a week, or else a day, if the log is fine enough and long enough to show its pattern."""
+    if rewards < _REWARDS_PER_ARM_FOR_A_CYCLE * n_arms or n_arms > _MOST_ARMS_FOR_A_CYCLE:
+        return None
+    days, hours = (np.unique(time // unit) for unit in (DAY, HOUR))
+    if len(days) >= _DAYS_FOR_A_WEEKLY_CYCLE and np.median(np.diff(days)) == 1:
+        return 7 * 24
+    return 24 if len(days) >= _DAYS_FOR_A_DAILY_CYCLE and len(hours) >= 2 * len(days) else None
 
 
-def _steps_and_periods(times: Floats, spans: int | None, suggested: int) -> tuple[Ints, Ints]:
-    """Each different time is a step or, if there are many, each step has about as many rows."""
-    starts = np.unique(times)
-    if len(starts) > _STEPS:
-        starts = np.unique(times[np.arange(_STEPS) * len(times) // _STEPS])
+def _periods_for(rewards: float, n_arms: int) -> int:
+    most = rewards / max(_REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD * n_arms)
+    return max(1, int(min(_USUAL_PERIODS, most, (_MATRIX_CELLS / n_arms) ** 0.5)))
+
+
+def _steps_and_periods(time: Floats, spans: int | None, suggested: int, hourly: bool) -> tuple[Floats, Ints]:
+    """Each step's start and period. Each different time is a step, or steps have about as many rows."""
+    start = np.unique(time)
+    if len(start) > _STEPS:
+        start = np.unique(time[np.arange(_STEPS) * len(time) // _STEPS])
     if spans:
-        edges = np.linspace(times[0], times[-1], spans, endpoint=False)
-        starts = np.union1d(starts, times[np.searchsorted(times, edges)])
-        period = np.searchsorted(edges, starts, side="right")
+        edges = np.linspace(time[0], time[-1], spans, endpoint=False)
     else:
-        period = np.arange(len(starts)) * suggested // len(starts)
-    return np.searchsorted(starts, times, side="right") - 1, np.unique(period, return_inverse=True)[1]
+        edges = start[np.unique(np.arange(len(start)) * suggested // len(start), return_index=True)[1]]
+    start = np.union1d(start, time[np.searchsorted(time, edges)])
+    if hourly:
+        start = np.union1d(start, time[np.unique(time // HOUR, return_index=True)[1]])
+    return start, numbered(np.searchsorted(edges, start, side="right"))
 
 
-def _periods_for(events: Events, n_arms: int) -> int:
-    rewarded = (
-        np.minimum(np.abs(events.reward), events.trials) if events.trials.max() > 1 else events.reward != 0
-    )
-    return max(
-        1, int(min(_USUAL_PERIODS, rewarded.sum() / _REWARDS_PER_PERIOD, (_MATRIX_CELLS / n_arms) ** 0.5))
-    )
-
-
-def _has_launched(trials: Ints) -> Mask:
-    """From each arm's first step with trials, or from the start if its early share makes that likely."""
-    seen, before = trials.cumsum(axis=0), np.append(0, trials.sum(axis=1).cumsum())
-    first = (seen > 0).argmax(axis=0)
-    settled = (seen >= np.minimum(_MISSED_TRIALS, seen[-1])).argmax(axis=0)
-    # Its first trial is what started the count, and so says nothing of its share.
-    share = (seen[settled, np.arange(len(first))] - 1) / (before[settled + 1] - before[first])
-    return (seen > 0) | (share * before[first] < _MISSED_TRIALS)
+def _is_steady(history: History) -> bool:
+    """Whether each arm keeps its own mean, in long parts of the log and in short ones."""
+    arm, reward, trials, *_ = history.events
+    mean = group_sums(arm, reward) / group_sums(arm, trials)
+    squares = trials * mean * (1 - mean) if history.events.are_clicks else (reward - mean) ** 2
+    variance = trials * group_sums(arm, squares) / group_sums(arm, trials)
+    n_steps = len(history.timeline.traffic)
+    for parts in (6, 32):
+        part = history.step * parts // n_steps
+        excess, expected = np.bincount(part, reward - trials * mean), np.bincount(part, variance)
+        freedom = max((expected > 0).sum() - 1, 1)
+        if chdtrc(freedom, ratio(excess**2, expected).sum()) < _STEADY_LEVEL:
+            return False
+    return True

@@ -1,10 +1,11 @@
 """The grid that an evaluation plays: which policies, on how many rounds, in how many worlds."""
 
-import logging
+import dataclasses
 from typing import Any, NamedTuple
 
 from nsbench._commands.evaluate.ab_test import ab_test
-from nsbench._commands.evaluate.worlds import Model, Worlds
+from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.worlds import Worlds
 from nsbench._common.errors import UsageError
 from nsbench._common.params import checked
 from nsbench._common.types import Count, Length
@@ -15,18 +16,13 @@ from nsbench._config.overrides import Sweep
 from nsbench._config.saved import read_saved
 from nsbench._config.traffic import IgnoresAbsentArms
 
-log = logging.getLogger("nsbench")
-
 # Each honours absent arms, and costs little more with many arms than with few.
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
-_ABOUT_THE_DEFAULTS = (
-    f"trying {', '.join(DEFAULT_POLICIES)} and an A/B test. If the best arm changes by the hour or the "
-    "weekday, try policy=auto,foresight too; on weak or slow cycles foresight is only a slower auto."
-)
-AB_TEST = "ab_test"
+FOR_CYCLES = "foresight"
+AB_TEST, SHIP = "ab_test", "ship_best_arm"
 
 MOST_ROUNDS = 3_000_000
-FEWEST_RUNS, MOST_RUNS = 40, 200
+FEWEST_RUNS, MOST_RUNS = 20, 200
 _ROUNDS_IN_ALL, _ARMS_THAT_DOUBLE_THE_COST = 12_000_000, 30
 
 
@@ -45,8 +41,10 @@ def plan(model: Model, identity: str, overrides: dict[str, Any], catalog: Catalo
     """`identity` tells this log, read in this way, from others."""
     saved, _ = read_saved(overrides, catalog)
     keys = saved.keys | overrides
+    defaults = [*DEFAULT_POLICIES] + [FOR_CYCLES] * (model.timeline.hour is not None)
     horizon = min(model.volume, MOST_ROUNDS)
     runs = int(_ROUNDS_IN_ALL / horizon / (1 + len(model.arms) / _ARMS_THAT_DOUBLE_THE_COST))
+    runs //= 1 + (FOR_CYCLES in defaults) + model.has_cycles  # It costs more once it has found one.
     settings = {"target": _target(Worlds), "horizon": horizon, "log": identity}
     env = Entry("custom", settings, "log", about={"runs": min(max(runs, FEWEST_RUNS), MOST_RUNS)}, data=model)
     trials_per_round = 1.0 if "env.horizon" in keys else model.volume / horizon
@@ -54,7 +52,7 @@ def plan(model: Model, identity: str, overrides: dict[str, Any], catalog: Catalo
 
     chosen = {key: value for key, value in overrides.items() if key != "~policy"}
     chosen |= {f"env.{key}": Sweep(list(trials)) for key, trials in waits.items()}
-    chosen |= {"env": env, "policy": _policies(overrides, saved.entries.get("policy"))}
+    chosen |= {"env": env, "policy": _policies(overrides, saved.entries.get("policy") or defaults)}
     try:
         grid = build_grid(chosen, catalog)
     except IgnoresAbsentArms as error:
@@ -63,17 +61,14 @@ def plan(model: Model, identity: str, overrides: dict[str, Any], catalog: Catalo
         raise UsageError("an interval needs many worlds, and each seed is one. Leave runs= and seed= out.")
     for variant in {id(cell.env_variant): cell.env_variant for cell in grid.cells}.values():
         variant.swept |= {key: waits[key][value] for key, value in variant.swept.items() if key in waits}
-    if "policy" not in overrides and not saved.entries.get("policy"):
-        log.info("%s", _ABOUT_THE_DEFAULTS)
-    return Plan(grid, trials_per_round)
+    if any(cell.policy_label == SHIP for cell in grid.cells):
+        raise UsageError(f"{SHIP} is the name of a row that evaluate adds. Give your policy another label.")
+    # As with a built-in experiment, an upgrade may change what the same command plays.
+    return Plan(dataclasses.replace(grid, is_built_in=True), trials_per_round)
 
 
-def _policies(overrides: dict[str, Any], saved: Any) -> Sweep:
-    found = [
-        entry
-        for entry in entries("policy", overrides, saved or list(DEFAULT_POLICIES))
-        if entry.name != AB_TEST
-    ]
+def _policies(overrides: dict[str, Any], defaults: Any) -> Sweep:
+    found = [entry for entry in entries("policy", overrides, defaults) if entry.name not in (AB_TEST, SHIP)]
     if "policy.target" in overrides and not any(entry.name == "custom" for entry in found):
         raise UsageError("policy.target is for policy=custom. Add that, as in policy=custom,auto.")
     found.append(Entry("custom", {"target": _target(ab_test)}, AB_TEST))

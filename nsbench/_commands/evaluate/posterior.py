@@ -1,197 +1,193 @@
 """A hierarchical posterior over the arms' levels, on the scale of a likelihood's link.
 
-    level[arm, period] = trend[period] + offset[arm] + drift[arm, period]
+    level[arm, column] = trend[column] + effect[arm, column]
 
-Offsets are normal, and each arm's drift is a Gaussian process or a single jump. A *prior* is one choice of
-their spreads, and of the drift's memory or the jump's time. Ordinary arms share one prior. An exceptional arm
-has a wide one of its own, so that a lone winner is not shrunk into the crowd.
+Ordinary arms draw their effects from one prior. An exceptional arm has a wide one of its own, so that a
+lone winner is not shrunk into the crowd.
 
-Given the trend, arms are independent. Laplace's method gives each arm's evidence for each prior on a grid,
-and the rest is sums: there is no chain to converge.
+Given the trend, arms are independent. Laplace's method gives each arm's evidence for each prior, and the
+rest is sums: there is no chain to converge.
 """
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from nsbench._commands.evaluate.evidence import Likelihood
-from nsbench._common.types import Floats, Rng
+from nsbench._commands.evaluate.likelihoods import Likelihood
+from nsbench._commands.evaluate.priors import Prior
+from nsbench._commands.evaluate.trend import TREND_SPREAD, smoothed, trend_of
+from nsbench._common.types import Floats, Ints, Mask, Rng
 
-# Each value with its prior weight. A spread of 0.1 is about ±10% of a rare click's rate, or of an amount.
-_OFFSET_SPREADS = {0: 1, 0.01: 1, 0.03: 1, 0.06: 1.5, 0.12: 2, 0.2: 2, 0.35: 2, 0.6: 1, 1: 0.15, 1.8: 0.005}
-_DRIFT_SPREADS = {0: 12, 0.01: 1, 0.04: 1, 0.1: 1, 0.2: 1, 0.4: 0.7, 0.7: 0.2, 1.3: 0.01}
-_MEMORIES = (0.001, 0.15, 0.7)  # The share of the log over which a drift's correlation falls to 1/e.
-_JUMP_SPREADS = {0.15: 0.45, 0.4: 0.45, 0.9: 0.1}  # Of the levels before and after, which are unrelated.
-_JUMP_CHANCE = 0.25
-_EXCEPTIONAL_SHARES = {0: 3, 0.02: 1, 0.08: 0.7, 0.25: 0.3}
-_EXCEPTIONAL_SPREAD = 0.2  # The least that such an arm has, of offset or of drift.
-_NO_DIFFERENCE = 0.25  # The prior chance that all arms are the same throughout.
-
-_CANDIDATES = 16
-_TREND_SPREAD = 3.0  # Only keeps the trend finite in a period with no clicks.
-_BACKFITS, _NEWTON_STEPS, _LONGEST_STEP, _TOLERANCE = 60, 60, 1.5, 1e-3
+_EXCEPTIONAL_SHARES = {0: 3, 0.002: 0.3, 0.02: 1, 0.08: 0.7, 0.25: 0.3}
+_EXCEPTIONAL_SPREAD = 0.2  # The least that such an arm's prior has. The wider ones count for more.
+_CANDIDATES = 12
+_NEWTON_STEPS, _LONGEST_STEP, _TOLERANCE = 60, 1.5, 1e-3
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
-class Prior(NamedTuple):
-    offset: float
-    drift: float = 0.0
-    memory: float = 1.0
-    jump: int = 0  # The period at which the offset is drawn afresh.
+class Fit(NamedTuple):
+    """Some arms under one prior, in which level = centre + root·u and u ~ N(0, I)."""
+
+    likelihood: Likelihood
+    root: Floats
+    centre: Floats
+    mode: Floats  # Of u, [arm, term, 1].
+    scale: Floats  # S, such that S·Sᵀ is the posterior covariance of u.
+    level: Floats
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the levels, [arm, column, column]."""
+        root = self.root @ self.scale
+        return root @ root.mT
 
 
 class Posterior:
-    def __init__(self, likelihood: Likelihood) -> None:
-        self._likelihood = likelihood
-        self._trend, self._smoothed_trend = _trend(likelihood)
-        self._priors, weights = _grid(len(self._trend))
-        evidence = self._evidence()  # [prior, arm]
+    """The first of the `priors` has no spread. With `trend_is_known`, draws leave out the trend's error."""
 
-        is_wide = np.array([max(prior[:2]) >= _EXCEPTIONAL_SPREAD for prior in self._priors])
-        wide = evidence + _log(weights * is_wide / (weights * is_wide).sum())[:, None]
-        self._own_priors = softmax(wide, axis=0).cumsum(axis=0)
-        self._ordinary, self._exceptional = evidence, logsumexp(wide, axis=0)
+    def __init__(self, likelihood: Likelihood, priors: list[Prior], trend_is_known: bool = False) -> None:
+        self._likelihood, self._priors, self._trend_is_known = likelihood, priors, trend_is_known
+        self._trend = trend_of(likelihood)
+        self._ordinary = self._evidence()  # [prior, arm]
+
+        spreads, weights = np.array([prior[1:] for prior in priors]).T
+        weights, wide_weights = (
+            each / each.sum() for each in (weights, weights * spreads**2 * (spreads >= _EXCEPTIONAL_SPREAD))
+        )
+        wide = self._ordinary + _log(wide_weights)[:, None]
+        self._own_priors, self._exceptional = softmax(wide, axis=0).cumsum(axis=0), logsumexp(wide, axis=0)
 
         shares, share_weights = np.array(list(_EXCEPTIONAL_SHARES.items())).T
-        joint = np.outer(share_weights / share_weights.sum(), weights) * (1 - _NO_DIFFERENCE)
-        joint[0, 0] += _NO_DIFFERENCE
-        fits = [np.logaddexp(*self._either(share, evidence)).sum(axis=1) for share in shares]
-        self._chances = softmax(np.log(joint) + fits)  # [share of exceptional arms, prior]
+        fits = np.array([np.logaddexp(*self._either(share, self._ordinary)).sum(axis=1) for share in shares])
+        joint = fits + np.log(np.outer(share_weights / share_weights.sum(), weights))
+        self._chances = softmax(joint)  # [share of exceptional arms, prior]
+        self.log_evidence_of_a_difference = float(logsumexp(joint) - fits[0, 0])
 
-    @property
-    def chance_of_no_difference(self) -> float:
-        return float(self._chances[0, 0])
+    def draw(self, arms_differ: Mask, rng: Rng) -> Floats:
+        """Plausible means, [world, arm, column], with the trend as one more arm."""
+        chosen = self._choose_priors(len(arms_differ), rng) * arms_differ[:, None]
+        levels = np.tile(self._trend, (len(chosen), chosen.shape[1] + 1, 1))
+        fits = []
+        for number in np.unique(chosen):
+            arms = np.flatnonzero((chosen == number).any(axis=0))
+            fit, uses = self._fit(self._priors[number], arms), chosen[:, arms] == number
+            world, place = np.nonzero(uses)
+            turn = uses.cumsum(axis=0)[world, place] - 1
+            levels[world, arms[place]] = _draw_levels(fit, turn.max() + 1, rng)[turn, place]
+            fits.append((fit, arms, uses))
+        if not self._trend_is_known:
+            _draw_trend(levels, fits, rng)
+        return self._likelihood.mean(self._at_the_logs_mean(smoothed(levels, self._likelihood), rng))
 
-    def draw(self, rng: Rng) -> Floats:
-        """Plausible means, [arm, period]."""
-        likelihood, (n_arms, n_periods) = self._likelihood, self._likelihood.trials.shape
-        share, shared = np.unravel_index(
-            rng.choice(self._chances.size, p=self._chances.ravel()), self._chances.shape
-        )
-        ordinary, exceptional = self._either(list(_EXCEPTIONAL_SHARES)[share], self._ordinary[shared])
-        own = (self._own_priors[:-1] < rng.random(n_arms)).sum(axis=0)
-        chosen = np.where(rng.logistic(size=n_arms) < exceptional - ordinary, own, shared)
+    def _choose_priors(self, n_worlds: int, rng: Rng) -> Ints:
+        """[world, arm]"""
+        picks = rng.choice(self._chances.size, n_worlds, p=self._chances.ravel())
+        share, shared = np.unravel_index(picks, self._chances.shape)
+        shares = np.array(list(_EXCEPTIONAL_SHARES))[share, None]
+        ordinary, exceptional = self._either(shares, self._ordinary[shared])
+        world, arm = np.nonzero(rng.logistic(size=ordinary.shape) < exceptional - ordinary)
+        chosen = np.repeat(shared[:, None], ordinary.shape[1], axis=1)
+        chosen[world, arm] = (self._own_priors[:-1, arm] < rng.random(len(arm))).sum(axis=0)
+        return chosen
 
-        distinct, place = np.unique(chosen, return_inverse=True)
-        root = np.stack([_root(self._priors[number], n_periods) for number in distinct])[place]
-        level = self._draw_levels(root, rng) + self._smoothed_trend - self._trend
-        # The level of all arms together is known far better than their separate draws suggest.
+    def _at_the_logs_mean(self, levels: Floats, rng: Rng) -> Floats:
+        """The level of all arms together is known far better than their separate draws suggest."""
         for _ in range(3):
-            slope, information = (part.sum() for part in likelihood.slope_and_information(level))
-            level += np.clip(slope / information, -1, 1)
-        return likelihood.mean(level + rng.standard_normal() / np.sqrt(max(information, 1)))
+            parts = self._likelihood.slope_and_information(levels[:, :-1])
+            slope, information = (part.sum(axis=(1, 2), keepdims=True) for part in parts)
+            levels = levels + np.clip(slope / information, -1, 1)
+        return levels + rng.standard_normal(slope.shape) / np.sqrt(np.maximum(information, 1))
 
-    def _draw_levels(self, root: Floats, rng: Rng) -> Floats:
-        """Laplace's upper tail is too long for an arm with few clicks, so draws are resampled by weight."""
-        centre = self._centre(root)
-        mode, precision, _ = self._mode(root, centre)
-        noise = rng.standard_normal((*mode.shape[:2], _CANDIDATES))
-        u = mode + np.linalg.solve(np.linalg.cholesky(precision).mT, noise)
-        levels = centre + np.moveaxis(root @ u, 2, 0)  # [candidate, arm, period]
-        weights = self._likelihood.log_likelihood(levels).sum(axis=2) + (noise**2 - u**2).sum(axis=1).T / 2
-        return levels[(weights + rng.gumbel(size=weights.shape)).argmax(axis=0), np.arange(len(root))]
-
-    def _either(self, share: float, ordinary: Floats) -> tuple[Floats, Floats]:
+    def _either(self, share: Floats, ordinary: Floats) -> tuple[Floats, Floats]:
         """The log weights of an arm's being ordinary, and exceptional."""
-        return ordinary + np.log1p(-share), self._exceptional + _log(np.array(share))
+        return ordinary + np.log1p(-share), self._exceptional + _log(share)
 
     def _evidence(self) -> Floats:
-        likelihood = self._likelihood
-        _, information = likelihood.slope_and_information(self._trend)
+        _, information = self._likelihood.slope_and_information(self._trend)
         # The trend was fitted to these arms. As in REML, each pays only for the freedom that this left it.
         leverage = information**2 / (information.sum(axis=0) + 1e-12)
         freedom = 1 - leverage.sum(axis=1) / (information.sum(axis=1) + 1e-12)
         rows, level = [], None
         for prior in self._priors:
-            root = _root(prior, len(self._trend))
-            mode, precision, level = self._mode(root, self._centre(root), level)
-            penalty = (mode**2).sum(axis=(1, 2)) + freedom * np.linalg.slogdet(precision)[1]
-            rows.append(likelihood.log_likelihood(level).sum(axis=1) - penalty / 2)
+            fit = self._fit(prior, slice(None), level)
+            volume = np.log(np.diagonal(fit.scale, axis1=1, axis2=2)).sum(axis=1)
+            level, at_the_mode = fit.level, fit.likelihood.log_likelihood(fit.level).sum(axis=1)
+            rows.append(
+                at_the_mode - (fit.mode**2).sum(axis=(1, 2)) / 2 + freedom * volume + _laplace_error(fit)
+            )
         return np.array(rows)
 
-    def _centre(self, root: Floats) -> Floats:
-        """The prior's mean level, which keeps its mean reward on the trend."""
-        return self._trend - self._likelihood.convexity(self._trend.mean()) * (root**2).sum(axis=-1) / 2
-
-    def _mode(
-        self, root: Floats, centre: Floats, start: Floats | None = None
-    ) -> tuple[Floats, Floats, Floats]:
-        """Each arm's likeliest u, with its precision and level. level = centre + root·u, and u ~ N(0, I)."""
-        level = np.broadcast_to(self._trend, self._likelihood.trials.shape) if start is None else start
+    def _fit(self, prior: Prior, arms: Ints | slice, start: Floats | None = None) -> Fit:
+        """By Newton's method."""
+        likelihood, root = type(self._likelihood)(*(part[arms] for part in self._likelihood)), prior.root
+        # This keeps the prior's mean reward on the trend, unless that would put a great winner out of reach.
+        centre = (
+            self._trend - likelihood.convexity(self._trend.mean()) * np.minimum((root**2).sum(axis=1), 1) / 2
+        )
+        level = np.broadcast_to(self._trend, likelihood.trials.shape) if start is None else start
         for _ in range(_NEWTON_STEPS):
-            slope, information = self._likelihood.slope_and_information(level)
-            precision = np.eye(root.shape[-1]) + root.mT @ (information[..., None] * root)
-            mode = np.linalg.solve(precision, root.mT @ (information * (level - centre) + slope)[..., None])
+            slope, information = likelihood.slope_and_information(level)
+            precision = np.eye(root.shape[1]) + root.T @ (information[..., None] * root)
+            mode = np.linalg.solve(precision, root.T @ (information * (level - centre) + slope)[..., None])
             step = centre + (root @ mode)[..., 0] - level
             longest = np.abs(step).max(axis=1, keepdims=True)
             level = level + step * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
             if longest.max() < _TOLERANCE:
                 break
-        return np.asarray(mode, float), precision, level
+        return Fit(likelihood, root, centre, mode, np.linalg.inv(np.linalg.cholesky(precision)).mT, level)
 
 
-def _grid(n_periods: int) -> tuple[list[Prior], Floats]:
-    """The priors and their weights. In the first, all arms are the same."""
-    drifts = [(0.0, 1.0)]
-    if n_periods > 1:
-        drifts += [(drift, memory) for memory in _MEMORIES for drift in _DRIFT_SPREADS if drift]
-    priors = [Prior(offset, *drift) for drift, offset in itertools.product(drifts, _OFFSET_SPREADS)]
-    weights = np.array([_OFFSET_SPREADS[prior.offset] * _DRIFT_SPREADS[prior.drift] for prior in priors])
-    jumps = [Prior(spread, jump=period) for spread in _JUMP_SPREADS for period in range(1, n_periods)]
-    jump_weights = [_JUMP_CHANCE * _JUMP_SPREADS[jump.offset] / (n_periods - 1) for jump in jumps]
-    weights = np.append(weights / weights.sum() * (1 - _JUMP_CHANCE), jump_weights)
-    return priors + jumps, weights / weights.sum()
+def _laplace_error(fit: Fit) -> Floats:
+    """The next terms of the log evidence. Over hundreds of thin arms, they outweigh the data."""
+    likelihood, covariance = fit.likelihood, fit.covariance
+    variance = np.diagonal(covariance, axis1=1, axis2=2)
+    _, information = likelihood.slope_and_information(fit.level)
+    around = likelihood.log_likelihood(fit.level + _NODES[:, None, None] * np.sqrt(variance))
+    even = np.average(around, axis=0, weights=_NODE_WEIGHTS) - likelihood.log_likelihood(fit.level)
+    third = information * likelihood.convexity(fit.level)
+    kernel = covariance * (variance[:, :, None] * variance[:, None] / 8 + covariance**2 / 12)
+    return (even + information * variance / 2).sum(axis=1) + np.einsum("ap,apq,aq->a", third, kernel, third)
 
 
-def _root(prior: Prior, n_periods: int) -> Floats:
-    """R such that R·Rᵀ is the covariance of an arm's levels."""
-    periods = np.arange(n_periods)
-    drift = np.linalg.cholesky(np.exp(-np.abs(periods[:, None] - periods) / (n_periods * prior.memory)))
-    offsets = [prior.offset * (periods < prior.jump), prior.offset * (periods >= prior.jump)]
-    return np.column_stack([*offsets, prior.drift * drift])
+def _draw_levels(fit: Fit, count: int, rng: Rng) -> Floats:
+    """[draw, arm, column]. Laplace's tail is too long for few clicks, so each is resampled by weight."""
+    best, best_weight = np.zeros((count, *fit.level.shape)), np.full((count, len(fit.level)), -np.inf)
+    for _ in range(_CANDIDATES):
+        noise = rng.standard_normal((*fit.mode.shape[:2], count))
+        u = fit.mode + fit.scale @ noise
+        levels = fit.centre + np.moveaxis(fit.root @ u, 2, 0)
+        weight = fit.likelihood.log_likelihood(levels).sum(axis=2) + (noise**2 - u**2).sum(axis=1).T / 2
+        weight += rng.gumbel(size=weight.shape)
+        wins = weight > best_weight
+        best[wins], best_weight[wins] = levels[wins], weight[wins]
+    return best
 
 
-def _trend(likelihood: Likelihood) -> tuple[Floats, Floats]:
-    """The average arm's level in each period, as fitted and with its noise shrunk away.
+def _draw_trend(levels: Floats, fits: list[tuple[Fit, Ints, Mask]], rng: Rng) -> None:
+    """Moves each world's trend within its error. An arm follows it as far as its own data allow.
 
-    It is fitted beside an offset for each arm, so that the launch of a good arm is not taken for a good week.
+    Without this, arms that were never shown together would seem to be compared exactly.
     """
-    n_arms, n_periods = likelihood.trials.shape
-    overall = likelihood.link(likelihood.total.sum() / likelihood.trials.sum())
-    trend, offsets, variance = np.full(n_periods, overall), np.zeros((n_arms, 1)), 0.0
-
-    def along(axis: int) -> tuple[Floats, Floats]:
-        slope, information = likelihood.slope_and_information(trend + offsets)
-        return slope.sum(axis=axis), information.sum(axis=axis)
-
-    for sweep in range(_BACKFITS):
-        slope, information = along(0)
-        pull = (overall - trend) / _TREND_SPREAD**2
-        trend = trend + np.clip((slope + pull) / (information + _TREND_SPREAD**-2), -1, 1)
-        if (
-            sweep == _BACKFITS // 6
-        ):  # The trend has settled with no offsets, and what is left shows their size.
-            variance = _excess_variance(*along(1))
-        slope, information = (part[:, None] for part in along(1))
-        offsets = offsets + np.clip((variance * slope - offsets) / (variance * information + 1), -1, 1)
-        trend, offsets = trend + offsets.mean(), offsets - offsets.mean()
-
-    _, information = along(0)
-    middle = np.average(trend, weights=information)
-    signal = information * _excess_variance(information * (trend - middle), information)
-    shift = likelihood.link(likelihood.mean(middle + offsets).mean()) - middle
-    return trend + shift, middle + shift + (trend - middle) * signal / (signal + 1)
-
-
-def _excess_variance(slope: Floats, information: Floats) -> float:
-    """DerSimonian and Laird's estimate of the true variance among the effects slope / information."""
-    slope, information = slope[information > 1e-9], information[information > 1e-9]
-    if len(slope) < 2:
-        return 0.0
-    total = information.sum()
-    excess = (slope**2 / information).sum() - slope.sum() ** 2 / total - (len(slope) - 1)
-    return max(0.0, float(excess / (total - (information**2).sum() / total)))
+    n_worlds, _, n_columns = levels.shape
+    precision = np.tile(np.eye(n_columns) / TREND_SPREAD**2, (n_worlds, 1, 1))
+    pull, responses = np.zeros((n_worlds, n_columns)), []
+    for fit, _, uses in fits:
+        slope, information = fit.likelihood.slope_and_information(fit.level)
+        responses.append(np.eye(n_columns) - fit.covariance * information[:, None])
+        worlds = uses.any(axis=1)
+        precision[worlds] += np.tensordot(1.0 * uses[worlds], information[..., None] * responses[-1], 1)
+        pull += uses @ slope
+    values, vectors = np.linalg.eigh(precision)
+    values = np.maximum(values, TREND_SPREAD**-2)[..., None]  # Vast counts leave rounding errors.
+    moved = vectors @ (
+        vectors.mT @ pull[..., None] / values + rng.standard_normal(values.shape) / values**0.5
+    )
+    levels[:, -1] += moved[..., 0]
+    for (_, arms, uses), response in zip(fits, responses, strict=True):
+        worlds = uses.any(axis=1)
+        followed = np.moveaxis(response @ moved[worlds, :, 0].T, 2, 0)
+        levels[np.ix_(worlds, arms)] += followed * uses[worlds, :, None]
 
 
 def _log(values: Floats) -> Floats:

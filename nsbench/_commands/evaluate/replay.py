@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nsbench._commands.evaluate.history import History
-from nsbench._commands.evaluate.uplift import Estimate
+from nsbench._commands.evaluate.intervals import Estimate
 from nsbench._common.errors import RunError
 from nsbench._common.student import t_quantile
 from nsbench._common.types import Floats, Ints, Mask, Rng
@@ -108,6 +108,8 @@ def _shuffled_in_ties(history: History, rng: Rng) -> Ints:
 def _play(cell: Cell, rows: Candidates, horizon: int, rows_per_round: float, seed: int) -> Ints:
     job, n_arms = cell.job, cell.env.n_arms
     batch, delay = max(1, round(job.batch * rows_per_round)), round(job.delay * rows_per_round)
+    if (order := cell.env.arm_order(seed, job.policy.built_in)) is not None:
+        rows = rows._replace(arm=np.argsort(order)[rows.arm], live=rows.live.take(order, axis=1))
     kept, live = np.full(horizon, _NONE), np.ones((1, n_arms), bool)
     try:
         with seeded_globals(job, seed):
@@ -131,7 +133,9 @@ def _play(cell: Cell, rows: Candidates, horizon: int, rows_per_round: float, see
 
 def _even_split(history: History) -> tuple[float, float]:
     """Its mean reward by self-normalised importance weighting, and the variance of that."""
-    shares, reward = history.weights / history.weights.sum(), history.events.reward
+    assert history.events.propensity is not None
+    weights = 1 / (history.events.propensity * history.timeline.live.sum(axis=1)[history.step])
+    shares, reward = weights / weights.sum(), history.events.reward
     mean = shares @ reward
     return mean, (shares**2 * (reward - mean) ** 2).sum()
 

@@ -1,61 +1,121 @@
-"""The tables, doubts and verdict, which the console and the report share."""
-
-from collections.abc import Iterator
+"""The sentences and tables of the answer, which the console and the report share."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
+from nsbench._commands.evaluate.command import Evaluation, Withheld
+from nsbench._commands.evaluate.difference_test import LEVEL
+from nsbench._commands.evaluate.events import DAY
 from nsbench._commands.evaluate.findings import Findings
 from nsbench._commands.evaluate.history import History
-from nsbench._commands.evaluate.replay import FEWEST_KEPT, FEWEST_REWARDS
-from nsbench._commands.evaluate.uplift import ENOUGH_WORLDS, Estimate
-from nsbench._commands.evaluate.worlds import Model
-from nsbench._common.types import Floats, Ints
+from nsbench._commands.evaluate.intervals import Estimate
+from nsbench._commands.evaluate.notes import notes_on
+from nsbench._commands.evaluate.plan import SHIP
+from nsbench._commands.evaluate.ranking import Ranking
+from nsbench._data.numbers import is_number
 from nsbench._store.summary import aligned
 
-_NAMES_SHOWN = 4
-_WEIGHT_TOLERANCE = 0.2
-_UNEVEN_SHARE = 0.2  # Of the traffic, which an even split would have sent elsewhere.
+_ARMS_PRINTED, _NAMES_SHOWN = 8, 4
+_CLEARLY_BEST = 0.95
+_ROUND_LEADS = (1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
+_WORTH_WAITING = 1.3  # A lead any nearer to what the log can show needs little more traffic.
+_POWER, _LEVEL_FOR_ONE_ARM = 0.8, LEVEL / 4
 
 
-def printed(history: History, model: Model, settings: list[Findings]) -> str:
-    parts = [about_the_log(history, model)]
+def printed(evaluation: Evaluation | Withheld) -> str:
+    if isinstance(evaluation, Withheld):
+        return "\n\n".join([*(f"Note: {note}" for note in evaluation.reading.notes), withheld(evaluation)])
+    arms, settings = arms_table(evaluation), evaluation.settings
+    more = f"\nand {len(arms) - _ARMS_PRINTED:,} more" * (len(arms) > _ARMS_PRINTED)
+    parts = [about_the_arms(evaluation), _aligned(arms[:_ARMS_PRINTED]) + more, about_the_log(evaluation)]
     for findings in settings:
-        frames = [uplift_table(findings), *([replay_table(findings)] if findings.replays else [])]
-        tables = [aligned([list(frame.columns), *frame.to_numpy().tolist()]) for frame in frames]
-        parts += [f"{about_the_runs(findings, len(settings) > 1)}\n\n{tables[0]}", *tables[1:]]
-    if notes := list(doubts(history, model, settings)):
+        parts += [about_the_runs(findings, len(settings) > 1), _aligned(uplift_table(findings))]
+        parts += [_aligned(replay_table(findings))] if findings.replays else []
+    if notes := notes_on(evaluation):
         parts.append("\n".join(f"Note: {note}" for note in notes))
-    return "\n\n".join([*parts, *verdicts(settings)])
+    return "\n\n".join([*parts, *verdicts(evaluation)])
 
 
-def about_the_log(history: History, model: Model) -> str:
-    (n_arms, n_periods), reward = history.shape, history.events.reward
+def withheld(evaluation: Withheld) -> str:
+    return f"Verdict withheld: {evaluation.reason}"
+
+
+def about_the_arms(evaluation: Evaluation) -> str:
+    ranking = evaluation.ranking
+    if not evaluation.model.difference.is_shown:
+        return "No arm is shown to be better than the others: chance could explain their differences."
+    best, chance = _arm(ranking, ranking.best), ranking.chance_best[ranking.best]
+    if chance >= _CLEARLY_BEST:
+        text = f"The best arm is {ranking.arms[ranking.best]}, with a chance of {_chance(chance)}."
+    else:
+        text = f"The arms differ, and {best} looks best, but with a chance of only {_chance(chance)}."
+    text += f" It leads the next, {_arm(ranking, ranking.second)}, by {_with_interval(ranking.lead)}."
+    if ranking.best_at_the_end != ranking.best:
+        why = "it had lost its lead" if ranking.best_is_live else "it was no longer shown"
+        text += f" By the end of the log {why}, and {_arm(ranking, ranking.best_at_the_end)} was ahead."
+    return text
+
+
+def arms_table(evaluation: Evaluation) -> pd.DataFrame:
+    table, has_clicks = evaluation.ranking.table(), evaluation.model.has_clicks
+    scale, unit = (100, "%") if has_clicks else (1, "")
+    # Two digits of the narrowest interval.
+    width = scale * max((table["rate_high"] - table["rate_low"]).min(), 1e-7 * table["rate"].abs().max())
+    digits = max(0, 1 - int(np.floor(np.log10(width))))
+    rate, low, high = (
+        table[name].map(lambda value: f"{scale * value:,.{digits}f}{unit}")
+        for name in ("rate", "rate_low", "rate_high")
+    )
+    columns = {
+        "arm": table["arm"],
+        "rate" if has_clicks else "mean reward": rate,
+        "95% interval": low + " to " + high,
+    }
+    return pd.DataFrame(columns | {"chance of being best": table["chance_best"].map(_chance)})
+
+
+def about_the_log(evaluation: Evaluation) -> str:
+    history, model = evaluation.reading.history, evaluation.model
+    reward, unit = history.events.reward, history.events.unit
     rewards = f"{reward.sum():,.0f} clicks" if model.has_clicks else f"a mean reward of {reward.mean():,.4g}"
-    periods = f", in {n_periods} periods" * (n_periods > 1)
+    visitors = "" if unit is None else f", from {len(np.unique(unit)):,} visitors"
     passing = int((~history.timeline.live.all(axis=0)).sum())
-    lifetimes = f" Arms that come or go: {passing:,}." * bool(passing)
-    return f"The log has {model.volume:,} trials of {n_arms:,} arms and {rewards}{periods}.{lifetimes}"
+    lifetimes = f" Arms that come, go or pause: {passing:,}." * bool(passing)
+    return (
+        f"The log has {model.volume:,} trials of {len(model.arms):,} arms and {rewards}{visitors}.{lifetimes}"
+    )
 
 
 def about_the_runs(findings: Findings, named: bool) -> str:
     return (
         f"{findings.label}: " * named + f"Each policy played {findings.env.horizon:,} rounds in each of "
-        f"{len(findings.uplifts.of):,} worlds that fit the log."
+        f"{len(findings.uplifts):,} worlds that fit the log. Uplift is over an even split."
     )
 
 
 def uplift_table(findings: Findings) -> pd.DataFrame:
-    told = {cell.policy_label: f" (told {cell.told})" * bool(cell.told) for cell in findings.cells}
+    def name(policy: str) -> str:
+        told = f" (told {findings.told[policy]})" * bool(findings.told[policy])
+        return f"ship {_best_arm(findings)}" if policy == SHIP else policy + told
+
+    def over(policy: str, other: str) -> tuple[str, str]:
+        return ("", "") if policy == other else _cells(findings.lead(policy, other))
+
     rows = [
-        [
-            policy + told[policy],
-            *_cells(findings.uplift(policy)),
-            *(("", "") if policy == findings.ab_test else _cells(findings.over_ab_test(policy))),
-        ]
+        [name(policy), *_cells(findings.uplift(policy)), *over(policy, SHIP), *over(policy, findings.ab_test)]
         for policy in findings.policies
     ]
-    return pd.DataFrame(rows, columns=["policy", "uplift", "95% interval", "over A/B test", "its interval"])
+    columns = [
+        "policy",
+        "uplift",
+        "95% interval",
+        "over shipping",
+        "its interval",
+        "over A/B test",
+        "and its interval",
+    ]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def replay_table(findings: Findings) -> pd.DataFrame:
@@ -67,90 +127,91 @@ def replay_table(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["replay", "uplift", "95% interval", "rows kept"])
 
 
-def verdicts(settings: list[Findings]) -> list[str]:
-    return [f"Verdict{f' for {each.label}' * (len(settings) > 1)}: {_verdict(each)}" for each in settings]
+def verdicts(evaluation: Evaluation) -> list[str]:
+    if not evaluation.model.difference.is_shown:
+        opening = "Verdict: this log cannot tell the arms apart, so keep what you have, or keep testing."
+        return [f"{opening} {_traffic_needed(evaluation)}"]
+    named = len(evaluation.settings) > 1
+    return [f"Verdict{f' for {each.label}' * named}: {_verdict(each)}" for each in evaluation.settings]
 
 
 def _verdict(findings: Findings) -> str:
-    choice, ceiling = findings.choice, findings.ceiling
-    if choice is None:
-        opening = "this log cannot tell these policies apart: none clearly beats an even split."
-        if ceiling.low > 0:
-            return (
-                f"{opening} The arms do differ, and always playing the best would gain "
-                f"{_with_interval(ceiling)}, but no policy reliably finds it in this much traffic."
-            )
+    if findings.choice is None:
         return (
-            f"{opening} The arms may all be the same, or always playing the best may gain up to "
-            f"{percent(ceiling.high)}. A longer log would say more."
+            "this log cannot tell what to deploy, so keep testing. Always playing the best arm would gain "
+            f"{_with_interval(findings.ceiling)}, but nothing that was tried is sure to beat an even split. "
+            "Four times the traffic would about halve the doubt about each arm."
         )
-    if choice.policy == findings.ab_test:
-        opening = f"run an A/B test ({choice.policy}) and deploy its winner."
-    else:
-        opening = f"deploy {choice.policy}."
-    text = f"{opening} It beats an even split by {_with_interval(findings.uplift(choice.policy))}"
-    if not choice.as_good:
-        return f"{text}, and is clearly ahead of the other policies."
-    rival = choice.as_good[0]
-    text += f". It is not clearly ahead of {_listed(choice.as_good)}"
-    if findings.uplifts.ranked([choice.policy, rival])[0] == rival:
-        return f"{text}: {rival} gains more on average, but is less sure to gain at all."
-    ahead = np.mean(findings.uplifts.lead(choice.policy, rival) > 0)
-    return f"{text}: it beat {rival} in {ahead:.0%} of the worlds."
+    return _to_ship(findings) if findings.choice == SHIP else _to_deploy(findings, findings.choice)
 
 
-def doubts(history: History, model: Model, settings: list[Findings]) -> Iterator[str]:
-    events, first = history.events, settings[0]
-    if first.is_cut_short:
-        yield (
-            f"{first.env.horizon:,} rounds stood in for the log's {model.volume:,}, with any batch and delay "
-            "shortened to match. More traffic helps a policy to learn, so uplifts may be understated, each "
-            "interval reaches up to what the best arm would gain, and the order of the policies may differ. "
-            "Set env.horizon to play more."
-        )
-    if len(first.uplifts.of) < ENOUGH_WORLDS:
-        yield f"intervals from under {ENOUGH_WORLDS} worlds are rough. Raise runs=."
-    if events.time is None:
-        yield "without --time, every arm is taken to be live and unchanging throughout."
-    if first.env.stretches.live.sum(axis=1).max() == 1:
-        yield "no two arms were live at once, so no policy had a choice. Check --time."
-    if events.propensity is not None and _are_implausible(history.weights, events.trials):
-        yield (
-            f"the weights average {np.average(history.weights, weights=events.trials):.2g}, and would "
-            "average 1 if each propensity were its arm's chance among the logged arms. Check the column."
-        )
-    if events.propensity is None and _misplaced_share(history) > _UNEVEN_SHARE:
-        yield (
-            "the log's split is far from even. If the arm depended on the visitor, these figures are biased: "
-            "give --propensity."
-        )
-    if events.propensity is not None and events.trials.max() > 1:
-        yield "replay needs a row for each trial, so these totals were only weighted."
-    replays = [replayed for findings in settings for replayed in findings.replays.values()]
-    if any(replayed.uplift for replayed in replays):
-        yield "in replay a policy learns from the kept rows alone, so it gains less than on all the traffic."
-    if not all(replayed.uplift for replayed in replays):
-        yield (
-            f"replay gives no figure unless it keeps {FEWEST_KEPT} rows, and expects {FEWEST_REWARDS} of "
-            "them to have a reward."
-        )
+def _to_ship(findings: Findings) -> str:
+    rival, uplift = findings.best_of(findings.candidates), findings.uplift(SHIP)
+    text = (
+        f"ship {_best_arm(findings)}. That beats an even split by {_with_interval(uplift)}. A bandit is not "
+        f"needed: the best policy tried, {rival}, gets {_with_interval(findings.lead(rival, SHIP))} over "
+        "shipping."
+    )
+    if findings.is_cut_short and findings.ceiling.low > uplift.high:
+        return f"{text} On all the traffic, one might gain up to {percent(findings.ceiling.middle)}."
+    return text
 
 
-def _are_implausible(weights: Floats, trials: Ints) -> bool:
-    mean = np.average(weights, weights=trials)
-    error = np.sqrt(np.average((weights - mean) ** 2, weights=trials) / trials.sum())
-    return bool(abs(mean - 1) > _WEIGHT_TOLERANCE + 4 * error)
+def _to_deploy(findings: Findings, policy: str) -> str:
+    action = f"run an A/B test ({policy}) and deploy its winner" * (policy == findings.ab_test)
+    text = (
+        f"{action or f'deploy {policy}'}. It beats an even split by {_with_interval(findings.uplift(policy))}"
+        f", and gets {_with_interval(findings.lead(policy, SHIP))} over shipping {_best_arm(findings)}."
+    )
+    close = [name for name in findings.candidates if name != policy and findings.lead(policy, name).low <= 0]
+    return text + f" It is not clearly ahead of {_either(close)}." * bool(close)
 
 
-def _misplaced_share(history: History) -> float:
-    traffic, _, live = history.timeline
-    even = traffic @ (live / live.sum(axis=1, keepdims=True))
-    seen = np.bincount(history.events.arm, history.events.trials, len(even))
-    return float(np.maximum(np.abs(seen - even) - 2 * np.sqrt(even), 0).sum() / 2 / traffic.sum())
+def _traffic_needed(evaluation: Evaluation) -> str:
+    """For the largest round lead that this log would probably have missed."""
+    history, model = evaluation.reading.history, evaluation.model
+    errors = ndtri(_POWER) - ndtri(_LEVEL_FOR_ONE_ARM / len(model.arms))
+    visible = errors * model.difference.error / (history.events.reward.sum() / model.volume)
+    if not 0 < visible < np.inf:
+        return "It needs many more trials, with the arms side by side."
+    lead = next((lead for lead in _ROUND_LEADS if lead < visible / _WORTH_WAITING), visible / 2)
+    more = (visible / lead) ** 2 - 1
+    text = (
+        f"To show an arm that is {_roughly(100 * lead)}% ahead of the rest would take about "
+        f"{_roughly(more * model.volume)} more trials"
+    )
+    if history.dated and (days := _days_of(history)) >= 1:
+        text += f", or {_roughly(float(np.ceil(more * days)))} more days at this pace"
+    return f"{text}. A lead of {_roughly(100 * visible)}% would probably have shown already."
+
+
+def _days_of(history: History) -> float:
+    """Its last time lasts as long as the others, as a day of totals does."""
+    start = history.timeline.start
+    return float(np.ptp(start)) * len(start) / max(len(start) - 1, 1) / DAY
 
 
 def percent(share: float) -> str:
-    return f"{share:+z.{2 if 0 < abs(share) < 0.001 else 1}%}"
+    return f"{share:+z.{2 if 1e-6 < abs(share) < 0.001 else 1}%}"
+
+
+def _best_arm(findings: Findings) -> str:
+    return _arm(findings.ranking, findings.ranking.best)
+
+
+def _arm(ranking: Ranking, arm: int) -> str:
+    """A bare 3 or B would not read as a name."""
+    name = ranking.arms[arm]
+    return f"arm {name}" if len(name) == 1 or is_number(name) else name
+
+
+def _chance(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+
+
+def _roughly(number: float) -> str:
+    """To two digits."""
+    return f"{float(f'{number:.2g}'):,.15g}"
 
 
 def _cells(estimate: Estimate) -> tuple[str, str]:
@@ -161,7 +222,11 @@ def _with_interval(estimate: Estimate) -> str:
     return "{} ({})".format(*_cells(estimate))
 
 
-def _listed(names: list[str]) -> str:
+def _either(names: list[str]) -> str:
     if len(names) > _NAMES_SHOWN:
         names = [*names[: _NAMES_SHOWN - 1], f"{len(names) - _NAMES_SHOWN + 1} others"]
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _aligned(frame: pd.DataFrame) -> str:
+    return aligned([list(frame.columns), *frame.to_numpy().tolist()])
