@@ -70,12 +70,13 @@ def true_uplifts(kind: str, seed: int, case: Case, findings: Findings) -> dict[s
     means, rounds = case.truth.means, case.truth.rounds
     each_even = np.nanmean(means, axis=1)
     even, best = rounds @ each_even, rounds @ np.nanmax(means, axis=1)
-    shipped = means[:, int(findings.ranking.arms[findings.ranking.best])]
+    shipped = pd.DataFrame(means[:, [int(findings.ranking.arms[arm]) for arm in findings.ranking.shipped]])
+    each_shipped = shipped.assign(otherwise=each_even).bfill(axis=1)[0]
     ab_test = {"custom": {"target": "nsbench._commands.evaluate.ab_test:ab_test", "label": AB_TEST}}
     policies = [ab_test if cell.policy_label == AB_TEST else cell.policy_label for cell in findings.cells]
     low, high = findings.env.reward_range
     env = {TrueWorld: {"kind": kind, "seed": seed, "low": low, "high": high}}
-    uplifts = {SHIP: rounds @ np.where(np.isnan(shipped), each_even, shipped) / even - 1}
+    uplifts = {SHIP: rounds @ each_shipped / even - 1}
     for cell in build_grid({"env": env, "policy": policies}, Catalog()).cells:
         totals = simulate(cell.job, range(TRUE_RUNS * seed, TRUE_RUNS * (seed + 1))).arrays["totals"]
         uplifts[cell.policy_label] = (best - totals[:, PSEUDO_REGRET].mean()) / even - 1

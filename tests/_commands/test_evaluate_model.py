@@ -260,13 +260,15 @@ def test_worlds_play_the_logs_traffic_and_lifetimes():
     assert block.available.tolist() == [[True, True, False]] * 20 + [[False, True, True]] * 60
     (a, b, _), (_, c, d) = model.world(0).means
     even, best = 10 * (a + b) + 30 * (c + d), 20 * max(a, b) + 60 * max(c, d)
-    assert env.yardsticks(0, shipped=0) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
+    assert env.yardsticks(0, [0]) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
+    assert env.yardsticks(0, [0, 1])[2] == pytest.approx(best - 20 * a - 60 * c)
     assert not Worlds(model, 80, "always").has_absent_arms
 
 
 def test_the_interval():
     assert estimate(np.arange(1.0, 200)) == pytest.approx((100, 5, 195))
-    assert estimate(np.array([1.0, 2, 3])) == pytest.approx((2, 2 - 4.968, 2 + 4.968), abs=1e-3)  # t·s·√(4/3)
+    # Among three, the logarithms reach t·s·√(4/3) either way.
+    assert np.log1p(estimate(np.expm1([0.1, 0.2, 0.3]))) == pytest.approx([0.2, -0.2968, 0.6968], abs=1e-4)
 
 
 def test_the_choice_is_the_first_option_that_is_about_as_good_as_the_best():
@@ -335,3 +337,13 @@ def test_replay_keeps_the_rows_that_agree(batch, delay, calls):
     assert replay(player, candidates, mask[0], batch, delay, kept, None)
     assert kept.tolist() == [1, 2, -1, 5, 6, -1, -1]
     assert policy.calls == calls
+
+
+@pytest.mark.parametrize("spread", [0, 0.3])
+def test_differences_that_last_a_day_are_in_most_worlds_if_the_log_has_them(spread):
+    rng = np.random.default_rng(0)
+    rates = [0.04, 0.05, 0.06, 0.07] * rng.lognormal(0, spread, (200, 4))
+    means = drawn(totals(rng.binomial(2000, rates), 2000))
+    true, found = (each.max(axis=-1).mean(axis=-1) / each.mean(axis=(-2, -1)) for each in (rates, means))
+    assert np.median(found) == pytest.approx(true, abs=0.04)
+    assert found.min() == pytest.approx(0.07 / 0.055, abs=0.07)

@@ -102,7 +102,7 @@ def uplift_intervals(table: pd.DataFrame, ceiling: float) -> Figure:
         axes.xaxis.set(major_formatter=PercentFormatter(1), major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.set_title(title)
         _name_rows(axes, policies)
-    panels[0].axvline(ceiling, color=MUTED, linewidth=0.9, linestyle=":")
+    panels[0].vlines(ceiling, *panels[0].get_ylim(), color=MUTED, linewidth=0.9, linestyle=":")
     if has_replay:
         styles = {"simulation": {"color": COLOURS[0]}, "replay": {"color": COLOURS[1]}}
         add_legend(figure, styles, loc="outside lower center", ncols=2)

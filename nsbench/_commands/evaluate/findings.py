@@ -46,7 +46,7 @@ class Findings:
 
         # Shipping needs no runs, so it is measured in all the worlds.
         model = self.env.model
-        yardsticks = [self.env.yardsticks(number, ranking.best) for number in range(model.n_worlds)]
+        yardsticks = [self.env.yardsticks(number, ranking.shipped) for number in range(model.n_worlds)]
         even_reward, even_regret, shipped_regret = np.array(yardsticks).T
         self.ceiling = estimate(even_regret / even_reward)
         self._shipped = pd.Series((even_regret - shipped_regret) / even_reward)

@@ -8,7 +8,8 @@ from nsbench._common.student import ALPHA, t_quantile
 from nsbench._common.types import Floats
 
 # With fewer, even the whole range of the worlds is not a 95% interval.
-ENOUGH_WORLDS = 39
+_ENOUGH_WORLDS = 39
+_NEARLY_ALL_LOST = -0.99
 
 
 class Estimate(NamedTuple):
@@ -17,16 +18,14 @@ class Estimate(NamedTuple):
     high: float
 
 
-def estimate(values: Floats) -> Estimate:
-    """The median, as a thin log leaves room for a few vast gains, and a mean would show mostly those."""
-    return Estimate(float(np.median(values)), _lower_bound(values), 0.0 - _lower_bound(-values))
+def estimate(gains: Floats) -> Estimate:
+    """The median, as a thin log leaves room for a few vast gains, and a mean would show mostly those.
 
-
-def _lower_bound(values: Floats) -> float:
-    """What one more world falls below with a chance of 2.5%, or the lowest value if that is further out."""
-    n = len(values)
-    bound = float(np.quantile(values, ALPHA / 2, method="weibull"))
-    if n < ENOUGH_WORLDS:
-        reach = t_quantile(n - 1) * values.std(ddof=1) * np.sqrt(1 + 1 / n)
-        bound = min(bound, float(values.mean() - reach))
-    return bound
+    One more world falls outside the interval with a chance of 5%. A gain of −1 is the loss of everything.
+    """
+    low, middle, high = np.quantile(gains, [ALPHA / 2, 0.5, 1 - ALPHA / 2], method="weibull")
+    if (n := len(gains)) < _ENOUGH_WORLDS:
+        logs = np.log1p(np.maximum(gains, _NEARLY_ALL_LOST))
+        reach = t_quantile(n - 1) * logs.std(ddof=1) * np.sqrt(1 + 1 / n)
+        low, high = min(low, np.expm1(logs.mean() - reach)), max(high, np.expm1(logs.mean() + reach))
+    return Estimate(float(middle), float(low), float(high))

@@ -1,6 +1,6 @@
 """Worlds that could have given the log: in each, every arm has a true mean at every step.
 
-    mean[step, arm] = drift[period, arm] × cycle[hour, arm]
+    mean[step, arm] = drift[period, arm] × cycle[hour, arm] × short_lived[step, arm]
 
 A reward is split into the chance that it is not 0, and its amount if so, and each part has such a mean. A
 count of purchases is far less noisy than their sum, so one large order cannot make a winner.
@@ -20,6 +20,7 @@ from nsbench._commands.evaluate.history import History
 from nsbench._commands.evaluate.likelihoods import Amounts, Chances, Likelihood
 from nsbench._commands.evaluate.posterior import Posterior
 from nsbench._commands.evaluate.priors import cycle_priors, drift_priors
+from nsbench._commands.evaluate.short_lived import short_lived_factors
 from nsbench._commands.evaluate.strata import FEWEST_TRIALS, strata_of
 from nsbench._commands.evaluate.weighting import Sample, sample_of
 from nsbench._common.types import Floats, Ints, Mask, Rng
@@ -29,6 +30,8 @@ _FEWEST_WORLDS, _MOST_WORLDS, _CELLS_IN_ALL_WORLDS = 200, 1000, 1_000_000
 _NO_DIFFERENCE = 0.25  # The prior chance that all arms are the same, and the least until the test says not.
 _CLEAR_CYCLE = 2  # The log of a Bayes factor.
 _WORLDS_FOR_A_MEAN_CYCLE = 50
+# Short-lived differences may be real, or the noise of bots and visitors. The log cannot say which.
+_SHORT_LIVED_ARE_REAL, _SHORT_LIVED_DRAWS = 2 / 3, 12
 _RETIRED = (0.5, 2.5)  # The beta distribution of the share of starved arms that were withdrawn as well.
 _AMOUNT_BINS = 48  # Amounts are drawn from bins of their distribution, which get finer towards its top.
 
@@ -53,7 +56,8 @@ class Shape(NamedTuple):
 
 class Factor(NamedTuple):
     column: Ints  # Of each step.
-    values: NDArray[np.float32]  # [world, column, arm], with the trend as one more arm.
+    draw: Ints  # Of each world.
+    values: NDArray[np.float32]  # [draw, column, arm], with the trend as one more arm.
 
 
 class Model:
@@ -70,7 +74,8 @@ class Model:
         # Factors multiply, which suits the rarer outcome.
         self._counts_misses = bool(paid.sum() > history.events.trials.sum() / 2)
         rarer = history.events.trials - paid if self._counts_misses else paid
-        chances = _Part(history, Chances, sample_of(history, rarer), self.difference.scatter, rng)
+        counts = sample_of(history, rarer)
+        chances = _Part(history, Chances, counts, self.difference.scatter, rng)
         amounts = None
         if not self.has_clicks:
             sample, self._unit, self.shape = _amounts_of(history)
@@ -84,6 +89,7 @@ class Model:
         all_the_same = 0 if self.difference.is_shown else max(all_the_same, _NO_DIFFERENCE)
         arms_differ = rng.random(self.n_worlds) >= all_the_same
         self._chances = chances.draw(arms_differ, rng)
+        self._chances += _short_lived(counts, self._chances, arms_differ, rng)
         self._amounts = amounts.draw(arms_differ, rng) if amounts else []
         self._retired = rng.random((self.n_worlds, len(self.arms))) < rng.beta(*_RETIRED, (self.n_worlds, 1))
 
@@ -105,8 +111,8 @@ class Model:
         shape = len(self.timeline.traffic), len(self.arms) + 1
         chances, amounts = np.ones(shape) * bool(self._chances), np.full(shape, self._unit)
         for means, factors in ((chances, self._chances), (amounts, self._amounts)):
-            for column, values in factors:
-                means *= values[number][column]
+            for column, draw, values in factors:
+                means *= values[draw[number]][column]
         chances = np.maximum(1 - chances, 0) if self._counts_misses else np.minimum(chances, 1)
         means = chances * (self.shape.floor + amounts)
         live = self.timeline.live & ~(self.timeline.starved & self._retired[number])
@@ -156,11 +162,29 @@ class _Part:
         for stage, (column, posterior) in enumerate(self._stages):
             means = posterior.draw(arms_differ, rng)
             means = self._around_1(column, means) if stage else means
-            factors.append(Factor(column, np.ascontiguousarray(means.mT, np.float32)))
+            factors.append(_factor(column, np.arange(len(means)), means))
         return factors
 
     def _around_1(self, slot: Ints, means: Floats) -> Floats:
         return means / np.average(means, axis=2, weights=np.bincount(slot, self._timeline.traffic))[..., None]
+
+
+def _short_lived(sample: Sample, factors: list[Factor], arms_differ: Mask, rng: Rng) -> list[Factor]:
+    if not factors or len(steps := np.arange(len(factors[0].column))) == 1:
+        return []
+    fitted = np.prod([values.mean(axis=0, dtype=float)[column, :-1] for column, _, values in factors], axis=0)
+    counts = pooled(sample, steps, fitted.shape[1], fitted[sample.step, sample.arm])
+    rate = sample.total.sum() / sample.trials.sum()
+    if (ratios := short_lived_factors(*counts, rate, _SHORT_LIVED_DRAWS, rng)) is None:
+        return []
+    is_real = arms_differ & (rng.random(len(arms_differ)) < _SHORT_LIVED_ARE_REAL)
+    # The first draw is all 1s, and so is the trend.
+    ratios = np.pad(ratios, ((1, 0), (0, 1), (0, 0)), constant_values=1)
+    return [_factor(steps, is_real * rng.integers(1, len(ratios), len(is_real)), ratios)]
+
+
+def _factor(column: Ints, draw: Ints, means: Floats) -> Factor:
+    return Factor(column, draw, np.ascontiguousarray(means.mT, np.float32))
 
 
 def _likelihood(kind: type[Likelihood], total: Floats, trials: Floats) -> Likelihood:

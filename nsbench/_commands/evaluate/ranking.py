@@ -26,6 +26,9 @@ class Ranking:
         self.rates = np.array(whole)  # [world, arm]
         self.best_first: Ints = np.argsort(-self.rates.mean(axis=0), kind="stable")
         self.best, self.second = map(int, self.best_first[:2])
+        # Nobody can plan on a stand-in that itself comes and goes.
+        stand_ins = [int(arm) for arm in self.best_first if live[:, arm].all()]
+        self.shipped = [self.best, *stand_ins[:1]]
         is_top = self.rates >= self.rates.max(axis=1, keepdims=True) * (1 - _TIED)
         self.chance_best: Floats = (is_top / is_top.sum(axis=1, keepdims=True)).mean(axis=0)
 

@@ -51,6 +51,8 @@ def about_the_arms(evaluation: Evaluation) -> str:
     else:
         text = f"The arms differ, and {best} looks best, but with a chance of only {_chance(chance)}."
     text += f" It leads the next, {_arm(ranking, ranking.second)}, by {_with_interval(ranking.lead)}."
+    if evaluation.model.has_cycles:
+        text += " That is on average, as the arms' leads follow the clock."
     if ranking.best_at_the_end != ranking.best:
         why = "it had lost its lead" if ranking.best_is_live else "it was no longer shown"
         text += f" By the end of the log {why}, and {_arm(ranking, ranking.best_at_the_end)} was ahead."
@@ -99,23 +101,14 @@ def uplift_table(findings: Findings) -> pd.DataFrame:
         told = f" (told {findings.told[policy]})" * bool(findings.told[policy])
         return f"ship {_best_arm(findings)}" if policy == SHIP else policy + told
 
-    def over(policy: str, other: str) -> tuple[str, str]:
-        return ("", "") if policy == other else _cells(findings.lead(policy, other))
+    def over(policy: str, other: str) -> str:
+        return "" if policy == other else _with_interval(findings.lead(policy, other))
 
     rows = [
-        [name(policy), *_cells(findings.uplift(policy)), *over(policy, SHIP), *over(policy, findings.ab_test)]
+        [name(policy), *_cells(findings.uplift(policy)), over(policy, SHIP), over(policy, findings.ab_test)]
         for policy in findings.policies
     ]
-    columns = [
-        "policy",
-        "uplift",
-        "95% interval",
-        "over shipping",
-        "its interval",
-        "over A/B test",
-        "and its interval",
-    ]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=["policy", "uplift", "95% interval", "over shipping", "over A/B test"])
 
 
 def replay_table(findings: Findings) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The environment in which each seed is one world that could have given the log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -61,16 +61,19 @@ class Worlds(Environment):
             block = Block(start, BERNOULLI if self.model.has_clicks else GIVEN, world.means[rows], draws)
             yield block._replace(available=world.live[rows]) if self.has_absent_arms else block
 
-    def yardsticks(self, number: int, shipped: int) -> tuple[float, float, float]:
-        """In one world: an even split's expected reward, its regret, and the regret of shipping one arm.
+    def yardsticks(self, number: int, shipped: Sequence[int]) -> tuple[float, float, float]:
+        """In one world: an even split's expected reward, its regret, and the regret of shipping.
 
-        While that arm is absent, the split is even. Regrets are exactly 0 if the arms are the same.
+        The first live arm of `shipped` gets all the traffic, and with none the split is even. Regrets are
+        exactly 0 if the arms are the same.
         """
         _, _, means, live, _ = self.world(number)
         best = means.max(axis=1, where=live, initial=-np.inf)
         gaps = best[:, None] - means
         even_gap = gaps.mean(axis=1, where=live)
-        shipped_gap = np.where(live[:, shipped], gaps[:, shipped], even_gap)
+        shipped_gap = even_gap
+        for arm in reversed(shipped):
+            shipped_gap = np.where(live[:, arm], gaps[:, arm], shipped_gap)
         return self.rounds @ (best - even_gap), self.rounds @ even_gap, self.rounds @ shipped_gap
 
     def _rewards(self, world: World, steps: Ints, draws: Floats, rng: Rng) -> Floats:
