@@ -51,9 +51,9 @@ def execute(args: argparse.Namespace) -> int:
     overrides, catalog = read_overrides(args)
     ignored = [name.strip() for names in args.ignore for name in names.split(",")]
 
+    from nsbench._commands.evaluate.answer.report import write_evaluation
+    from nsbench._commands.evaluate.answer.wording import printed
     from nsbench._commands.evaluate.command import evaluate
-    from nsbench._commands.evaluate.report import write_evaluation
-    from nsbench._commands.evaluate.wording import printed
 
     evaluation = evaluate(sources, form, overrides, catalog, args.command_line, ignored)
     write_evaluation(evaluation)

@@ -24,7 +24,7 @@ COMMANDS = {
     "reproduce": "recompute published results, and compare them",
     "check": "fail if regrets have moved from a baseline",
     "data": "turn a log or a public dataset into a pools file",
-    "evaluate": "say from your own log which policy to deploy, and what it would gain",
+    "evaluate": "say from your own log which arm is best, and whether a bandit would pay",
     "tune": "pick settings on tuning seeds, and report them on fresh ones",
     "cache": "inspect or prune the cache",
 }

@@ -17,7 +17,7 @@ from nsbench._store.results import MANIFEST
 
 # By the first word of a drawing's name, the module whose import marks it.
 _MODULES = {
-    "evaluate": "nsbench._commands.evaluate.figures",
+    "evaluate": "nsbench._commands.evaluate.answer.figures",
     "reproduce": "nsbench._commands.reproduce.reproduce",
     "tune": "nsbench._commands.tune.command",
 }

@@ -14,7 +14,7 @@ from nsbench._data.streams import Readable
 from nsbench._data.times import Clock
 from nsbench._data.total_rows import is_total_label
 
-_FIRST_ROWS = 1000
+_FIRST_ROWS, _PARTS, _MOST_FAULTS = 1000, 10, 0.3
 _TIME_WORDS = re.compile(
     r"\bdate|datum|time|stamp|week|month"
     r"|\b(ts|dt|ds|day|hour|epoch|when|created|updated|period|y+m+d*)\b| (at|on)$"
@@ -23,7 +23,7 @@ _VERSION = re.compile(r"(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")
 
 
 def date_columns(source: Readable, form: LogFormat) -> list[str]:
-    """The columns with no role that have a date in each of the first rows."""
+    """The columns with no role that have a date in most of the first rows."""
     if isinstance(source, Path) and source.exists() and not (source.is_file() or source.is_dir()):
         return []  # A pipe can be read only once.
     with open_sheet(source, [*form.names.values()], form.header, quiet=True) as sheet:
@@ -43,12 +43,22 @@ def date_columns(source: Readable, form: LogFormat) -> list[str]:
     return [
         column.name
         for column in columns[len(roles) :]
-        if _holds_dates(column.where(counted & ~column.matches(is_total_label)), form, sheet.delimiter)
+        if _mostly_holds_dates(column.where(counted & ~column.matches(is_total_label)), form, sheet.delimiter)
     ]
 
 
+def _mostly_holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
+    """One blank or mistyped date must not hide the time, so parts of the column are judged apart."""
+    if not len(column.lines) or column.blank.mean() > _MOST_FAULTS:
+        return False
+    column = column.where(~column.blank)
+    part = np.arange(len(column.lines)) * _PARTS // len(column.lines)
+    faults = [not _holds_dates(column.where(part == number), form, delimiter) for number in np.unique(part)]
+    return bool(np.mean(faults) <= _MOST_FAULTS)
+
+
 def _holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
-    if not len(column.lines) or column.blank.any() or not re.search(r"\d", first := column.text(0)):
+    if not re.search(r"\d", first := column.text(0)):
         return False
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
     if (is_number(first) or _VERSION.fullmatch(first)) and not _TIME_WORDS.search(words):

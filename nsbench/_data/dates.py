@@ -63,6 +63,8 @@ def digit_weeks(values: Floats) -> Floats | None:
     """The times, if these are whole numbers that all spell a year and a week, like 202451."""
     if (values % 1).any() or values.min() < 197001 or values.max() > 209953:
         return None
+    if ((values // 100 % 100 <= 12) & (values % 100 <= 31) & (values >= 200101)).all():
+        return None  # 201130 is as likely a day in November 2020.
     times = _mondays(*np.divmod(values, 100))
     return None if np.isnan(times).any() else times
 

@@ -20,7 +20,7 @@ def lacks_arm(text: str) -> bool:
     return text.lower() in BLANKS and text.lower() != "none"
 
 
-class Events:
+class EventTrials:
     """`success` is the kind of event that makes a reward of 1."""
 
     def __init__(self, source: str, success: str) -> None:

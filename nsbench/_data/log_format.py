@@ -143,6 +143,10 @@ def _wide_arms(sheet: Sheet, columns: list[Column], taken: list[int], header: bo
     return dict(zip(arms, column_arms(sheet.where, [*arms.values()], _NO_HEADER * header, ""), strict=True))
 
 
+def is_trials_name(name: str) -> bool:
+    return bool(_TRIALS.search(name_key(name)))
+
+
 def _like_trials(sheet: Sheet, places: dict[str, int]) -> list[str]:
     """The unused columns that may count trials: by their names, or as they bound rewards that are counts."""
 
@@ -152,7 +156,7 @@ def _like_trials(sheet: Sheet, places: dict[str, int]) -> list[str]:
 
     rewards = counts(places["reward"])
     unused = {name: counts(place) for place, name in enumerate(sheet.names) if place not in places.values()}
-    named = [name for name, values in unused.items() if _TRIALS.search(name_key(name)) and set(values) != {1}]
+    named = [name for name, values in unused.items() if is_trials_name(name) and set(values) != {1}]
     if named or max(rewards, default=0) <= _MOST_STARS:
         return named
     bounds = [name for name, values in unused.items() if values and all(map(int.__ge__, values, rewards))]

@@ -8,7 +8,7 @@ import numpy as np
 from nsbench._common.types import Floats
 from nsbench._data.arms import ArmCodes, arm_name
 from nsbench._data.columns import Column, joined, quoted
-from nsbench._data.events import NO_ARM, Events, lacks_arm
+from nsbench._data.events import NO_ARM, EventTrials, lacks_arm
 from nsbench._data.log_format import OTHER, LogFormat, long_batches, wide_batches
 from nsbench._data.money import OneCurrency
 from nsbench._data.numbers import Numbers
@@ -32,11 +32,11 @@ class LogValues:
     def __init__(self, name: str, form: LogFormat, advice: str, keep_others: bool) -> None:
         self._form, self._advice = form, advice
         self._units, self._currency = UnitCodes(), OneCurrency(_NOT_CLICKS if form.trials else "")
-        self._keep_others = keep_others and not (form.wide or form.event or form.cumulative)
+        self._keep_others = keep_others and not form.wide
         self._other_parts: list[dict[str, Column]] = []
         self._files: dict[tuple[str, str], int] = {}  # Each one's name and its word for a line.
         self.codes, self.clock = ArmCodes(name), Clock(form.date_order)
-        self.events = Events(name, form.event) if form.event else None
+        self.events = EventTrials(name, form.event) if form.event else None
         self.left_out: Counter[str] = Counter()
         self.arms_left_out: set[str] = set()
 
@@ -89,7 +89,7 @@ class LogValues:
             self._other_parts.append({key: part for key, part in columns.items() if key.startswith(OTHER)})
         return values | (self.clock.read(columns["time"], times) if "time" in columns else {})
 
-    def _event_values(self, events: Events, columns: dict[str, Column]) -> dict[str, Floats]:
+    def _event_values(self, events: EventTrials, columns: dict[str, Column]) -> dict[str, Floats]:
         known = ~columns["arm"].matches(lacks_arm)
         arm = np.full(len(known), float(NO_ARM))
         if known.any():

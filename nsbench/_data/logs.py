@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Floats, Ints
+from nsbench._common.types import Floats, Ints, Mask
 from nsbench._data.arms import is_total
 from nsbench._data.columns import Column, listed, quoted
 from nsbench._data.counter import PoolCounter
@@ -53,6 +53,7 @@ class Log:
         self._values = LogValues(self._name, form, advice, keep_others)
         self._codes, self._clock, self._events = self._values.codes, self._values.clock, self._values.events
         self.others: dict[str, Column] = {}  # The columns with no role, row for row with the batches.
+        self._kept: Mask | None = None  # The rows that stand for events or running totals.
         self.arms: list[str] = []
         self.place_of_code: Ints = np.zeros(0, np.int64)  # Codes number the arms as they appear.
         self.n_periods, self.dated = 1, False
@@ -76,7 +77,8 @@ class Log:
         reading = self._clock.reading() if self._form.time else None
         names = {"arm", "reward", "trials", "propensity", "unit", "file", "line", reading} & {*parts[0]}
         rows = {name: np.concatenate([part.pop(name) for part in parts]) for name in filter(None, names)}
-        time = rows[reading] if reading else None
+        time, count = rows[reading] if reading else None, len(rows["arm"])
+        rows["row"] = np.arange(count)
         if self._events:
             rows = self._events.trials(rows, time, self.left_out)
         else:
@@ -86,6 +88,7 @@ class Log:
                 return self._values.where(file[row], line[row])
 
             rows = increments(rows, time, self._form.names, self._codes.names, where, self.left_out)
+        self._kept = np.isin(np.arange(count), rows.pop("row"))
         if len(rows["arm"]):
             self._values.arms_left_out.update(self._codes.names)
             rows["arm"] = self._codes.keep_only(rows["arm"].astype(np.int64)).astype(float)
@@ -106,6 +109,8 @@ class Log:
             _log.warning(f"{self._name}: skipped {'cells' if form.wide else 'rows'}: {reasons}.")
         self.arms, self.place_of_code = self._codes.finish()
         self.others = self._values.others()
+        if self._kept is not None:
+            self.others = {name: column.where(self._kept) for name, column in self.others.items()}
         if lost := sorted(self._values.arms_left_out - {*self.arms, ""}):
             _log.warning(f"{self._name}: no rows are left of {listed(lost)}, so there is no such arm.")
         if totals := [*filter(is_total, self.arms)]:

@@ -10,7 +10,7 @@ from nsbench._data.numbers import Numbers, is_number
 
 USUAL_PERIODS = 10
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
-_NOT_A_TIME = "is not a date or a time. Write it like 2024-01-31 14:30, or as seconds since 1970."
+_NOT_A_TIME = "is not a date or a number. Write it like 2024-01-31 14:30, or count the days or the seconds."
 
 
 class Clock:

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Floats
+from nsbench._common.types import Floats, Mask
 from nsbench._data.columns import Column, joined, quoted
 
 TOTAL_LABEL = (
@@ -26,7 +25,6 @@ _NO_ARM = {"", "-", "--", "---", "–", "—"}
 _LABEL = re.compile(TOTAL_LABEL, re.IGNORECASE)
 _NEVER_AN_ARM = re.compile(r"(grand |sub-? ?)totals?:?|totals? ?:.*|gesamtergebnis", re.IGNORECASE)
 
-Mask = NDArray[np.bool_]
 Batch = dict[str, Column]
 Reader = Callable[[str, Column], Floats]  # The numbers of the column with some role.
 
@@ -86,8 +84,16 @@ def _find(
     named, no_arm = arm.matches(is_total_label), arm.matches(_NO_ARM.__contains__)
     plain, labels = np.zeros_like(named), [arm]
     doubtful: dict[Any, Mask] = {}
+
+    def could_be_one(column: Column) -> Mask:
+        """Among single pulls, a label that recurs is more likely a name."""
+        codes = column.distinct[1]
+        return ("trials" in batch) | (np.bincount(codes)[codes] == 1)
+
     if named.any():
-        plain |= arm.matches(_NEVER_AN_ARM.fullmatch) | (named & time.blank if time else False)
+        plain |= (arm.matches(_NEVER_AN_ARM.fullmatch) & could_be_one(arm)) | (
+            named & time.blank if time else False
+        )
         # Pivot tables have a subtotal for each arm, such as Brand Total. Together they make one total.
         subtotals = doubtful["subtotals"] = named & arm.fullmatches(".+ totals?")
         for label in arm.where(named & ~subtotals & ~plain).distinct[0][:_MOST_NAMED]:
@@ -100,7 +106,7 @@ def _find(
             continue
         labels.append(column)
         usual = {text.strip() for text in column.where(marked & ~no_arm).distinct[0]}
-        plain |= marked & no_arm & ~column.matches(usual.__contains__)
+        plain |= marked & no_arm & ~column.matches(usual.__contains__) & could_be_one(column)
         doubtful[place, "no arm"], doubtful[place, "each arm"] = marked & no_arm, marked & ~no_arm
     if time and (adding or look):
         plain |= time.fullmatches(TOTAL_LABEL)

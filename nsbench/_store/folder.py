@@ -21,7 +21,14 @@ from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
 from nsbench._store.checksums import checksums
 from nsbench._store.extras import Extras
-from nsbench._store.ownership import RESULT_FILES, SECTIONS, Ownership, holds_other_results, retire_reports
+from nsbench._store.ownership import (
+    REPRODUCTION,
+    RESULT_FILES,
+    SECTIONS,
+    Ownership,
+    holds_other_results,
+    retire_reports,
+)
 from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
 from nsbench._store.summary import summarise, with_swept
 
@@ -50,8 +57,9 @@ def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -
     if overwrite:
         return False
     if not (folder / MANIFEST).exists():
-        # A report with no results beside it is a reproduction, or a verdict that evaluate withheld.
-        if (folder / SECTIONS).exists() and "evaluate" not in manifest["command"].split()[:2]:
+        if (folder / SECTIONS).exists() and (
+            folder / REPRODUCTION
+        ).exists():  # Its results are in subfolders.
             raise holds_other_results(folder)
         return False
     present = read_manifest(folder)

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 import nsbench
-from nsbench._commands.evaluate import plan, wording
+from nsbench._commands.evaluate import plan
+from nsbench._commands.evaluate.answer import wording
 from nsbench._commands.evaluate.command import evaluate
-from nsbench._commands.evaluate.events import Events
-from nsbench._commands.evaluate.history import history_of
-from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.log.events import Events
+from nsbench._commands.evaluate.log.history import history_of
+from nsbench._commands.evaluate.model.model import Model
 from nsbench._commands.evaluate.replay import replay_all
 from nsbench._config.catalog import Catalog
 from nsbench._config.overrides import parse_overrides
@@ -111,6 +112,14 @@ def test_a_command_can_be_repeated_into_the_folder_that_an_earlier_release_wrote
     manifest = json.loads(path.read_text()) | {"request": "another grid"}
     path.write_text(json.dumps(manifest | {"versions": manifest["versions"] | {"nsbench": "0.2.0"}}))
     assert cli(command)[0] == 0
+
+
+def test_neither_the_log_nor_a_reproduction_is_written_over(cli):
+    save_totals("1,a,20,7", "1,b,20,3", "2,a,20,7", "2,b,20,3", name="arms.csv")
+    assert "which is the log" in cli(f"evaluate arms.csv {TOTALS} out=. overwrite=true")[2]
+    Path("papers").mkdir()
+    Path("papers/reproduction.json").write_text("{}")
+    assert "holds other results" in cli(f"evaluate arms.csv {TOTALS} out=papers")[2]
 
 
 def test_names_change_no_figure():

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from made_up_logs import KINDS, arrivals, totals, visits
 
+from nsbench._commands.evaluate.checks.withholding import reason_to_withhold
 from nsbench._commands.evaluate.difference_test import difference_of
-from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.log.reading import read
+from nsbench._commands.evaluate.model.model import Model
 from nsbench._commands.evaluate.ranking import Ranking
-from nsbench._commands.evaluate.reading import read
-from nsbench._commands.evaluate.withholding import reason_to_withhold
 from nsbench._commands.evaluate.worlds import Worlds
 from nsbench._data.logs import LogFormat
 
@@ -84,8 +84,14 @@ def test_the_one_column_of_dates_is_the_time():
     log = KINDS["ramp"](0).log
     assert "column 'time' is taken as the time" in reading_of(log).notes[0]
     assert outcome(log, guess_time=False) == "differ"
-    assert "'time', 'saved' all hold dates" in outcome(log.assign(saved="2025-06-01"))
-    assert outcome(log.assign(saved="2025-06-01"), ["saved"]) == "same"
+    coarser = log.assign(saved="2025-06-01", month=log["time"].dt.strftime("%Y-%m"))
+    assert reading_of(coarser[coarser.columns[::-1]]).form.time == "time"
+    unrelated = log.assign(joined=log["time"].sample(frac=1, random_state=0).to_numpy())
+    assert "several columns hold dates ('time', 'joined')" in outcome(unrelated)
+    assert outcome(unrelated, ["joined"]) == "same"
+    for fault in ("", "soon"):
+        times = log["time"].astype(str).mask(log.index == 3, fault)
+        assert "dates cannot be read" in outcome(log.assign(time=times))
     assert "--date-order" in outcome(log[:20].assign(time=log["time"].dt.strftime("%d/%m/%Y")))
     assert "give --time day" in outcome(log.assign(day=log.pop("time").dt.day))
 
@@ -95,6 +101,51 @@ def test_a_ramp_shows_in_the_order_of_the_rows(rng):
     log = visits(rng, late, rng.random(8000) < 0.1 + 0.8 * late, 0.05 + 0.2 * late).drop(columns="time")
     assert "change down the file" in outcome(log)
     assert outcome(log.reset_index(), time="index") == "same"
+
+
+@pytest.mark.parametrize(("name", "form"), [("clock", "%H:%M:%S"), ("Hour of day", "%H"), ("row", "")])
+def test_the_time_of_day_may_have_a_column_of_its_own(rng, name, form):
+    day = arrivals(rng, 8000, 7)
+    is_evening = day % 1 >= 0.75
+    log = visits(rng, day, rng.random(8000) < 0.3 + 0.5 * is_evening, 0.05 + 0.2 * is_evening)
+    log = log.assign(**{name: log["time"].dt.strftime(form)}, time=log["time"].dt.date)
+    assert ("same" if form else "change down the file") in outcome(log)
+
+
+def test_thin_traffic_is_not_pooled_across_a_change_of_split(rng):
+    day = arrivals(rng, 2200, 728)
+    is_weekend = day % 7 >= 5
+    log = visits(rng, day, rng.random(2200) < 0.1 + 0.8 * is_weekend, 0.1 + 0.6 * is_weekend)
+    assert outcome(log) == "same"
+
+
+def test_a_few_stores_that_keep_their_arms_are_units(rng):
+    store = rng.integers(10, size=8000)
+    rates = np.array([0.02, 0.05, 0.1, 0.12, 0.2, 0.03, 0.1, 0.15, 0.2, 0.25])
+    log = visits(rng, arrivals(rng, 8000, 7), store // 5, rates[store])
+    assert "--unit store" in outcome(log.assign(store=store))
+    assert outcome(log.assign(store=store), unit="store") == "same"
+    assert outcome(log.assign(creative=store)) == "differ"
+
+
+def test_visitors_may_have_ids_with_a_point():
+    log = KINDS["repeat_visitors"](0).log
+    assert "--unit user_id" in outcome(log.assign(user_id=log["user_id"].map("1{:06}.17000014".format)))
+
+
+def test_totals_that_were_read_as_single_trials_are_withheld(rng):
+    assert "give --trials trials" in outcome(totals(rng, [700, 300], np.full((14, 2), 0.05)), trials=None)
+
+
+def test_segments_are_found_in_totals_and_events_and_beside_one_that_never_clicks(rng):
+    log, device, _ = by_device(rng, [0.25, 0.75])
+    days = log.groupby([log["time"].dt.date, "arm", pd.Series(device == "phone", name="mobile")])["reward"]
+    assert "differs by 'mobile'" in outcome(days.agg(reward="sum", trials="size").reset_index())
+    log = log.assign(device=device, user=log.index)
+    events = pd.concat([log.assign(reward="view"), log[log["reward"] == 1].assign(reward="buy")])
+    assert "differs by 'device'" in outcome(events, event="buy", unit="user")
+    log.loc[log.index % 60 == 0, ["device", "reward"]] = "tv", 0
+    assert "differs by 'device'" in outcome(log)
 
 
 def test_arms_that_took_turns_cannot_be_compared(rng):

@@ -10,19 +10,19 @@ from scipy import integrate, special, stats
 from nsbench._commands.evaluate.ab_test import ab_test
 from nsbench._commands.evaluate.choice import choose, is_sure
 from nsbench._commands.evaluate.difference_test import difference_of, excesses_of
-from nsbench._commands.evaluate.events import DAY, HOUR, MONDAY, Events
-from nsbench._commands.evaluate.evidence import pooled
-from nsbench._commands.evaluate.history import history_of
 from nsbench._commands.evaluate.intervals import estimate
-from nsbench._commands.evaluate.likelihoods import Chances
-from nsbench._commands.evaluate.model import Model
-from nsbench._commands.evaluate.outliers import stray_times, wild_days, without_wild_rewards
-from nsbench._commands.evaluate.posterior import Posterior
-from nsbench._commands.evaluate.priors import Prior
+from nsbench._commands.evaluate.log.events import DAY, HOUR, MONDAY, Events
+from nsbench._commands.evaluate.log.history import history_of
+from nsbench._commands.evaluate.log.outliers import stray_times, wild_days, without_wild_rewards
+from nsbench._commands.evaluate.log.strata import strata_of
+from nsbench._commands.evaluate.log.weighting import correlation_within, sample_of
+from nsbench._commands.evaluate.model.evidence import pooled
+from nsbench._commands.evaluate.model.likelihoods import Chances
+from nsbench._commands.evaluate.model.model import Model
+from nsbench._commands.evaluate.model.posterior import Posterior
+from nsbench._commands.evaluate.model.priors import Prior
 from nsbench._commands.evaluate.ranking import Ranking
 from nsbench._commands.evaluate.replay import Candidates, replay
-from nsbench._commands.evaluate.strata import strata_of
-from nsbench._commands.evaluate.weighting import correlation_within, sample_of
 from nsbench._commands.evaluate.worlds import Worlds
 from nsbench._engine.players import AmongLiveArms
 
@@ -160,9 +160,13 @@ def test_totals_that_scatter_count_for_less():
 
 
 def test_a_visitor_whose_rows_are_all_alike_counts_once():
+    """Each arm has 200, and its mean uses up one."""
     user = np.repeat(np.arange(400), np.tile([1, 1, 9, 9], 100))
     history = rows(user // 200, user % 2, unit=user)
-    assert as_if_even(history) == (pytest.approx([0.5, 0.5]), pytest.approx([200, 200]))
+    assert as_if_even(history) == (
+        pytest.approx([0.5, 0.5]),
+        pytest.approx([199, 199]),
+    )
 
 
 def test_the_correlation_within_visitors_is_that_of_their_beta_distribution():
@@ -214,8 +218,31 @@ def test_arms_that_never_met_are_ranked_with_that_doubt():
 def test_an_arm_that_has_lost_its_lead_is_not_the_best_at_the_end():
     rates = np.repeat([[0.06, 0.03], [0.03, 0.06]], [17, 3], axis=0)
     ranking = Ranking(Model(totals(np.random.default_rng(0).binomial(5000, rates), 5000)))
-    assert (ranking.best, ranking.best_at_the_end) == (0, 1)
+    assert (ranking.best, ranking.best_keeps_its_lead) == (0, False)
     assert ranking.table()["rate"].tolist() == pytest.approx(rates.mean(axis=0), rel=0.05)
+
+
+def test_a_best_arm_that_was_switched_off_has_not_lost_its_lead():
+    trials = np.repeat([[2000, 2000], [4000, 0]], [11, 3], axis=0)
+    ranking = Ranking(Model(totals(np.random.default_rng(0).binomial(trials, [0.04, 0.06]), trials)))
+    assert (ranking.shipped, ranking.best_keeps_its_lead, ranking.best_was_withdrawn) == ([1, 0], True, True)
+
+
+def test_steady_arms_that_differ_have_no_cycle():
+    clicks = np.random.default_rng(0).binomial(2000, [0.03, 0.05, 0.09], (28, 3))
+    assert not Model(totals(clicks, 2000, dated=True)).has_cycles
+
+
+def test_an_arm_whose_every_reward_is_the_lowest_has_that_mean():
+    """Each view costs 0.1, and arm 0 never sells."""
+    arm, sold = np.arange(4000) % 2, np.arange(4000) % 20 == 1
+    means = drawn(rows(arm, 20 * sold - 0.1))[:, 0]
+    assert means.mean(axis=0) == pytest.approx([-0.1, 1.9], abs=0.1)
+
+
+def test_a_few_days_that_scatter_make_no_winner():
+    logs = (rng := np.random.default_rng(0)).binomial(20_000, 0.05 * rng.lognormal(0, 0.1, (60, 5, 3)))
+    assert sum(difference_of(totals(clicks, 20_000, dated=True)).is_shown for clicks in logs) <= 6
 
 
 def test_a_paused_arm_is_absent_and_a_starved_one_is_live():
@@ -243,6 +270,10 @@ def test_only_rows_far_beyond_the_rest_are_wild():
     clicks[3] *= 4  # A sale, which lifts both arms.
     clicks[9, 0] *= 4
     assert np.flatnonzero(wild_days(totals(clicks, 2000).events)).tolist() == [18, 19]
+    assert not wild_days(totals(clicks, 2000, 7 * DAY).events).any()
+    assert not wild_days(totals(clicks[:10], 2000).events).any()  # It may not have passed.
+    clicks[2, 0] *= 4  # It comes back a week later.
+    assert not wild_days(totals(clicks, 2000).events).any()
 
 
 def test_a_rare_arm_is_not_taken_for_a_late_one():
@@ -288,6 +319,14 @@ def test_ab_test_tries_a_later_arm_against_its_winner():
         policy.update(t, arms[-1], arms[-1] / 2)
     # Two of three arms take 2/3 of a tenth of the 600 rounds that are left.
     assert [set(part) for part in np.split(arms, [100, 400, 440])] == [{0, 1}, {1}, {1, 2}, {2}]
+
+
+def test_ab_test_starts_afresh_if_its_winner_retires_while_a_newcomer_is_tested():
+    policy, rng, arms = ab_test(3, 1000, 0.1), np.random.default_rng(0), []
+    for t in range(1000):
+        arms.append(policy.select(t, rng, np.array([True, t < 402, t >= 400])))
+        policy.update(t, arms[-1], [0.8, 0.9, 0.0][arms[-1]])
+    assert (set(arms[402:460]), set(arms[470:])) == ({0, 2}, {0})
 
 
 def test_ab_test_waits_for_its_rewards_commits_and_starts_again():

@@ -134,7 +134,7 @@ def test_saved_text_stays_text(cli):
 
 
 @pytest.mark.parametrize("has_record", [True, False])
-def test_a_withheld_verdict_replaces_results_and_only_evaluate_replaces_it_unasked(cli, has_record):
+def test_a_withheld_verdict_replaces_results_and_gives_way_to_later_ones(cli, has_record):
     cli(f"{RUN} out=e")
     verdict([Path("e")])
     Path("e/mine.csv").touch()
@@ -144,8 +144,7 @@ def test_a_withheld_verdict_replaces_results_and_only_evaluate_replaces_it_unask
     files.remove_results()
     verdict(files=[ARMS])
     assert {name for name in contents("e") if "/" not in name} == {"report.html", SECTIONS, ARMS, "mine.csv"}
-    assert cli(f"{RUN} out=e")[0] == cli(SWEEP.replace("out=t", "out=e"))[0] == 2
-    assert cli(f"{RUN} out=e overwrite=true")[0] == 0
+    assert cli(f"{RUN} out=e")[0] == 0
     assert not {"report.html", SECTIONS, ARMS} & contents("e").keys()
 
 

@@ -7,7 +7,7 @@ import pytest
 from data_forms import saved, text
 
 from nsbench._data.date_columns import date_columns
-from nsbench._data.logs import Log, LogFormat
+from nsbench._data.logs import Log, LogFormat, read_log
 
 
 def whole(log, field):
@@ -64,3 +64,13 @@ def test_columns_of_dates(tmp_path, caplog, name, cells, dated):
     assert date_columns(path, LogFormat("arm", "click")) == [name] * dated
     assert date_columns(path, LogFormat("arm", "click", name)) == []
     assert not caplog.text
+
+
+def test_a_label_that_recurs_among_single_pulls_is_an_arm(tmp_path):
+    path = saved(tmp_path, "arm,reward\nSubtotal,1\nplain,0\nSubtotal,0\nplain,1\nother,1\n")
+    assert read_log([path], LogFormat("arm", "reward")).arms == ["other", "plain", "Subtotal"]
+
+
+def test_days_with_a_short_year_are_not_weeks(tmp_path):
+    log = Log([saved(tmp_path, "arm,reward,t\na,1,201129\nb,0,201201\n")], LogFormat("arm", "reward", "t"))
+    assert [rows.time.tolist() for rows in log.batches()] == [[201129, 201201]]

@@ -30,6 +30,7 @@ class AbTest(NamedTuple):
     ends: Floats
     heard: Ints  # Rewards have arrived for the rounds before this one.
     winner: Ints
+    defender: Ints  # The last winner, while newcomers are tested against it.
 
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
         entrants = untested = 0
@@ -44,7 +45,7 @@ class AbTest(NamedTuple):
                 self.start_test(t, available, True)
             elif untested:
                 self.start_test(t, available, False)
-        elif entrants == 0:
+        elif entrants == 0 or (self.defender[0] != _UNDECIDED and not self.entered[self.defender[0]]):
             self.start_test(t, available, True)
         elif entrants == 1 or self.heard[0] >= self.ends[0]:
             self.decide(rng)
@@ -67,6 +68,7 @@ class AbTest(NamedTuple):
             self.beaten[arm] &= not afresh
             self.entered[arm] = is_live(available, arm) and not self.beaten[arm]
         share = self.test_share * count_live(self.entered, n_arms) / count_live(available, n_arms)
+        self.defender[0] = _UNDECIDED if afresh else self.winner[0]
         self.started[0], self.ends[0], self.winner[0] = t, t + share * (self.horizon - t), _UNDECIDED
 
     def decide(self, rng: Rng) -> None:
@@ -86,6 +88,7 @@ def ab_test(n_arms: int, horizon: int, test_share: Risk = 0.2) -> AbTest:
     pulls, sums = np.zeros((2, n_arms))
     entered, beaten = np.zeros((2, n_arms), bool)
     started, heard = np.zeros((2, 1), np.int64)
+    winner, defender = np.full((2, 1), _UNDECIDED)
     return AbTest(
-        horizon, test_share, pulls, sums, entered, beaten, started, np.zeros(1), heard, np.full(1, _UNDECIDED)
+        horizon, test_share, pulls, sums, entered, beaten, started, np.zeros(1), heard, winner, defender
     )

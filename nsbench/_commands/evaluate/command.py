@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nsbench._commands.evaluate.checks.withholding import reason_to_withhold
 from nsbench._commands.evaluate.findings import Findings
-from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.log.reading import Reading, read
+from nsbench._commands.evaluate.model.model import Model
 from nsbench._commands.evaluate.plan import check_keys, is_oracle, plan
 from nsbench._commands.evaluate.ranking import Ranking
-from nsbench._commands.evaluate.reading import Reading, read
 from nsbench._commands.evaluate.replay import replay_all
-from nsbench._commands.evaluate.withholding import reason_to_withhold
+from nsbench._common.errors import UsageError
 from nsbench._common.files import OUTPUTS, require_writable, user_path
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import Cell, Grid
@@ -19,7 +20,16 @@ from nsbench._data.logs import LogFormat
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination, new_folder
-from nsbench._store.ownership import ARMS, EVALUATION, PAGE, TABLES, Ownership
+from nsbench._store.ownership import (
+    ARMS,
+    EVALUATION,
+    PAGE,
+    REPRODUCTION,
+    RESULT_FILES,
+    TABLES,
+    Ownership,
+    holds_other_results,
+)
 from nsbench._usercode.recipe import digest_of
 
 # These can be checked before any work.
@@ -64,7 +74,7 @@ def evaluate(
         model, digest_of([list(map(str, sources)), options])[:12], overrides, catalog
     )
     if grid.options.out is not None:
-        Ownership(user_path(grid.options.out), grid.options.overwrite).require(_USUAL_FILES)
+        _check_out(user_path(grid.options.out), grid.options.overwrite, sources)
     if reason:
         return Withheld(reading, reason, grid.cells, _folder_without_runs(grid, command), command)
 
@@ -80,6 +90,18 @@ def evaluate(
     return Evaluation(
         reading, model, ranking, settings, Ownership(results.folder, grid.options.overwrite), command
     )
+
+
+def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path]) -> None:
+    written = {(folder / name).resolve() for name in (*_USUAL_FILES, *RESULT_FILES)}
+    for source in sources:
+        if source.resolve() in written:
+            raise UsageError(
+                f"out: evaluate would write over {source}, which is the log. Name another folder."
+            )
+    if (folder / REPRODUCTION).exists() and not overwrite:
+        raise holds_other_results(folder)
+    Ownership(folder, overwrite).require(_USUAL_FILES)
 
 
 def _folder_without_runs(grid: Grid, command: str) -> Ownership:

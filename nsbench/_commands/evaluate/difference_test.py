@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc, gammaincc
 
-from nsbench._commands.evaluate.events import DAY, HOUR, MONDAY, numbered, ratio, table
-from nsbench._commands.evaluate.history import History
-from nsbench._commands.evaluate.weighting import Sample, sample_of
+from nsbench._commands.evaluate.log.events import DAY, HOUR, MONDAY, numbered, ratio, table
+from nsbench._commands.evaluate.log.history import History
+from nsbench._commands.evaluate.log.weighting import Sample, sample_of
 from nsbench._common.types import Floats, Ints
 
 LEVEL = 0.05
 _PARTS = (3, 8)
 _HOURS_IN_A_PART_OF_THE_DAY = 4
-_FEWEST_SPANS = 6  # For their scatter to be measured.
-_SUSPECT_SCATTER, _ONE_JUMP = 0.2, 0.01  # p-values.
+_ENOUGH_SPANS = 6  # With fewer, scatter is measured so poorly that it must be clear to count.
+_SUSPECT, _CLEAR = 0.2, 0.01  # p-values.
 _KNOWN = 1e7  # Degrees of freedom.
 
 
@@ -72,6 +72,10 @@ def difference_of(history: History) -> Difference:
     )
     # Only the part of the factor that is above 1 was estimated.
     freedom = min(_KNOWN, scatter.freedom / max(1 - 1 / scatter.factor, 1e-9) ** 2)
+    if history.events.unit is not None:  # A few stores measure their own spread poorly.
+        freedom = min(
+            freedom, max(numbered(history.events.unit, sample.arm).max() + 1 - len(history.arms), 1)
+        )
     shares, p_values = [], []
     for share, span in _groupings(history):
         sums = by_step.summed(span)
@@ -89,7 +93,7 @@ def reward_sample(history: History) -> Sample:
     reward = history.events.reward
     if not history.events.are_clicks:
         orders = np.sort(reward[reward != 0])
-        few = int(len(orders) ** 0.5 / 2)
+        few = int(len(orders) ** 0.5 / 4)
         reward = reward.clip(min(0, orders[few]), max(0, orders[-1 - few]))
     return sample_of(history, reward)
 
@@ -162,20 +166,22 @@ def _one_arm(sums: Excesses, skew: float, freedom: float) -> float:
 
 def _scatter(history: History, sample: Sample, by_step: Excesses) -> Scatter:
     """Bots and returning visitors make totals scatter. It counts as noise unless it lasts or repeats."""
-    start = history.timeline.start
-    clocks = [start // DAY, start // HOUR] * history.dated + [np.arange(len(start))]
-    clock = next((each for each in clocks if len(np.unique(each)) >= _FEWEST_SPANS), None)
-    if clock is None:
-        found = _scatter_of_rows(history, sample)
-    else:
+    start, found = history.timeline.start, [Scatter()]
+    # Each clock, with the ticks after which a cycle comes round.
+    clocks = [(start // DAY, 7), (start // HOUR, 24)] * history.dated + [(np.arange(len(start)), 0)]
+    for clock, repeat in clocks:
         spans, span = np.unique(clock, return_inverse=True)
         sums = by_step.summed(span)
-        pairs = [(np.arange(len(spans) - 1), np.arange(1, len(spans)))]
-        if history.timeline.hour is not None:
-            repeat = 7 if clock is clocks[0] else 24
-            pairs.append(np.intersect1d(spans + repeat, spans, return_indices=True)[1:])
-        found = min(_scatter_between(sums, *pair) for pair in pairs if len(pair[0]) >= _FEWEST_SPANS - 1)
-    return found if found.factor > 1 and found.p_value < _SUSPECT_SCATTER else Scatter()
+        scatter = _scatter_between(sums, np.arange(len(spans) - 1), np.arange(1, len(spans)))
+        if history.timeline.hour is not None and repeat:
+            earlier, later = np.intersect1d(spans + repeat, spans, return_indices=True)[1:]
+            if len(earlier) >= _ENOUGH_SPANS:
+                scatter = min(scatter, _scatter_between(sums, earlier, later))
+        found += [scatter] * (scatter.p_value < (_SUSPECT if len(spans) >= _ENOUGH_SPANS else _CLEAR))
+        if len(spans) >= _ENOUGH_SPANS:
+            return max(found)
+    scatter = _scatter_of_rows(history, sample)
+    return max(found + [scatter] * (scatter.p_value < _SUSPECT))
 
 
 def _scatter_between(sums: Excesses, earlier: Ints, later: Ints) -> Scatter:
@@ -190,12 +196,12 @@ def _scatter_between(sums: Excesses, earlier: Ints, later: Ints) -> Scatter:
     # Nearly empty cells have wild squares.
     weight = rest * np.minimum(ratio(precision, ratio((precision**2).sum(), precision.sum())), 1)
     observed, counts = (weight * squares).sum(axis=1), weight.sum(axis=1)
-    if np.count_nonzero(counts) < _FEWEST_SPANS - 1:
+    if np.count_nonzero(counts) < 2:
         return Scatter()
     top = observed.argmax()
     others = float(ratio(observed.sum() - observed[top], counts.sum() - counts[top]))
     jump = ratio(observed[top], counts[top] * max(others, 1))
-    if fdtrc(counts[top], counts.sum() - counts[top], jump) * len(counts) < _ONE_JUMP:
+    if fdtrc(counts[top], counts.sum() - counts[top], jump) * len(counts) < _CLEAR:
         observed[top] = counts[top] = 0
     # Neighbouring differences share a span, which costs a third of their freedom.
     return Scatter(observed.sum() / counts.sum(), counts.sum() * 2 / 3)

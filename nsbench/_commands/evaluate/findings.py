@@ -78,7 +78,7 @@ class Findings:
     def choice(self) -> str | None:
         if not self.env.model.difference.is_shown:
             return None
-        options = [SHIP] * (self.ranking.best == self.ranking.best_at_the_end) + self.candidates
+        options = [SHIP] * self.ranking.best_keeps_its_lead + self.candidates
         return choose(
             {name: self.uplifts[name] for name in options if is_sure(self.in_each_world(name))}, SHIP
         )

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from nsbench._commands.evaluate.ab_test import ab_test
-from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.model.model import Model
 from nsbench._commands.evaluate.worlds import Worlds
 from nsbench._common.errors import UsageError
 from nsbench._common.params import checked

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from nsbench._commands.evaluate.events import ratio
 from nsbench._commands.evaluate.intervals import Estimate, estimate
-from nsbench._commands.evaluate.model import Model
+from nsbench._commands.evaluate.log.events import ratio
+from nsbench._commands.evaluate.model.model import Model, World
 from nsbench._common.types import Floats, Ints, Mask
 
 COLUMNS = ("arm", "rate", "rate_low", "rate_high", "chance_best")
 _RECENT = 0.1  # Of the traffic.
+_FEW_WORLDS = 200  # Enough for a mean.
 _TIED = 1e-6
 
 
@@ -18,25 +19,23 @@ class Ranking:
 
     def __init__(self, model: Model) -> None:
         self.arms, (traffic, _, live, *_) = model.arms, model.timeline
-        is_recent = traffic.cumsum() > (1 - _RECENT) * traffic.sum()
-        whole, recent = [], np.zeros(len(self.arms))
-        for world in map(model.world, range(model.n_worlds)):
-            whole.append(_on_the_same_traffic(world.means, world.trend, traffic, live))
-            recent += _on_the_same_traffic(world.means, world.trend, traffic * is_recent, live)
-        self.rates = np.array(whole)  # [world, arm]
+        self.rates = np.array(
+            [_on_the_same_traffic(w, traffic, live) for w in model.worlds()]
+        )  # [world, arm]
         self.best_first: Ints = np.argsort(-self.rates.mean(axis=0), kind="stable")
         self.best, self.second = map(int, self.best_first[:2])
+        is_top = self.rates >= self.rates.max(axis=1, keepdims=True) * (1 - _TIED)
+        self.chance_best: Floats = (is_top / is_top.sum(axis=1, keepdims=True)).mean(axis=0)
         # Nobody can plan on a stand-in that itself comes and goes.
         stand_ins = [int(arm) for arm in self.best_first if live[:, arm].all()]
         self.shipped = [self.best, *stand_ins[:1]]
-        is_top = self.rates >= self.rates.max(axis=1, keepdims=True) * (1 - _TIED)
-        self.chance_best: Floats = (is_top / is_top.sum(axis=1, keepdims=True)).mean(axis=0)
 
-        at_the_end = live[is_recent].any(axis=0)
-        gain = np.where(at_the_end, recent - recent[at_the_end].mean(), -np.inf)
-        self.best_is_live = bool(at_the_end[self.best])
-        # The best arm keeps the lead while it has half of the most that an arm now gains over an even split.
-        self.best_at_the_end = self.best if gain[self.best] >= gain.max() / 2 else int(gain.argmax())
+        self.best_was_withdrawn = not live[_last_part(traffic) > 0, self.best].any()
+        recent = _last_part(traffic * live[:, self.best])
+        rates = np.mean([_on_the_same_traffic(w, recent, live) for w in model.worlds(_FEW_WORLDS)], axis=0)
+        rivals = rates[recent @ live > 0]
+        # It keeps its lead while it has half of the most that an arm gains over an even split.
+        self.best_keeps_its_lead = bool(rates[self.best] >= (rivals.mean() + rivals.max()) / 2 * (1 - _TIED))
 
     @property
     def lead(self) -> Estimate:
@@ -51,5 +50,10 @@ class Ranking:
         return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))).iloc[self.best_first]
 
 
-def _on_the_same_traffic(means: Floats, trend: Floats, traffic: Ints, live: Mask) -> Floats:
-    return ratio(traffic @ (means * live), (traffic * trend) @ live) * np.average(trend, weights=traffic)
+def _on_the_same_traffic(world: World, traffic: Ints, live: Mask) -> Floats:
+    usual = np.average(world.trend, weights=traffic)
+    return ratio(traffic @ (world.means * live), (traffic * world.trend) @ live) * usual
+
+
+def _last_part(traffic: Ints) -> Ints:
+    return traffic * (traffic.cumsum() > (1 - _RECENT) * traffic.sum())

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nsbench._commands.evaluate.history import History
 from nsbench._commands.evaluate.intervals import Estimate
+from nsbench._commands.evaluate.log.history import History
 from nsbench._common.errors import RunError
 from nsbench._common.student import t_quantile
 from nsbench._common.types import Floats, Ints, Mask, Rng

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from nsbench._commands.evaluate.model import Model, World
+from nsbench._commands.evaluate.model.model import Model, World
 from nsbench._common.types import Finite, Floats, Ints, Length, Rng
 from nsbench._data.arms import in_order
 from nsbench._engine.seeds import ARM_ORDER, generator

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from nsbench._commands.evaluate.checks.other_columns import OtherColumns
+from nsbench._commands.evaluate.checks.propensities import why_impossible
+from nsbench._commands.evaluate.checks.running_totals import look_cumulative
 from nsbench._commands.evaluate.difference_test import difference_of
-from nsbench._commands.evaluate.history import LITTLE_OVERLAP
-from nsbench._commands.evaluate.other_columns import OtherColumns, in_bins
-from nsbench._commands.evaluate.propensities import why_impossible
-from nsbench._commands.evaluate.reading import Reading
-from nsbench._commands.evaluate.running_totals import look_cumulative
+from nsbench._commands.evaluate.log.events import numbered
+from nsbench._commands.evaluate.log.history import LITTLE_OVERLAP, History
+from nsbench._commands.evaluate.log.reading import Reading
+from nsbench._common.types import Ints
+
+_MOST_PARTS, _ROWS_IN_A_PART = 12, 100
 
 
 def reason_to_withhold(reading: Reading) -> str:
@@ -34,10 +40,18 @@ def _reasons(reading: Reading) -> Iterator[str]:
         )
     others = OtherColumns(history, reading.others)
     yield from others.doubts()
-    assert events.row is not None
-    if events.time is None and form.guess_time and others.explains_the_leads(in_bins(events.row)):
+    time_counts = (form.guess_time or form.time) and not history.compares_across_time
+    if time_counts and others.explains_the_leads(_places_in_the_file(history)):
         yield (
             "the split and the rewards both change down the file, and that explains much of the arms' "
-            "difference. Give --time COL, for which row numbers will do, or --time none if the order means "
-            "nothing."
+            "difference. Give --time a column that follows those changes, for which row numbers will do. "
+            "If the order means nothing, sort the rows by arm."
         )
+
+
+def _places_in_the_file(history: History) -> Ints:
+    """For each row, the part of its stratum in which the file has it."""
+    rank = numbered(history.stratum, history.events.row)
+    sizes = np.bincount(history.stratum)
+    first, size = (sizes.cumsum() - sizes)[history.stratum], sizes[history.stratum]
+    return (rank - first) * np.clip(size // _ROWS_IN_A_PART, 1, _MOST_PARTS) // size

@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from nsbench._commands.evaluate.answer.notes import notes_on
 from nsbench._commands.evaluate.command import Evaluation, Withheld
 from nsbench._commands.evaluate.difference_test import LEVEL
-from nsbench._commands.evaluate.events import DAY
 from nsbench._commands.evaluate.findings import Findings
-from nsbench._commands.evaluate.history import History
 from nsbench._commands.evaluate.intervals import Estimate
-from nsbench._commands.evaluate.notes import notes_on
+from nsbench._commands.evaluate.log.events import DAY
+from nsbench._commands.evaluate.log.history import History
 from nsbench._commands.evaluate.plan import SHIP
 from nsbench._commands.evaluate.ranking import Ranking
+from nsbench._data.columns import quoted
 from nsbench._data.numbers import is_number
 from nsbench._store.summary import aligned
 
@@ -53,9 +54,10 @@ def about_the_arms(evaluation: Evaluation) -> str:
     text += f" It leads the next, {_arm(ranking, ranking.second)}, by {_with_interval(ranking.lead)}."
     if evaluation.model.has_cycles:
         text += " That is on average, as the arms' leads follow the clock."
-    if ranking.best_at_the_end != ranking.best:
-        why = "it had lost its lead" if ranking.best_is_live else "it was no longer shown"
-        text += f" By the end of the log {why}, and {_arm(ranking, ranking.best_at_the_end)} was ahead."
+    if not ranking.best_keeps_its_lead:
+        text += " By the end, though, it had lost its lead."
+    elif ranking.best_was_withdrawn:
+        text += " It was no longer shown at the end of the log."
     return text
 
 
@@ -80,8 +82,9 @@ def arms_table(evaluation: Evaluation) -> pd.DataFrame:
 def about_the_log(evaluation: Evaluation) -> str:
     history, model = evaluation.reading.history, evaluation.model
     reward, unit = history.events.reward, history.events.unit
-    rewards = f"{reward.sum():,.0f} clicks" if model.has_clicks else f"a mean reward of {reward.mean():,.4g}"
-    visitors = "" if unit is None else f", from {len(np.unique(unit)):,} visitors"
+    noun = "clicks" if "click" in str(evaluation.reading.form.reward).lower() else "successes"
+    rewards = f"{reward.sum():,.0f} {noun}" if model.has_clicks else f"a mean reward of {reward.mean():,.4g}"
+    visitors = "" if unit is None else f", from {len(np.unique(unit)):,} {_units(evaluation)}"
     passing = int((~history.timeline.live.all(axis=0)).sum())
     lifetimes = f" Arms that come, go or pause: {passing:,}." * bool(passing)
     return (
@@ -140,10 +143,12 @@ def _verdict(findings: Findings) -> str:
 
 def _to_ship(findings: Findings) -> str:
     rival, uplift = findings.best_of(findings.candidates), findings.uplift(SHIP)
+    action = (
+        f"ship {_best_arm(findings)}" + ", if you can bring it back" * findings.ranking.best_was_withdrawn
+    )
     text = (
-        f"ship {_best_arm(findings)}. That beats an even split by {_with_interval(uplift)}. A bandit is not "
-        f"needed: the best policy tried, {rival}, gets {_with_interval(findings.lead(rival, SHIP))} over "
-        "shipping."
+        f"{action}. That beats an even split by {_with_interval(uplift)}. A bandit is not needed: the best "
+        f"policy tried, {rival}, gets {_with_interval(findings.lead(rival, SHIP))} over shipping."
     )
     if findings.is_cut_short and findings.ceiling.low > uplift.high:
         return f"{text} On all the traffic, one might gain up to {percent(findings.ceiling.middle)}."
@@ -163,19 +168,27 @@ def _to_deploy(findings: Findings, policy: str) -> str:
 def _traffic_needed(evaluation: Evaluation) -> str:
     """For the largest round lead that this log would probably have missed."""
     history, model = evaluation.reading.history, evaluation.model
+    mean, unit = history.events.reward.sum() / model.volume, history.events.unit
     errors = ndtri(_POWER) - ndtri(_LEVEL_FOR_ONE_ARM / len(model.arms))
-    visible = errors * model.difference.error / (history.events.reward.sum() / model.volume)
+    visible, possible = errors * model.difference.error / mean, 1 / mean - 1 if model.has_clicks else np.inf
     if not 0 < visible < np.inf:
         return "It needs many more trials, with the arms side by side."
-    lead = next((lead for lead in _ROUND_LEADS if lead < visible / _WORTH_WAITING), visible / 2)
+    missed = min(visible / _WORTH_WAITING, possible / 2)
+    lead = next((lead for lead in _ROUND_LEADS if lead < missed), missed)
     more = (visible / lead) ** 2 - 1
-    text = (
-        f"To show an arm that is {_roughly(100 * lead)}% ahead of the rest would take about "
-        f"{_roughly(more * model.volume)} more trials"
-    )
-    if history.dated and (days := _days_of(history)) >= 1:
-        text += f", or {_roughly(float(np.ceil(more * days)))} more days at this pace"
-    return f"{text}. A lead of {_roughly(100 * visible)}% would probably have shown already."
+    text = f"To show an arm that is {_roughly(100 * lead)}% ahead of the rest would take about "
+    if unit is not None:
+        text += f"{_roughly(np.ceil(more * len(np.unique(unit))))} more {_units(evaluation)}"
+    else:
+        text += f"{_roughly(np.ceil(more * model.volume))} more trials"
+        if history.dated and (days := _days_of(history)) >= 1:
+            text += f", or {_roughly(np.ceil(more * days))} more days at this pace"
+    seen = f" A lead of {_roughly(100 * visible)}% would probably have shown already."
+    return f"{text}.{seen * bool(visible < possible)}"
+
+
+def _units(evaluation: Evaluation) -> str:
+    return f"values of {quoted(str(evaluation.reading.form.unit))}"
 
 
 def _days_of(history: History) -> float:
@@ -199,7 +212,7 @@ def _arm(ranking: Ranking, arm: int) -> str:
 
 
 def _chance(chance: float) -> str:
-    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{int(100 * chance + 1e-9)}%"
 
 
 def _roughly(number: float) -> str:

@@ -7,9 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from nsbench._commands.evaluate.events import DAY, HOUR, MONDAY, Events, group_sums, numbered, ratio, table
-from nsbench._commands.evaluate.lifetimes import lifetimes_of
-from nsbench._commands.evaluate.strata import strata_of
+from nsbench._commands.evaluate.log.events import (
+    DAY,
+    HOUR,
+    MONDAY,
+    Events,
+    group_sums,
+    numbered,
+    ratio,
+    table,
+)
+from nsbench._commands.evaluate.log.lifetimes import lifetimes_of
+from nsbench._commands.evaluate.log.strata import cut_where_the_split_changes, strata_of
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
 
@@ -20,6 +29,7 @@ _USUAL_PERIODS, _REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 32, 25, 1.5
 _MATRIX_CELLS = 100_000  # The model factorises a periods × periods matrix for each arm.
 _DAYS_FOR_A_DAILY_CYCLE, _DAYS_FOR_A_WEEKLY_CYCLE = 3, 21
 _REWARDS_PER_ARM_FOR_A_CYCLE, _MOST_ARMS_FOR_A_CYCLE = 50, 200
+_MOST_CELLS_FOR_A_CYCLE = 400_000  # Each world has a mean for every arm in every hour.
 _WEIGHTED_STRATUM = 200  # Trials. Weights balance the visitors only over many.
 LITTLE_OVERLAP, _LARGE_ARM = 0.1, 0.1
 _STEADY_LEVEL = 0.005
@@ -96,7 +106,10 @@ def history_of(arms: list[str], events: Events, periods: int | None = None, date
         trials.sum(axis=1).astype(np.int64), period, *lifetimes_of(trials, totals), start, hour
     )
     fewest = None if events.propensity is None else _WEIGHTED_STRATUM
-    history = History(arms, events, step, strata_of(time, events.trials, dated, fewest), timeline, dated)
+    stratum = strata_of(time, events.trials, dated, fewest)
+    if dated and events.propensity is None:
+        stratum = cut_where_the_split_changes(stratum, events)
+    history = History(arms, events, step, stratum, timeline, dated)
     # A bandit may hand a new arm all the traffic at once. Then only its rivals' past compares with it.
     if timeline.starved.any() and history.lone_arms and _is_steady(history):
         timeline = timeline._replace(period=np.zeros_like(period), hour=None)
@@ -109,6 +122,8 @@ def _cycle_length(time: Floats, n_arms: int, rewards: float) -> int | None:
     if rewards < _REWARDS_PER_ARM_FOR_A_CYCLE * n_arms or n_arms > _MOST_ARMS_FOR_A_CYCLE:
         return None
     days, hours = (np.unique(time // unit) for unit in (DAY, HOUR))
+    if len(hours) * n_arms > _MOST_CELLS_FOR_A_CYCLE:
+        return None
     if len(days) >= _DAYS_FOR_A_WEEKLY_CYCLE and np.median(np.diff(days)) == 1:
         return 7 * 24
     return 24 if len(days) >= _DAYS_FOR_A_DAILY_CYCLE and len(hours) >= 2 * len(days) else None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsbench._commands.evaluate.events import Events, numbered, ratio
+from nsbench._commands.evaluate.log.events import Events, numbered, ratio
 from nsbench._common.types import Ints
 
 _RISING_SHARE = 0.8  # Below 1, as a counter may start again each month.

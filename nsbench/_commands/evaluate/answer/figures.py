@@ -156,4 +156,4 @@ def _label_rates(axis: Any, are_clicks: bool) -> str:
     """Formats the axis, and gives its name."""
     if are_clicks:
         axis.set_major_formatter(PercentFormatter(1))
-    return "click rate" if are_clicks else "mean reward"
+    return "rate" if are_clicks else "mean reward"

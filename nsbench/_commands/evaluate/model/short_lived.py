@@ -9,7 +9,7 @@ import itertools
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded, solve_banded
 
-from nsbench._commands.evaluate.events import ratio
+from nsbench._commands.evaluate.log.events import ratio
 from nsbench._common.types import Floats, Rng
 
 _SPREADS = 0.02 * 1.4 ** np.arange(12)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._commands.evaluate.events import group_sums, numbered, ratio
-from nsbench._commands.evaluate.history import History
+from nsbench._commands.evaluate.log.events import group_sums, numbered, ratio
+from nsbench._commands.evaluate.log.history import History
 from nsbench._common.types import Floats, Ints, Mask
 
 _FIRST_CORRELATION, _REFITS = 0.1, 5
@@ -68,9 +68,9 @@ def _discount_for_visitors(sample: Sample, visitor: Ints) -> tuple[Floats, float
     correlation = min(max(correlation_within(sample, visitor)), 1)
     discount = 1 / (1 + (group_sums(visitor, sample.trials) - 1) * correlation)
     residual, squares = _residuals(sample, discount)
-    return discount, max(
-        1.0, float(ratio((np.bincount(visitor, discount * residual) ** 2).sum(), discount @ squares))
-    )
+    sums = np.bincount(visitor, discount * residual)
+    unfitted = max(len(sums) - len(np.unique(sample.arm)), 1) / len(sums)
+    return discount, max(1.0, float(ratio(sums @ sums, discount @ squares * unfitted)))
 
 
 def _excess_of_heavy_rows(sample: Sample, weight: Floats) -> Floats:

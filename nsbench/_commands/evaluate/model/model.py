@@ -7,6 +7,7 @@ count of purchases is far less noisy than their sum, so one large order cannot m
 """
 
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +15,15 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from nsbench._commands.evaluate.difference_test import difference_of
-from nsbench._commands.evaluate.events import WEEK, numbered, ratio
-from nsbench._commands.evaluate.evidence import pooled
-from nsbench._commands.evaluate.history import History
-from nsbench._commands.evaluate.likelihoods import Amounts, Chances, Likelihood
-from nsbench._commands.evaluate.posterior import Posterior
-from nsbench._commands.evaluate.priors import cycle_priors, drift_priors
-from nsbench._commands.evaluate.short_lived import short_lived_factors
-from nsbench._commands.evaluate.strata import FEWEST_TRIALS, strata_of
-from nsbench._commands.evaluate.weighting import Sample, sample_of
+from nsbench._commands.evaluate.log.events import WEEK, numbered, ratio
+from nsbench._commands.evaluate.log.history import History
+from nsbench._commands.evaluate.log.strata import FEWEST_TRIALS, strata_of
+from nsbench._commands.evaluate.log.weighting import Sample, sample_of
+from nsbench._commands.evaluate.model.evidence import pooled
+from nsbench._commands.evaluate.model.likelihoods import Amounts, Chances, Likelihood
+from nsbench._commands.evaluate.model.posterior import Posterior
+from nsbench._commands.evaluate.model.priors import cycle_priors, drift_priors
+from nsbench._commands.evaluate.model.short_lived import short_lived_factors
 from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench._usercode.recipe import digest_of
 
@@ -33,6 +34,7 @@ _WORLDS_FOR_A_MEAN_CYCLE = 50
 # Short-lived differences may be real, or the noise of bots and visitors. The log cannot say which.
 _SHORT_LIVED_ARE_REAL, _SHORT_LIVED_DRAWS = 2 / 3, 12
 _RETIRED = (0.5, 2.5)  # The beta distribution of the share of starved arms that were withdrawn as well.
+_BELOW_THE_LOWEST = 0.1  # Of the way from the lowest reward to the mean.
 _AMOUNT_BINS = 48  # Amounts are drawn from bins of their distribution, which get finer towards its top.
 
 
@@ -106,6 +108,9 @@ class Model:
 
     def pick(self, rng: Rng) -> int:
         return int(rng.integers(self.n_worlds))
+
+    def worlds(self, most: int = _MOST_WORLDS) -> Iterator[World]:
+        return map(self.world, range(min(most, self.n_worlds)))
 
     def world(self, number: int) -> World:
         shape = len(self.timeline.traffic), len(self.arms) + 1
@@ -194,7 +199,9 @@ def _likelihood(kind: type[Likelihood], total: Floats, trials: Floats) -> Likeli
 def _amounts_of(history: History) -> tuple[Sample, float, Shape]:
     """The rewards that are not 0, in units of their mean; that mean; and their distribution."""
     events = history.events
-    paid, floor = events.reward != 0, min(0.0, float(events.reward.min()))
+    paid, low = events.reward != 0, float(events.reward.min())
+    # Amounts must be above 0, also those of an arm whose every reward is the lowest.
+    floor = 0.0 if low >= 0 else low - _BELOW_THE_LOWEST * (float(events.reward[paid].mean()) - low)
     unit = float((events.reward[paid] - floor).mean())
     sample = sample_of(history, (events.reward[paid] - floor) / unit, paid)
     if events.time is not None and not history.compares_across_time:

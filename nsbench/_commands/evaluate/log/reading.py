@@ -1,21 +1,29 @@
 """From a user's files to a history, with a note on each thing that was decided for the user."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._commands.evaluate.events import DAY, Events
-from nsbench._commands.evaluate.history import History, history_of
-from nsbench._commands.evaluate.outliers import stray_times, wild_days, without_wild_rewards
+from nsbench._commands.evaluate.log.events import DAY, Events
+from nsbench._commands.evaluate.log.history import History, history_of
+from nsbench._commands.evaluate.log.outliers import stray_times, wild_days, without_wild_rewards
+from nsbench._commands.evaluate.log.time_columns import finest_of, time_of_day
 from nsbench._common.errors import UsageError
 from nsbench._data.columns import Column, listed, quoted
 from nsbench._data.date_columns import date_columns
 from nsbench._data.header import find_column
 from nsbench._data.logs import Log, LogFormat
 from nsbench._data.times import show_time
+
+_WHICH_TIME = (
+    "several columns hold dates ({}), and arms can be compared only at the same time. "
+    "Give --time with the one that says when the arm was shown, or --time none."
+)
+_UNREADABLE_TIME = "the log's dates cannot be read. {} Or ignore them, with --time none."
 
 
 class Reading(NamedTuple):
@@ -29,47 +37,58 @@ class Reading(NamedTuple):
 def read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str] = ()) -> Reading:
     dates = date_columns(sources[0], form) if form.time is None else []
     candidates = [name for name in dates if name not in ignored] if form.guess_time else []
-    doubt = ""
-    if len(candidates) > 1:
-        doubt = (
-            f"{listed(candidates)} all hold dates, and arms can be compared only at the same time. "
-            "Give --time with the one that says when the arm was shown, or --time none."
-        )
-    elif candidates:
-        try:
-            reading = _read(sources, dataclasses.replace(form, time=candidates[0]), ignored)
-        except UsageError as error:
-            doubt = f"the log's dates cannot be read. {error} Or ignore them, with --time none."
-        else:
-            note = f"column {quoted(candidates[0])} is taken as the time. To ignore it, give --time none."
-            return reading._replace(notes=[note, *reading.notes])
-    elif form.periods and form.time is None:
+    if not candidates and form.periods and form.time is None:
         raise UsageError("--periods needs the column of times: add --time COL.")
-    return _read(sources, form, ignored, dates)._replace(doubt_on_time=doubt)
+    untimed = functools.cache(lambda: _read(sources, form, ignored))
+    if not candidates:
+        return untimed()._replace(others={k: v for k, v in untimed().others.items() if k not in dates})
+    name: str | None = candidates[0]
+    if candidates[1:]:
+        name = finest_of({k: v for k, v in untimed().others.items() if k in candidates}, form.date_order)
+    if name is None:
+        return untimed()._replace(doubt_on_time=_WHICH_TIME.format(listed(candidates)))
+    try:
+        reading = _read(sources, dataclasses.replace(form, time=name), ignored)
+    except UsageError as error:
+        return untimed()._replace(doubt_on_time=_UNREADABLE_TIME.format(error))
+    note = f"column {quoted(name)} is taken as the time. To ignore it, give --time none."
+    return reading._replace(notes=[note, *reading.notes])
 
 
-def _read(
-    sources: Sequence[Path], form: LogFormat, ignored: Sequence[str], dates: Sequence[str] = ()
-) -> Reading:
+def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> Reading:
     log = Log(sources, form, keep_others=True)
-    columns = zip(
-        *([getattr(rows, name) for name in Events._fields[:-1]] for rows in log.batches()), strict=True
-    )
-    events = Events(*(None if parts[0] is None else np.concatenate(parts) for parts in columns))  # type: ignore[arg-type]
+    batches = list(log.batches())
+    parts = {name: [getattr(rows, name) for rows in batches] for name in Events._fields if name != "row"}
+    events = Events(**{name: np.concatenate(each) for name, each in parts.items() if each[0] is not None})
     events = events._replace(arm=log.place_of_code[events.arm], row=np.arange(len(events.arm)))
     names = list(log.others)
-    dropped = {*dates, *(names[find_column("--ignore", names, name)] for name in ignored)}
+    dropped = {names[find_column("--ignore", names, name)] for name in ignored}
+    others = {name: log.others[name] for name in names if name not in dropped}
 
     notes: list[str] = []
+    if log.dated:
+        events = _with_times_of_day(events, others, notes)
     events = _without_wild_rewards(_without_stray_times(events, log.dated, notes), notes)
-    events = _without_wild_days(events, notes) if log.dated else events
+    if log.dated:
+        events = _without_wild_days(events, notes)
     _require_an_uplift(events)
     order = _order_of_the_data(events)
     place = np.zeros(len(log.arms), np.int64)
     place[order] = np.arange(len(order))
     arms = [log.arms[arm] for arm in order]
     history = history_of(arms, events._replace(arm=place[events.arm]), form.periods, log.dated)
-    return Reading(history, form, {name: log.others[name] for name in names if name not in dropped}, notes)
+    return Reading(history, form, others, notes)
+
+
+def _with_times_of_day(events: Events, others: dict[str, Column], notes: list[str]) -> Events:
+    assert events.time is not None
+    if (events.time % DAY).any():
+        return events
+    for name, column in others.items():
+        if (seconds := time_of_day(column)) is not None:
+            notes.append(f"column {quoted(name)} is taken as the time of day. If it is not, --ignore it.")
+            return events._replace(time=events.time + seconds)
+    return events
 
 
 def _without_stray_times(events: Events, dated: bool, notes: list[str]) -> Events:
@@ -95,6 +114,8 @@ def _without_wild_rewards(events: Events, notes: list[str]) -> Events:
     if events.are_clicks:
         return events
     reward = without_wild_rewards(events.reward)
+    if np.ptp(reward) == 0:
+        return events
     if (wild := reward != events.reward).any():
         row = np.abs(reward - events.reward).argmax()
         notes.append(

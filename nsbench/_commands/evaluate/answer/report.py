@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nsbench._commands.evaluate import figures, ranking, wording
+from nsbench._commands.evaluate import ranking
+from nsbench._commands.evaluate.answer import figures, wording
+from nsbench._commands.evaluate.answer.notes import notes_on
 from nsbench._commands.evaluate.command import Evaluation, Withheld
-from nsbench._commands.evaluate.events import numbered, ratio
 from nsbench._commands.evaluate.findings import Findings, withheld_table
-from nsbench._commands.evaluate.model import Model
-from nsbench._commands.evaluate.notes import notes_on
+from nsbench._commands.evaluate.log.events import numbered, ratio
+from nsbench._commands.evaluate.model.model import Model
 from nsbench._commands.evaluate.plan import SHIP
 from nsbench._common.types import Floats, Ints
 from nsbench._report.build import write_report
@@ -97,9 +98,7 @@ def _over_time(evaluation: Evaluation, shown: Ints) -> Iterator[Item]:
     reward, trials = (
         np.add.reduceat(history.by_step(values), firsts)[:, shown] for values in history.events[1:3]
     )
-    even_split = np.mean(
-        [model.world(n).means.mean(axis=1, where=live) for n in range(_WORLDS_IN_A_BAND)], axis=0
-    )
+    even_split = np.mean([w.means.mean(axis=1, where=live) for w in model.worlds(_WORLDS_IN_A_BAND)], axis=0)
     times, even_split = (
         np.bincount(period, traffic * v) / np.bincount(period, traffic) for v in (start, even_split)
     )
@@ -135,7 +134,7 @@ def _bands(model: Model, group: Ints, shown: Ints) -> Floats:
     order = np.argsort(group, kind="stable")
     firsts = np.flatnonzero(np.diff(group[order], prepend=-1))
     exposure = (model.timeline.traffic[:, None] * model.timeline.live[:, shown])[order]
-    worlds = (model.world(number).means[:, shown][order] for number in range(_WORLDS_IN_A_BAND))
+    worlds = (world.means[:, shown][order] for world in model.worlds(_WORLDS_IN_A_BAND))
     sums, weights = (
         [np.add.reduceat(means * exposure, firsts) for means in worlds],
         np.add.reduceat(exposure, firsts),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._commands.evaluate.events import ratio
+from nsbench._commands.evaluate.log.events import ratio
 from nsbench._common.types import Floats, Mask
 
 # Chance explains a gap in which an arm missed fewer trials. A log has many more inner gaps than ends.

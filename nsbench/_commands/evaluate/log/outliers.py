@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import kl_div
 
-from nsbench._commands.evaluate.events import DAY, Events, numbered, table
+from nsbench._commands.evaluate.log.events import DAY, Events, numbered, table
 from nsbench._common.types import Floats, Mask
 
 _STRAY_SHARE, _STRAY_GAP = 0.02, 3  # The gap is in spans of the rest of the log.
@@ -31,7 +31,7 @@ def wild_days(events: Events) -> Mask:
     assert events.time is not None
     day, arm = numbered(events.time // DAY), numbered(events.arm)
     shape = n_days, _ = day.max() + 1, arm.max() + 1
-    if n_days < _FEWEST_DAYS:
+    if n_days < _FEWEST_DAYS or np.median(np.diff(np.unique(events.time // DAY))) > 1:
         return np.zeros(len(day), bool)
     paid, trials = (table(day, arm, values, shape) for values in (events.paid, events.trials))
     # Tukey's median polish, which one wild cell does not move.
@@ -40,7 +40,10 @@ def wild_days(events: Events) -> Mask:
         residual = residual - np.ma.median(residual, axis=axis, keepdims=True)
     errors = np.sqrt(2 * kl_div(paid + 0.5, (paid + 0.5) / np.exp(residual.filled(0)))).max(axis=1)
     ordinary = np.sort(errors)[-3 if n_days >= _DAYS_FOR_TWO_WILD else -2]
-    return (errors > max(_WILD_ERRORS, _WILD_DAY * ordinary))[day]
+    is_wild = errors > max(_WILD_ERRORS, _WILD_DAY * ordinary)
+    # A change that lasts to the end, or that comes back, may be real.
+    passes = not is_wild[-1] and not (np.diff(np.flatnonzero(is_wild)) > 1).any()
+    return is_wild[day] & passes
 
 
 def without_wild_rewards(reward: Floats) -> Floats:

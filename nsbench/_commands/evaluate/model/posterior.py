@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from nsbench._commands.evaluate.likelihoods import Likelihood
-from nsbench._commands.evaluate.priors import Prior
-from nsbench._commands.evaluate.trend import TREND_SPREAD, smoothed, trend_of
+from nsbench._commands.evaluate.model.likelihoods import Likelihood
+from nsbench._commands.evaluate.model.priors import Prior
+from nsbench._commands.evaluate.model.trend import TREND_SPREAD, smoothed, trend_of
 from nsbench._common.types import Floats, Ints, Mask, Rng
 
 _EXCEPTIONAL_SHARES = {0: 3, 0.002: 0.3, 0.02: 1, 0.08: 0.7, 0.25: 0.3}

@@ -1,8 +1,9 @@
 """Cuts a log into strata: spans of time so short that the arms in one met the same visitors."""
 
 import numpy as np
+from scipy.special import chdtrc
 
-from nsbench._commands.evaluate.events import DAY, HOUR, MONDAY, WEEK, group_sums, numbered
+from nsbench._commands.evaluate.log.events import DAY, HOUR, MONDAY, WEEK, Events, group_sums, numbered, table
 from nsbench._common.types import Floats, Ints
 
 # A stratum of n trials spends 1/n of its information on its own base rate.
@@ -11,6 +12,7 @@ FEWEST_TRIALS = 20
 FEWEST_IN_AN_HOUR = 4
 _CLOCK = (4 * WEEK, WEEK, DAY, 12 * HOUR, 6 * HOUR, 3 * HOUR, HOUR, 1800, 900, 300, 60, 15, 5, 1)
 _HALVINGS = 24
+_SPLIT_CHANGES = 0.001  # A p-value.
 
 
 def strata_of(time: Floats, trials: Ints, dated: bool, fewest: int | None = None) -> Ints:
@@ -32,3 +34,15 @@ def strata_of(time: Floats, trials: Ints, dated: bool, fewest: int | None = None
             break
         stratum[stands_alone] = level * len(moments) + span[stands_alone]
     return numbered(stratum)[moment]
+
+
+def cut_where_the_split_changes(stratum: Ints, events: Events) -> Ints:
+    """Thin traffic needs strata of many hours or days. They must not mix those whose splits differ."""
+    assert events.time is not None
+    for part in map(numbered, (events.time % DAY // HOUR, (events.time - MONDAY) // DAY % 7)):
+        counts = table(part, events.arm, events.trials, (part.max() + 1, events.arm.max() + 1))
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        if freedom and chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < _SPLIT_CHANGES:
+            stratum = numbered(stratum, part)
+    return stratum

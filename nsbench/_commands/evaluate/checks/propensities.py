@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nsbench._commands.evaluate.history import History
-from nsbench._commands.evaluate.lifetimes import inner_steps
+from nsbench._commands.evaluate.log.history import History
+from nsbench._commands.evaluate.log.lifetimes import inner_steps
 from nsbench._common.types import Floats
 from nsbench._data.columns import quoted
 

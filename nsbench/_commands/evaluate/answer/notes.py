@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nsbench._commands.evaluate.command import Evaluation
-from nsbench._commands.evaluate.history import History
+from nsbench._commands.evaluate.log.history import History
 from nsbench._commands.evaluate.replay import FEWEST_KEPT, FEWEST_REWARDS
 from nsbench._data.columns import listed
 

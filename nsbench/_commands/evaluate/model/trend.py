@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nsbench._commands.evaluate.events import ratio
-from nsbench._commands.evaluate.likelihoods import Likelihood
+from nsbench._commands.evaluate.log.events import ratio
+from nsbench._commands.evaluate.model.likelihoods import Likelihood
 from nsbench._common.types import Floats
 
 TREND_SPREAD = 3.0  # Only keeps the trend finite in a column with no clicks.

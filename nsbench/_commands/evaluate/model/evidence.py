@@ -6,8 +6,8 @@ the base rate was high, and for less where no other arm was shown beside it.
 
 import numpy as np
 
-from nsbench._commands.evaluate.events import group_sums, numbered, ratio, table
-from nsbench._commands.evaluate.weighting import Sample
+from nsbench._commands.evaluate.log.events import group_sums, numbered, ratio, table
+from nsbench._commands.evaluate.log.weighting import Sample
 from nsbench._common.types import Floats, Ints
 
 _MOST_SWEEPS, _TOLERANCE = 100, 0.02  # The tolerance is in standard errors.
@@ -27,10 +27,11 @@ def pooled(
     def summed(values: Floats) -> Floats:
         return table(sample.arm, columns, values, shape)
 
-    spans = [columns] + ([] if nuisance is None else [nuisance[sample.step]])
+    # The first to be fitted takes each arm's overall level, which must not be left in the columns.
+    spans = ([] if nuisance is None else [nuisance[sample.step]]) + [columns]
     trials = sample.trials * known
     base, factors = _fit(sample, trials, [span * n_arms + sample.arm for span in spans])
-    for span, factor in zip(spans[1:], factors[1:], strict=True):
+    for span, factor in zip(spans[:-1], factors, strict=False):
         trials = trials * factor * ratio(group_sums(span, trials), group_sums(span, trials * factor))
     nominal, exposure = summed(trials), summed(trials * base)
     level = ratio(exposure.sum(axis=0), nominal.sum(axis=0))

@@ -1,0 +1,1 @@
+"""A log as `evaluate` sees it: its rows, times, strata and lifetimes."""

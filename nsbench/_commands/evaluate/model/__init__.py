@@ -1,0 +1,1 @@
+"""The posterior over the arms' true means."""
