@@ -257,3 +257,74 @@ def lone_winner(rng: Rng) -> Case:
     rates = np.full((14, 300), 0.01)
     rates[:, 7] = 0.12
     return from_totals(rng, 10, rates, best_arm=7)
+
+
+# These were devised after the method was fixed. The arms are the same in the first three.
+
+
+@kind
+def dayparts(rng: Rng) -> Case:
+    """Three arms run in overlapping hours of the day, and visitors are keenest in the evening."""
+    hour = np.arange(14 * 24)[:, None] % 24
+    trials = 40 * ((hour - [0, 8, 16]) % 24 < 14)
+    return Case(totals(rng, trials, np.tile(0.05 + 0.035 * np.cos((hour - 20) * np.pi / 12), 3), "h"))
+
+
+@kind
+def greedy_log(rng: Rng) -> Case:
+    """Each day, nine visitors in ten get the best arm so far, while all rates fall."""
+    trials, rates = np.full((21, 4), 500), np.linspace([0.08] * 4, [0.02] * 4, 21)
+    clicks = rng.binomial(trials, rates)
+    for day in range(1, len(trials)):
+        trials[day] = 50 + 1800 * (np.arange(4) == (clicks[:day].sum(0) / trials[:day].sum(0)).argmax())
+        clicks[day] = rng.binomial(trials[day], rates[day])
+    return Case(totals(rng, trials, rates).assign(reward=clicks.ravel()))
+
+
+@kind
+def catalogue(rng: Rng) -> Case:
+    """A thousand items with Zipf's traffic. A sale in the second week lifts all, and features other items."""
+    views = 1 + 100 / np.arange(1, 1001)
+    trials = rng.poisson(np.repeat([views, rng.permutation(views)], 5, axis=0))
+    return Case(totals(rng, trials, np.repeat([0.04, 0.09], 5)[:, None] * np.ones(1000)))
+
+
+@kind
+def weekend_winner(rng: Rng) -> Case:
+    """One arm is best from Monday to Friday, and another at weekends."""
+    is_weekend = np.arange(42)[:, None] % 7 >= 5
+    return from_totals(rng, 500, np.where(is_weekend, [0.03, 0.09, 0.04], [0.06, 0.03, 0.04]))
+
+
+@kind
+def novelty(rng: Rng) -> Case:
+    """A new arm launches with twice the others' rate, and wears out to less than theirs."""
+    age = np.arange(35) - 7
+    rates = np.column_stack([np.full((35, 2), 0.05), 0.035 + 0.065 * np.exp(-np.maximum(age, 0) / 8)])
+    return from_totals(rng, np.column_stack([np.full((35, 2), 600), 600 * (age >= 0)]), rates)
+
+
+@kind
+def loyal_visitors(rng: Rng) -> Case:
+    """Visitors keep their arms and come about eight times each, and one arm lifts their rates by half."""
+    day, lifts = arrivals(rng, 32_000, 21), np.array([1, 1, 1.5])
+    frequency, arm_of, keenness = (
+        rng.lognormal(0, 1.2, 4000),
+        rng.integers(3, size=4000),
+        rng.beta(1, 15, 4000),
+    )
+    user = rng.choice(4000, len(day), p=frequency / frequency.sum())
+    log = visits(rng, day, arm_of[user], (keenness * lifts[arm_of])[user], user_id=user)
+    return Case(log, Truth(lifts[None] / 16, np.array([len(day)])), {"unit": "user_id"}, best_arm=2)
+
+
+@kind
+def targeted(rng: Rng) -> Case:
+    """Keen visitors mostly get the worse arm, which hides the better one. The propensities are right."""
+    day, lifts = arrivals(rng, 30_000, 14), np.array([1, 1.4])
+    is_keen = rng.random(len(day)) < 0.4
+    chance = np.where(is_keen, 0.2, 0.7)
+    arm = 1 * (rng.random(len(day)) < chance)
+    propensity = np.where(arm, chance, 1 - chance)
+    log = visits(rng, day, arm, np.where(is_keen, 0.1, 0.025) * lifts[arm], p=propensity)
+    return Case(log, Truth(0.055 * lifts[None], np.array([len(day)])), {"propensity": "p"}, best_arm=1)

@@ -22,7 +22,7 @@ FOR_CYCLES = "foresight"
 AB_TEST, SHIP = "ab_test", "ship_best_arm"
 
 MOST_ROUNDS = 3_000_000
-FEWEST_RUNS, MOST_RUNS = 20, 200
+FEWEST_RUNS, MOST_RUNS = 16, 200
 _ROUNDS_IN_ALL, _ARMS_THAT_DOUBLE_THE_COST = 12_000_000, 30
 
 
@@ -44,7 +44,8 @@ def plan(model: Model, identity: str, overrides: dict[str, Any], catalog: Catalo
     defaults = [*DEFAULT_POLICIES] + [FOR_CYCLES] * (model.timeline.hour is not None)
     horizon = min(model.volume, MOST_ROUNDS)
     runs = int(_ROUNDS_IN_ALL / horizon / (1 + len(model.arms) / _ARMS_THAT_DOUBLE_THE_COST))
-    runs //= 1 + (FOR_CYCLES in defaults) + model.has_cycles  # It costs more once it has found one.
+    if FOR_CYCLES in defaults:  # It costs more than the others together, and more again with a cycle.
+        runs //= 4 if model.has_cycles else 3
     settings = {"target": _target(Worlds), "horizon": horizon, "log": identity}
     env = Entry("custom", settings, "log", about={"runs": min(max(runs, FEWEST_RUNS), MOST_RUNS)}, data=model)
     trials_per_round = 1.0 if "env.horizon" in keys else model.volume / horizon
