@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsbench._commands.evaluate.checks.other_columns import OtherColumns
+from nsbench._commands.evaluate.checks.confounding import Leads
+from nsbench._commands.evaluate.checks.other_columns import doubts_from
 from nsbench._commands.evaluate.checks.propensities import why_impossible
 from nsbench._commands.evaluate.checks.running_totals import look_cumulative
 from nsbench._commands.evaluate.difference_test import difference_of
@@ -38,10 +39,10 @@ def _reasons(reading: Reading) -> Iterator[str]:
             "the arms were hardly ever shown at the same time, so a better arm cannot be told from a better "
             "day. Show them side by side or, if the visitors were alike throughout, give --time none."
         )
-    others = OtherColumns(history, reading.others)
-    yield from others.doubts()
+    leads = Leads(history)
+    yield from doubts_from(reading.others, history, leads)
     time_counts = (form.guess_time or form.time) and not history.compares_across_time
-    if time_counts and others.explains_the_leads(_places_in_the_file(history)):
+    if time_counts and leads.change_within(_places_in_the_file(history)):
         yield (
             "the split and the rewards both change down the file, and that explains much of the arms' "
             "difference. Give --time a column that follows those changes, for which row numbers will do. "
