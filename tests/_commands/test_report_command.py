@@ -152,6 +152,7 @@ def test_drawings_keep_the_names_that_folders_store():
     from nsbench._commands.report import _import_drawing
 
     names = {"tune.sweep", "tune.search"}
+    names |= {f"evaluate.{figure}" for figure in ("ranking", "rates", "cycles", "uplift", "traffic")}
     papers = ["regret_bands", "estimated_d", "reward_patterns", "one_arm", "growth", "drifts", "sensitivity"]
     for name in names | {f"reproduce.{figure}" for figure in papers}:
         _import_drawing(name)
