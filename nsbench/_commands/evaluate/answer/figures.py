@@ -30,7 +30,7 @@ _DATE_FORMATS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%M:%S"]
 def arm_intervals(table: pd.DataFrame, are_clicks: bool) -> Figure:
     """`table` has rows of arms.csv."""
     figure, (axes,) = new_figure(size=(WIDTH, 0.8 + 0.26 * len(table)))
-    rows, colours = np.arange(len(table)), ARM_COLOURS[: len(table)]
+    rows, colours = np.arange(len(table)), list(ARM_COLOURS[: len(table)])
     axes.hlines(rows, table["rate_low"], table["rate_high"], colors=colours, alpha=0.4, linewidth=7)
     axes.scatter(table["rate"], rows, c=colours, marker="|", s=90, linewidths=2)
     _name_rows(axes, list(table["arm"]))

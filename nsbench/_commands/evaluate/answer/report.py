@@ -112,8 +112,8 @@ def _over_time(evaluation: Evaluation, shown: Ints) -> Iterator[Item]:
         model.has_clicks,
     )
     caption = (
-        "The arms over time, each with the band that holds 95% of the worlds. "
-        "Dots are the log's own means, and the dashed line is an even split."
+        "The arms over time, each with the band that holds 95% of the worlds. The dashed line is an even "
+        "split. Dots are the log's own means, which stray if an arm had more than its share of good hours."
     )
     yield Picture("arms", caption, drawing)
 
