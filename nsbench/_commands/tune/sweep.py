@@ -21,7 +21,7 @@ from nsbench._report.style import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination
-from nsbench._store.ownership import SECTIONS, Ownership, holds_other_results
+from nsbench._store.ownership import REPRODUCTION, Ownership, holds_other_results
 from nsbench._store.results import MANIFEST, Results
 from nsbench._store.tuning import TRIALS
 
@@ -69,7 +69,7 @@ def _claim(folder: Path, earlier: Outcome | None, names: list[str], overwrite: b
     files = Ownership(folder, overwrite)
     files.recognise(earlier.configs if earlier else {})
     files.require(names)
-    if overwrite or not any((folder / name).exists() for name in (MANIFEST, SECTIONS)):
+    if overwrite or not any((folder / name).exists() for name in (MANIFEST, REPRODUCTION)):
         return False
     if earlier is None:
         raise holds_other_results(folder)
