@@ -32,15 +32,13 @@ def write_report(
     sections: Sequence[Section] = (),
     names: Names | None = None,
     look: Look = DEFAULT_LOOK,
-    regret: bool = True,
     files: Mapping[str, bytes] = {},
 ) -> Path:
-    """Writes a command's report: `sections` and then, with `regret`, the folders' results.
+    """Writes a command's report: `sections` and then the results in any `folders`.
 
     The sections are saved for `nsbench report`. `files` lie beside the page, and are named in `BESIDE_PAGE`.
     """
     out = out if isinstance(out, Ownership) else Ownership(out)
-    folders = folders if regret else ()
     if sections:
         paths = [Path(os.path.relpath(folder.resolve(), out.folder.resolve())) for folder in folders]
         content = saved.dumps(saved.OwnReport(title, sections, [path.as_posix() for path in paths]))

@@ -21,6 +21,7 @@ from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
 from nsbench._store.checksums import checksums
 from nsbench._store.extras import Extras
+from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import (
     REPRODUCTION,
     RESULT_FILES,
@@ -121,7 +122,7 @@ def write_folder(
             renames.enter_context(atomic(folder / name)).write_text(text, "utf-8", newline="")
         if not _holds_the_same(folder, manifest, texts[RUNS]):
             retire_reports(folder)
-            Ownership(folder).retire_tuning(manifest)
+            Leftovers(folder).retire_tuning(manifest)
         write_text(
             folder / MANIFEST,
             json.dumps({**manifest, "extras": [*owned, *wanted], "complete": False}, indent=1),

@@ -16,7 +16,6 @@ from typing import Any
 
 from nsbench._common.errors import UsageError
 from nsbench._common.files import atomic, require_writable, write_text
-from nsbench._store import tuning
 from nsbench._store.checksums import checksums
 from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES
 
@@ -47,7 +46,7 @@ class Ownership:
 
     def __init__(self, folder: Path, overwrite: bool = False, leave: str = "overwrite=true") -> None:
         self.folder, self._overwrite, self._leave = folder, overwrite, leave
-        record = _read_json(folder / RECORD)
+        record = read_json(folder / RECORD)
         self._digests: dict[str, list[str]] = record.get("files") or _listed_by_documents(folder)
         self._made_from: list[str] = record.get("made_from", ["."])
         # A seal ties content to the fingerprint of what it was made from. The whole report's is under ".".
@@ -55,7 +54,7 @@ class Ownership:
         has_sources = (folder / MANIFEST).exists() or (folder / REPRODUCTION).exists()
         seems_own = has_sources and any(name in self._digests for name in _SIGNS_OF_OWN_REPORT)
         self.has_own_report: bool = (folder / SECTIONS).exists() or record.get("own_report", seems_own)
-        manifest = _read_json(folder / MANIFEST)
+        manifest = read_json(folder / MANIFEST)
         extras = (name for name in EXTRAS if name in manifest.get("extras", ()))
         self._results = (*RESULT_FILES, *extras) if "format" in manifest and "request" in manifest else ()
 
@@ -137,64 +136,6 @@ class Ownership:
         self.write(files)
         self._remove(name for name in self._report_files(is_commands) if name not in files)
 
-    def replace_configs(self, files: Mapping[str, bytes]) -> None:
-        """Writes a tune's configs once its results are in place, and removes those of earlier tunes."""
-        manifest = _read_json(self.folder / MANIFEST)
-        self._recognise_configs()
-        self.write(files)
-        self._remove_configs({*files, *tuning.played_by(manifest)})
-
-    def retire_tuning(self, manifest: Mapping[str, Any]) -> None:
-        """Removes what a tune left here, as the results are about to become those of `manifest`."""
-        trials = self.folder / tuning.TRIALS
-        tuned_by = _read_json(trials / MANIFEST).get("command")
-        was_tuned = tuned_by and tuned_by == _read_json(self.folder / MANIFEST).get("command")
-        is_tuning = tuned_by and tuned_by == manifest.get("command")
-        if not (was_tuned or is_tuning or tuning.EXPERIMENT_FILE in self._digests):
-            return
-        self._recognise_configs()
-        configs, played = tuning.configs_in(self.folder), tuning.played_by(manifest)
-        if is_tuning:  # It may yet replace the user's files, so `replace_configs` speaks of those.
-            self._remove_configs(played | {name for name in configs if not self.is_own(name)})
-        elif played.isdisjoint(configs):
-            log.info(
-                "removed nsbench's tuned configs and trials in %s, as its results have changed.", self.folder
-            )
-            self._remove_configs(set())
-            if str(tuned_by).split()[1:2] == ["tune"]:
-                retire_reports(trials)
-                Ownership(trials).remove_results()
-                with contextlib.suppress(OSError):  # The user's files keep it.
-                    trials.rmdir()
-
-    def remove_results(self) -> None:
-        """Removes the folder's results, and what goes with them but for the report in the folder itself."""
-        if self._results:
-            self.retire_tuning({})
-            _retire_reports_near(self.folder.resolve())
-        for name in sorted(self._results, key=MANIFEST.__eq__):  # Last, as it shows whose the others are.
-            (self.folder / name).unlink(missing_ok=True)
-        self._results = ()
-
-    def _recognise_configs(self) -> None:
-        written = tuning.as_written(self.folder, _read_json(self.folder / MANIFEST))
-        self.recognise({name: content for name, content in written.items() if name not in self._digests})
-
-    def _remove_configs(self, wanted: set[str]) -> None:
-        stale = [name for name in tuning.configs_in(self.folder) if name not in wanted]
-        needed = tuning.built_on(self.folder, stale, leaving=filter(self.is_own, stale))
-        for name in stale:
-            if self.is_own(name) and name not in needed:
-                self._remove([name])
-            else:
-                why = "another config builds on it" if name in needed else "you may have written or edited it"
-                log.warning(
-                    "%s is stale: the results are not from its tune. It is kept, as %s.",
-                    self.folder / name,
-                    why,
-                )
-        self._save()
-
     def _retire_report_on(self, source: str) -> None:
         if source in self._made_from and (stale := self._report_files(True)):
             if any((self.folder / name).exists() for name in stale):
@@ -228,10 +169,10 @@ class Ownership:
 def retire_reports(results: Path) -> None:
     """Removes the reports on a folder whose results are about to change: in it, and next to it."""
     Ownership(results.resolve())._retire_report_on(".")
-    _retire_reports_near(results.resolve())
+    retire_reports_near(results.resolve())
 
 
-def _retire_reports_near(results: Path) -> None:
+def retire_reports_near(results: Path) -> None:
     Ownership(results / REGRET_REPORT)._retire_report_on("..")
     Ownership(results.parent)._retire_report_on(results.name)
 
@@ -248,7 +189,7 @@ def _seal(fingerprint: str, content: bytes) -> str:
     return hashlib.sha256(fingerprint.encode() + content).hexdigest()[:16]
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     with contextlib.suppress(OSError, ValueError):
         if isinstance(content := json.loads(path.read_bytes()), dict):
             return content
@@ -260,7 +201,7 @@ def _listed_by_documents(folder: Path) -> dict[str, list[str]]:
 
     A page lists its files, with no digests, so only a later date shows that one was edited.
     """
-    own = [COMPARISON, CLAIMS, REPRODUCTION] if "request" in _read_json(folder / REPRODUCTION) else []
+    own = [COMPARISON, CLAIMS, REPRODUCTION] if "request" in read_json(folder / REPRODUCTION) else []
     lost = []
     with contextlib.suppress(OSError):
         if listing := _LISTING.search((folder / PAGE).read_bytes()):

@@ -9,7 +9,8 @@ from scipy import integrate, special, stats
 
 from nsbench._commands.evaluate.ab_test import ab_test
 from nsbench._commands.evaluate.choice import choose, is_sure
-from nsbench._commands.evaluate.difference_test import difference_of, excesses_of
+from nsbench._commands.evaluate.difference_test import difference_of
+from nsbench._commands.evaluate.excesses import excesses_of
 from nsbench._commands.evaluate.intervals import estimate
 from nsbench._commands.evaluate.log.events import DAY, HOUR, MONDAY, Events
 from nsbench._commands.evaluate.log.history import history_of

@@ -12,7 +12,8 @@ from nsbench._report.build import write_report
 from nsbench._report.content import DRAWINGS, Picture, ReportTable, Section, drawing
 from nsbench._report.maths import CLOSE, OPEN
 from nsbench._report.style import new_figure
-from nsbench._store.ownership import ARMS, EVALUATION, RECORD, SECTIONS, Ownership
+from nsbench._store.leftovers import Leftovers
+from nsbench._store.ownership import ARMS, EVALUATION, RECORD, SECTIONS
 
 KEYS = "env=static env.horizon=20 runs=2 compiled=false n_jobs=1 curve_points=2"
 RUN, SWEEP = f"run {KEYS} policy=ucb1", f"tune {KEYS} policy=sw_ucb policy.window=3,9 out=t"
@@ -28,11 +29,11 @@ def line(values):
     return figure
 
 
-def verdict(folders=(), files=(EVALUATION, ARMS), text="Wait."):
+def verdict(files=(EVALUATION, ARMS), text="Wait."):
     """As evaluate writes it."""
     items = [text, ReportTable("t", "", pd.DataFrame({"n": [1]})), Picture("p", "", partial(line, [1, 2]))]
     beside = dict.fromkeys(files, b"a\n")
-    write_report(folders, Path("e"), "Which?", [Section("Verdict", items)], regret=False, files=beside)
+    write_report([], Path("e"), "Which?", [Section("Verdict", items)], files=beside)
 
 
 def contents(folder):
@@ -51,7 +52,9 @@ def test_the_same_report_comes_back_in_a_moved_folder_with_no_cache(cli, maker):
     if maker in ("sweep", "search"):
         assert cli(SWEEP.replace("out=t", "out=e") + " trials=2" * (maker == "search"))[0] == 0
     else:
-        verdict([Path("e")] if maker == "verdict" and cli(f"{RUN} out=e")[0] == 0 else [])
+        if maker == "verdict":
+            assert cli(f"{RUN} out=e")[0] == 0
+        verdict()
     before = contents("e")
     assert ("tables/regret.csv" in before) == (maker in ("sweep", "search"))
     shutil.rmtree("outputs", ignore_errors=True)
@@ -136,11 +139,11 @@ def test_saved_text_stays_text(cli):
 @pytest.mark.parametrize("has_record", [True, False])
 def test_a_withheld_verdict_replaces_results_and_gives_way_to_later_ones(cli, has_record):
     cli(f"{RUN} out=e")
-    verdict([Path("e")])
+    verdict()
     Path("e/mine.csv").touch()
     if not has_record:
         Path("e", RECORD).unlink()
-    files = Ownership(Path("e"))
+    files = Leftovers(Path("e"))
     files.remove_results()
     verdict(files=[ARMS])
     assert {name for name in contents("e") if "/" not in name} == {"report.html", SECTIONS, ARMS, "mine.csv"}

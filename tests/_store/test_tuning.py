@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nsbench._store.ownership import Ownership
+from nsbench._store.leftovers import Leftovers
 
 KEYS = "env=static env.horizon=20 runs=2 compiled=false n_jobs=1 curve_points=2 out=t overwrite=true"
 FIRST, OTHER = f"tune {KEYS} policy=sw_ucb policy.window=3,9", f"tune {KEYS} policy=ucb1 policy.alpha=1,2"
@@ -73,5 +73,5 @@ def test_a_tune_into_a_subfolder_called_tuning_is_not_the_folders_trials(cli):
 
 def test_removing_a_tunes_results_removes_its_configs_and_trials(cli):
     cli(FIRST)
-    Ownership(Path("t")).remove_results()
+    Leftovers(Path("t")).remove_results()
     assert (configs(), list(Path("t").rglob("runs.csv"))) == (set(), [])

@@ -20,6 +20,7 @@ from nsbench._data.logs import LogFormat
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination, new_folder
+from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import (
     ARMS,
     EVALUATION,
@@ -110,6 +111,6 @@ def _folder_without_runs(grid: Grid, command: str) -> Ownership:
         return Ownership(new_folder(OUTPUTS))
     folder = user_path(grid.options.out)
     check_destination(folder, manifest_of(grid, command), grid.options.overwrite)
-    out = Ownership(folder, grid.options.overwrite)
+    out = Leftovers(folder, grid.options.overwrite)
     out.remove_results()
     return out

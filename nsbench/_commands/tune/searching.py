@@ -16,6 +16,7 @@ from nsbench._report.build import write_report
 from nsbench._runner.execute import execute, final_regrets
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination
+from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import Ownership
 from nsbench._store.results import Results
 from nsbench._store.tuning import TRIALS
@@ -48,7 +49,7 @@ def tune_by_search(request: Request, budget: int) -> tuple[Results, list[Choice]
     choices = [Choice(v.contest.variant(v.setting), v.contest.envs, v.evidence) for v in verdicts]
     outcome = request.outcome(choices)
     results = execute(dataclasses.replace(outcome.grid, request=asked), request.command)
-    files = Ownership(folder, options.overwrite)
+    files = Leftovers(folder, options.overwrite)
     files.replace_configs(outcome.configs)
     warnings = [caution for verdict in verdicts for caution in cautions(verdict)]
     section = search_section(verdicts, request.first_seed, [*left_out, *warnings])

@@ -21,6 +21,7 @@ from nsbench._report.style import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination
+from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import REPRODUCTION, Ownership, holds_other_results
 from nsbench._store.results import MANIFEST, Results
 from nsbench._store.tuning import TRIALS
@@ -48,7 +49,7 @@ def tune_by_sweep(request: Request) -> tuple[Results, list[Choice]]:
     results = execute(
         outcome.grid.with_options(overwrite=grid.options.overwrite or is_repeat), request.command
     )
-    files = Ownership(folder, grid.options.overwrite)
+    files = Leftovers(folder, grid.options.overwrite)
     files.recognise(earlier.configs if earlier else {})
     files.replace_configs(outcome.configs)
     write_report([folder], files, "Tuning", [_section(trials, tuning.summary, outcome.choices, first)])

@@ -47,7 +47,7 @@ def write_evaluation(evaluation: Evaluation | Withheld) -> None:
         sections, arms = list(_sections(evaluation)), evaluation.ranking.table()
         policies = pd.concat(findings.table() for findings in evaluation.settings)
     files = {ARMS: csv_of(arms).encode(), EVALUATION: csv_of(policies).encode()}
-    write_report([], evaluation.out, _TITLE, sections, regret=False, files=files)
+    write_report([], evaluation.out, _TITLE, sections, files=files)
 
 
 def _sections(evaluation: Evaluation) -> Iterator[Section]:

@@ -1,13 +1,15 @@
 """Whether the arms' leads change when something else about the rows is allowed for."""
 
 import dataclasses
+import functools
 
 import numpy as np
 from scipy.special import ndtri
 
-from nsbench._commands.evaluate.difference_test import Excesses, excesses_of, reward_sample
+from nsbench._commands.evaluate.excesses import Excesses, excesses_of, reward_sample
 from nsbench._commands.evaluate.log.events import numbered, ratio
 from nsbench._commands.evaluate.log.history import History
+from nsbench._commands.evaluate.log.weighting import Sample
 from nsbench._common.types import Floats, Ints
 
 LARGE_SHIFT = 1 / 3  # Of the best arm's lead.
@@ -19,8 +21,15 @@ class Leads:
     """Each arm's lead over the others at the same time."""
 
     def __init__(self, history: History) -> None:
-        self._history, self._sample = history, reward_sample(history)
-        self._plain = excesses_of(history, self._sample).whole()
+        self._history = history
+
+    @functools.cached_property
+    def _sample(self) -> Sample:
+        return reward_sample(self._history)
+
+    @functools.cached_property
+    def _plain(self) -> Excesses:
+        return excesses_of(self._history, self._sample).whole()
 
     def change_within(self, segment: Ints, large: float = LARGE_SHIFT) -> bool:
         """If arms are compared only within each segment."""

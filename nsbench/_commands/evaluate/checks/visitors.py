@@ -4,7 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from nsbench._commands.evaluate.difference_test import difference_of, reward_sample
+from nsbench._commands.evaluate.difference_test import difference_of
+from nsbench._commands.evaluate.excesses import reward_sample
 from nsbench._commands.evaluate.log.events import numbered
 from nsbench._commands.evaluate.log.history import History
 from nsbench._commands.evaluate.log.weighting import correlation_within

@@ -18,7 +18,7 @@ from nsbench._commands.evaluate.log.events import (
     table,
 )
 from nsbench._commands.evaluate.log.lifetimes import lifetimes_of
-from nsbench._commands.evaluate.log.strata import cut_where_the_split_changes, strata_of
+from nsbench._commands.evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_of
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
 
@@ -67,8 +67,7 @@ class History:
     @functools.cached_property
     def share(self) -> Floats:
         """For each row, its arm's share of its stratum."""
-        trials = self.events.trials
-        return group_sums(numbered(self.stratum, self.events.arm), trials) / group_sums(self.stratum, trials)
+        return shares_of_strata(self.stratum, self.events.arm, self.events.trials)
 
     @functools.cached_property
     def overlap(self) -> Floats:

@@ -46,3 +46,8 @@ def cut_where_the_split_changes(stratum: Ints, events: Events) -> Ints:
         if freedom and chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < _SPLIT_CHANGES:
             stratum = numbered(stratum, part)
     return stratum
+
+
+def shares_of_strata(stratum: Ints, arm: Ints, trials: Floats | Ints) -> Floats:
+    """For each row, its arm's share of its stratum."""
+    return group_sums(numbered(stratum, arm), trials) / group_sums(stratum, trials)

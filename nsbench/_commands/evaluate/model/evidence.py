@@ -6,7 +6,8 @@ the base rate was high, and for less where no other arm was shown beside it.
 
 import numpy as np
 
-from nsbench._commands.evaluate.log.events import group_sums, numbered, ratio, table
+from nsbench._commands.evaluate.log.events import group_sums, ratio, table
+from nsbench._commands.evaluate.log.strata import shares_of_strata
 from nsbench._commands.evaluate.log.weighting import Sample
 from nsbench._common.types import Floats, Ints
 
@@ -38,9 +39,7 @@ def pooled(
     exposure = np.where(level > 0, ratio(exposure, level), nominal)
 
     mass = summed(sample.trials)
-    share = group_sums(numbered(sample.stratum, sample.arm), sample.trials) / group_sums(
-        sample.stratum, sample.trials
-    )
+    share = shares_of_strata(sample.stratum, sample.arm, sample.trials)
     unstratified = mass * (1 - ratio(mass, mass.sum(axis=0)))
     overlap = np.where(unstratified > 0, ratio(summed(sample.trials * (1 - share)), unstratified), 1)
     worth = ratio(mass, summed(sample.noise)) * overlap.clip(1e-6, 1)

@@ -1,0 +1,74 @@
+"""Clears away what an earlier command left in a folder: a tune's configs and trials, and old results."""
+
+import contextlib
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from nsbench._store import tuning
+from nsbench._store.ownership import Ownership, read_json, retire_reports, retire_reports_near
+from nsbench._store.results import MANIFEST
+
+log = logging.getLogger("nsbench")
+
+
+class Leftovers(Ownership):
+    """It removes only what is nsbench's own."""
+
+    def replace_configs(self, files: Mapping[str, bytes]) -> None:
+        """Writes a tune's configs once its results are in place, and removes those of earlier tunes."""
+        manifest = read_json(self.folder / MANIFEST)
+        self._recognise_configs()
+        self.write(files)
+        self._remove_configs({*files, *tuning.played_by(manifest)})
+
+    def retire_tuning(self, manifest: Mapping[str, Any]) -> None:
+        """Removes what a tune left here, as the results are about to become those of `manifest`."""
+        trials = self.folder / tuning.TRIALS
+        tuned_by = read_json(trials / MANIFEST).get("command")
+        was_tuned = tuned_by and tuned_by == read_json(self.folder / MANIFEST).get("command")
+        is_tuning = tuned_by and tuned_by == manifest.get("command")
+        if not (was_tuned or is_tuning or tuning.EXPERIMENT_FILE in self._digests):
+            return
+        self._recognise_configs()
+        configs, played = tuning.configs_in(self.folder), tuning.played_by(manifest)
+        if is_tuning:  # It may yet replace the user's files, so `replace_configs` speaks of those.
+            self._remove_configs(played | {name for name in configs if not self.is_own(name)})
+        elif played.isdisjoint(configs):
+            log.info(
+                "removed nsbench's tuned configs and trials in %s, as its results have changed.", self.folder
+            )
+            self._remove_configs(set())
+            if str(tuned_by).split()[1:2] == ["tune"]:
+                retire_reports(trials)
+                Leftovers(trials).remove_results()
+                with contextlib.suppress(OSError):  # The user's files keep it.
+                    trials.rmdir()
+
+    def remove_results(self) -> None:
+        """Removes the folder's results, and what goes with them but for the report in the folder itself."""
+        if self._results:
+            self.retire_tuning({})
+            retire_reports_near(self.folder.resolve())
+        for name in sorted(self._results, key=MANIFEST.__eq__):  # Last, as it shows whose the others are.
+            (self.folder / name).unlink(missing_ok=True)
+        self._results = ()
+
+    def _recognise_configs(self) -> None:
+        written = tuning.as_written(self.folder, read_json(self.folder / MANIFEST))
+        self.recognise({name: content for name, content in written.items() if name not in self._digests})
+
+    def _remove_configs(self, wanted: set[str]) -> None:
+        stale = [name for name in tuning.configs_in(self.folder) if name not in wanted]
+        needed = tuning.built_on(self.folder, stale, leaving=filter(self.is_own, stale))
+        for name in stale:
+            if self.is_own(name) and name not in needed:
+                self._remove([name])
+            else:
+                why = "another config builds on it" if name in needed else "you may have written or edited it"
+                log.warning(
+                    "%s is stale: the results are not from its tune. It is kept, as %s.",
+                    self.folder / name,
+                    why,
+                )
+        self._save()
