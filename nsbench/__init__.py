@@ -1,6 +1,6 @@
 """An experiment runner for non-stationary multi-armed bandits.
 
-The public API is the names in `__all__`, here and in `nsbench.policies` and `nsbench.envs`; see docs/api.md.
+The public API is the names in `__all__`, here and in `nsbench.policies` and `nsbench.envs`; see docs/reference/api.md.
 """
 
 import importlib

@@ -21,7 +21,7 @@ BLOCK = re.compile(r"(?:`([\w./-]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re
 def test_guide_runs_as_written(guide):
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
-    for name, language, text in BLOCK.findall((ROOT / "docs" / f"{guide}.md").read_text()):
+    for name, language, text in BLOCK.findall((ROOT / "docs" / "how-to" / f"{guide}.md").read_text()):
         if language == "sh":
             done = subprocess.run(["bash", "-ec", text], env=env, capture_output=True, text=True, timeout=300)
             assert done.returncode == 0, f"{text}\n{done.stderr}"
@@ -34,11 +34,11 @@ def test_guide_runs_as_written(guide):
 
 @pytest.mark.parametrize(("group", "page"), [("policy", "policies.md"), ("env", "environments.md")])
 def test_reference_names_everything(group, page):
-    text = (ROOT / "docs" / page).read_text()
+    text = (ROOT / "docs" / "reference" / page).read_text()
     assert [name for name in Catalog().files[group] if f"`{name}`" not in text and name != "custom"] == []
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -1,4 +1,4 @@
-"""Scores a policy's alarms against the changes of the run that it played. docs/reports.md has the terms."""
+"""Scores a policy's alarms against the changes of the run that it played. docs/reference/reports.md has the terms."""
 
 import bisect
 from collections.abc import Iterable, Iterator

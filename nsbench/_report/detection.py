@@ -1,4 +1,4 @@
-"""The table of how well policies detect changes. docs/reports.md has the terms."""
+"""The table of how well policies detect changes. docs/reference/reports.md has the terms."""
 
 import math
 from typing import Any

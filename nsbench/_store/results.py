@@ -1,4 +1,4 @@
-"""Reads an output folder. docs/output.md describes the files."""
+"""Reads an output folder. docs/reference/output.md describes the files."""
 
 import contextlib
 import functools

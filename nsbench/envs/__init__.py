@@ -10,7 +10,7 @@ A class of your own is an environment if it has `means(t)`:
 >>> env.means(500)
 [0.5, 0.7]
 
-`nsbench.run(env=Overtaken, ...)` runs it; docs/own-environment.md is the guide.
+`nsbench.run(env=Overtaken, ...)` runs it; docs/how-to/own-environment.md is the guide.
 """
 
 from nsbench.envs.protocols import MeansEnvironment, RewardsEnvironment

@@ -9,7 +9,7 @@
 1
 
 Called by hand they run as plain Python; a run or `nsbench.make_policy` compiles them. The names in `__all__`
-are public, and the modules are not. docs/api.md lists them.
+are public, and the modules are not. docs/reference/api.md lists them.
 """
 
 from nsbench.policies.alarms import new_alarms

@@ -142,7 +142,7 @@ def summary(rows: pd.DataFrame) -> dict[str, str]:
 
 def steadiness() -> None:
     """The verdicts on the guide's log, in 20 blocks of seeds."""
-    guide = (Path(__file__).parents[2] / "docs" / "evaluate.md").read_text()
+    guide = (Path(__file__).parents[2] / "docs" / "how-to" / "evaluate.md").read_text()
     header, *rows = (line.split(",") for line in re.findall(r"```csv\n(.*?)```", guide, re.DOTALL)[0].split())
     log, form = pd.DataFrame(rows, columns=header), LogFormat("ad", "clicks", "date", trials="impressions")
     found = (evaluated(log, form, seed=[*range(200 * block, 200 * block + 200)]) for block in range(20))

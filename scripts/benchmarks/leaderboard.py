@@ -1,4 +1,4 @@
-"""Prints the tables of docs/leaderboard.md, and writes conf/experiment/leaderboard_tuned.yaml.
+"""Prints the tables of docs/evidence/leaderboard.md, and writes conf/experiment/leaderboard_tuned.yaml.
 
 Usage: .venv/bin/python scripts/benchmarks/leaderboard.py [N_JOBS]
 

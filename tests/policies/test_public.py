@@ -41,7 +41,7 @@ def test_the_examples_in_docstrings_hold():
 
 
 def test_every_public_name_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "reference" / "api.md").read_text()
     names = [name for module in (nsbench, policies, nsbench.envs) for name in module.__all__]
     assert [name for name in names if f"`{name}`" not in page and f"`{name}(" not in page] == []
 

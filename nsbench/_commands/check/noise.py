@@ -1,4 +1,4 @@
-"""Whether two samples of a cell differ by more than noise. docs/ci.md gives the rule and its reasons."""
+"""Whether two samples of a cell differ by more than noise. docs/how-to/ci.md gives the rule and its reasons."""
 
 import functools
 import math

@@ -40,7 +40,7 @@ def no_space(policy: Variant) -> str:
         return f"{policy.stem} has no parameter to tune."
     return (
         f"{policy.stem} has no search space. Give a range, as in 'policy.{names[0]}={_EXAMPLE}', "
-        f"or list its ranges under {SEARCH} in a config file (see docs/tuning.md)."
+        f"or list its ranges under {SEARCH} in a config file (see docs/how-to/tuning.md)."
     )
 
 

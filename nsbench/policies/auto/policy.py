@@ -34,7 +34,7 @@ class Auto(NamedTuple):
 
     It joins multiple-model Kalman filtering, Bayesian online change-point detection cut to two hypotheses,
     the shape of the finite-horizon Gittins index, and Shiryaev's change statistic.
-    docs/auto.md has the maths.
+    docs/explanation/auto.md has the maths.
     """
 
     horizon: int

@@ -30,7 +30,7 @@ class Foresight(NamedTuple):
     and then follows which of the two has been predicting the arm better.
 
     auto takes cycles for jumps, so the forecast's index uses the prior's jump rate, with none counted.
-    docs/foresight.md has the maths.
+    docs/explanation/foresight.md has the maths.
     """
 
     tracker: Auto

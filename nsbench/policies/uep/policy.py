@@ -87,7 +87,7 @@ class Uep(NamedTuple):
 
     A, B and C are running averages of the squares and the product of the estimator's and the predictor's
     errors on the arm's own rewards, and B is mixed with the predictor's own variance. The paper defines
-    C_e1 and C_e2 by constants that it does not give; here they are c·√A and c·√B. docs/uep.md lists every
+    C_e1 and C_e2 by constants that it does not give; here they are c·√A and c·√B. docs/explanation/uep.md lists every
     constant and departure.
     """
 
