@@ -27,7 +27,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def figures(monkeypatch):
     """Collects a report's figures by name instead of saving them, which takes most of its time."""
-    from nsbench._report import style, writer
+    from nsbench._report.figures import style
+    from nsbench._report.formats import page
 
     found = {}
 
@@ -36,7 +37,7 @@ def figures(monkeypatch):
             found[picture.name] = picture.drawing()
         return {"kind": "text", "text": picture.caption}
 
-    monkeypatch.setattr(writer.Writer, "_picture", keep)
+    monkeypatch.setattr(page.Writer, "_picture", keep)
     return found
 
 
@@ -56,7 +57,7 @@ def _one_job_needs_no_worker(request, monkeypatch):
 def blank_figures(monkeypatch):
     from PIL import Image
 
-    from nsbench._report.studio import Studio
+    from nsbench._report.figures.render_pool import Studio
 
     png = io.BytesIO()
     Image.new("1", (1, 1)).save(png, "png")

@@ -44,13 +44,13 @@ def test_the_same_grid_in_other_words_is_known_and_another_is_refused(cli, folde
 
 
 def test_old_and_new_runs_of_the_same_settings_are_pooled(cli):
-    from nsbench._report.study import Study
+    from nsbench._report.analysis.merged_results import MergedResults
 
     assert (
         cli("run env=static env.horizon=5 policy=uep,uep_recency seed=1 compiled=false n_jobs=1 out=new")[0]
         == 0
     )
-    assert list(Study([Path("uep"), Path("new")]).summary.runs) == [2, 2]
+    assert list(MergedResults([Path("uep"), Path("new")]).summary.runs) == [2, 2]
 
 
 def test_tuned_configs_run(cli):

@@ -27,7 +27,7 @@ def catalog_of(args: argparse.Namespace) -> "Catalog":
 
 
 def read_overrides(args: argparse.Namespace) -> tuple[dict[str, Any], "Catalog"]:
-    from nsbench._config.overrides import parse_overrides
+    from nsbench._config.parse.overrides import parse_overrides
 
     catalog = catalog_of(args)
     return parse_overrides(args.overrides, catalog), catalog

@@ -5,7 +5,7 @@ import math
 import time
 
 from nsbench._common.errors import UsageError
-from nsbench._common.files import DEFAULT_CACHE, user_path
+from nsbench._common.paths import DEFAULT_CACHE, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._commands.cache import by_cell, cached_code, cached_results
+    from nsbench._store.pruning import by_cell, cached_code, cached_results
     from nsbench._store.summary import aligned
 
     action, folder = "info", DEFAULT_CACHE

@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._commands.check.compare import Verdict, compare
-    from nsbench._commands.check.runs_file import read_runs_file
+    from nsbench._check.compare import Verdict, compare
+    from nsbench._check.runs_file import read_runs_file
     from nsbench._store.results import RUNS
 
     ours, baseline = (

@@ -58,7 +58,7 @@ def _keys_and_names(args: argparse.Namespace, word: str) -> Iterable[str]:
     key, equals, text = word.lstrip("+~").partition("=")
     if equals:
         return [word.removesuffix(text.rpartition(",")[2]) + name for name in catalog.files.get(key, ())]
-    from nsbench._config.keys import keys_for
+    from nsbench._config.completion import keys_for
 
     sign = word.removesuffix(key)
     return [

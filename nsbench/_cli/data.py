@@ -13,7 +13,7 @@ from nsbench._cli.log_options import MAX_PERIODS, add_log_options, log_format, w
 from nsbench._common.errors import UsageError
 
 if TYPE_CHECKING:
-    from nsbench._commands.data.importing import Imported
+    from nsbench._data.importing.command import Imported
 
 _ARMS_SHOWN = 10
 _CAMPAIGNS = [f"{logger}/{items}" for logger in ("random", "bts") for items in ("all", "men", "women")]
@@ -57,8 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._commands.data.doubts import doubts
-    from nsbench._common.files import user_path
+    from nsbench._common.paths import user_path
+    from nsbench._data.importing.pool_warnings import doubts
     from nsbench._store.summary import aligned
 
     out = user_path(args.out)
@@ -83,8 +83,8 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _import(args: argparse.Namespace, out: Path) -> Imported:
-    from nsbench._commands.data.importing import import_log, import_movielens, import_obd
-    from nsbench._common.files import user_path
+    from nsbench._common.paths import user_path
+    from nsbench._data.importing.command import import_log, import_movielens, import_obd
 
     if args.kind == "log":
         return import_log([*map(user_path, args.path)], log_format(args), out, args.overwrite)

@@ -8,7 +8,7 @@ import re
 from nsbench._cli.arguments import add_overrides, read_overrides
 from nsbench._cli.log_options import add_log_options, log_format
 from nsbench._common.errors import UsageError
-from nsbench._common.files import user_path
+from nsbench._common.paths import user_path
 
 _KEY = re.compile(r"~[\w.]+$|[+~]*[\w.]+=")
 _EPILOG = """keys: those of 'nsbench run' but env=, and
@@ -51,9 +51,9 @@ def execute(args: argparse.Namespace) -> int:
     overrides, catalog = read_overrides(args)
     ignored = [name.strip() for names in args.ignore for name in names.split(",")]
 
-    from nsbench._commands.evaluate.answer.report import write_evaluation
-    from nsbench._commands.evaluate.answer.wording import printed
-    from nsbench._commands.evaluate.command import evaluate
+    from nsbench._evaluate.answer.report import write_evaluation
+    from nsbench._evaluate.answer.wording import printed
+    from nsbench._evaluate.command import evaluate
 
     evaluation = evaluate(sources, form, overrides, catalog, args.command_line, ignored)
     write_evaluation(evaluation)

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from nsbench._common.errors import UsageError
-from nsbench._common.files import user_path
-from nsbench._report.look import FONT_SIZE, LOG_AXES, Look
+from nsbench._common.paths import user_path
+from nsbench._report.figures.options import FONT_SIZE, LOG_AXES, FigureOptions
 
 _EPILOG = """It writes report.html, tables/ (Markdown, CSV, LaTeX) and figures/ (PNG, PDF).
 A folder of tune, evaluate or reproduce gets that command's report again.
@@ -47,12 +47,16 @@ def execute(args: argparse.Namespace) -> int:
     for word in args.folders:
         if word.startswith("out=") and not Path(word).exists():
             raise UsageError(f"report takes no KEY=VALUE. Write --out {word.removeprefix('out=')}.")
-    look = Look(args.width, args.font_size, args.log)
+    look = FigureOptions(args.width, args.font_size, args.log)
 
-    from nsbench._commands.report import report
-    from nsbench._report.names import Names
+    from nsbench._api.report import report
+    from nsbench._report.display_names import DisplayNames
 
     folders = [user_path(folder) for folder in args.folders]
     out = user_path(args.out) if args.out else None
-    print(report(folders, out, args.title, Names(args.name, args.math), look, args.overwrite, args.regret))
+    print(
+        report(
+            folders, out, args.title, DisplayNames(args.name, args.math), look, args.overwrite, args.regret
+        )
+    )
     return 0

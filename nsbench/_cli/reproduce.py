@@ -41,14 +41,14 @@ def execute(args: argparse.Namespace) -> int:
     if args.paper not in (*_PAPERS, "all"):
         raise unknown("paper", args.paper, (*_PAPERS, "all"))
 
-    from nsbench._commands.reproduce.grids import checked_options
     from nsbench._config.catalog import Catalog
-    from nsbench._config.overrides import parse_overrides
+    from nsbench._config.parse.overrides import parse_overrides
+    from nsbench._reproduce.grids import checked_options
 
     catalog = Catalog([])
     options = checked_options(parse_overrides(args.overrides, catalog))
 
-    from nsbench._commands.reproduce.reproduce import reproduce
+    from nsbench._reproduce.command import reproduce
 
     papers = _PAPERS if args.paper == "all" else [args.paper]
     findings, out = reproduce(papers, options, catalog, args.command_line)

@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._commands.tune.choices import EXPERIMENT
-    from nsbench._commands.tune.command import tune
+    from nsbench._tune.choices import EXPERIMENT
+    from nsbench._tune.command import tune
 
     overrides, catalog = read_overrides(args)
     results, choices = tune(overrides, catalog, args.per_env, args.command_line)

@@ -11,12 +11,6 @@ from pathlib import Path
 
 from nsbench._common.errors import UsageError
 
-OUTPUTS = Path("outputs")
-DEFAULT_CACHE = OUTPUTS / ".cache"
-
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-
 
 @contextlib.contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -60,26 +54,7 @@ def require_writable(key: str, folder: Path) -> None:
         raise UsageError(f"{key}: cannot write to {folder} ({reason}). Name another folder.")
 
 
-def user_path(text: str | Path) -> Path:
-    """Expands ~. As in a shell, a ~name that is nobody's home stays as it is."""
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises instead)
-
-
-def compiled_code_folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
-    return user_path(home) / "nsbench" / "compiled"
-
-
 def file_stem(text: str) -> str:
     """A file name for any text, different for different texts."""
     safe = re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:60]
     return safe if safe == text else f"{safe or 'x'}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
-
-
-def csv_text(text: str) -> str:
-    """Keeps a spreadsheet from running `text` as a formula. `from_csv_text` undoes it."""
-    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
-
-
-def from_csv_text(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -18,7 +18,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, overload
 
-from nsbench._common.files import compiled_code_folder
+from nsbench._common.paths import compiled_code_folder
 from nsbench._common.types import Rng
 from nsbench._compiler import numba_argmax, numba_vectors
 from nsbench._compiler.numba_errors import Explaining, explained, is_built_in

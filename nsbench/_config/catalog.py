@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from nsbench._common.errors import UsageError, describe, unknown
-from nsbench._common.files import user_path
+from nsbench._common.paths import user_path
 
 GROUPS = {"env": "environment", "policy": "policy", "experiment": "experiment"}
 GRID_GROUPS = ("env", "policy")

@@ -12,23 +12,30 @@ from typing import Any, TypeVar
 from nsbench._common.errors import UsageError, describe, unknown
 from nsbench._common.params import checked
 from nsbench._compiler.state import can_compile
+from nsbench._config.build.compatibility import IgnoresAbsentArms, require_patience, say_left_out
+from nsbench._config.build.prior_knowledge import told_and_values
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
-from nsbench._config.composing import compose_options
-from nsbench._config.entries import MAX_CELLS, Variant, entries, require_taken, variants, without_ranges
-from nsbench._config.interpolation import is_named_in, resolved
-from nsbench._config.options import DEFAULTS, Options, Runs, as_written, resolve_options
-from nsbench._config.overrides import Sweep
-from nsbench._config.saved import Saved, read_saved
-from nsbench._config.told import told_and_values
-from nsbench._config.traffic import IgnoresAbsentArms, require_patience, say_left_out
-from nsbench._config.trees import Tree
+from nsbench._config.compose.config_files import compose_options
+from nsbench._config.compose.entries import (
+    MAX_CELLS,
+    Variant,
+    entries,
+    require_taken,
+    variants,
+    without_ranges,
+)
+from nsbench._config.compose.experiment_file import ExperimentFile, read_experiment
+from nsbench._config.dotted_keys import Tree
+from nsbench._config.parse.interpolation import is_named_in, resolved
+from nsbench._config.parse.options import DEFAULTS, Options, Runs, as_written, resolve_options
+from nsbench._config.parse.overrides import Sweep
 from nsbench._engine.cost import step_cost
 from nsbench._engine.job import Job, build_env
 from nsbench._engine.oracle import Oracle
-from nsbench._engine.players import honours_absent_arms
+from nsbench._engine.wrappers import honours_absent_arms
 from nsbench._usercode.code import adopt_imports
 from nsbench._usercode.exits import exits_raise
-from nsbench._usercode.generators import GlobalGenerators
+from nsbench._usercode.global_generators import GlobalGenerators
 from nsbench._usercode.recipe import Recipe, digest_of
 from nsbench._usercode.sources import package_digest
 from nsbench.envs.base import Environment
@@ -109,7 +116,7 @@ class _MoreCode(Exception):
 
 
 def _build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare) -> Grid:
-    saved, overrides = read_saved(overrides, catalog)
+    saved, overrides = read_experiment(overrides, catalog)
     given_params, given_options = _split(overrides)
     saved_params, saved_options = _split(saved.keys)
     chosen = {group: entries(group, overrides, saved.entries.get(group)) for group in GRID_GROUPS}
@@ -181,7 +188,7 @@ def _check_only(policies: list[Variant], envs: list[Variant]) -> None:
             raise unknown("environment in 'only',", str(name), known)
 
 
-def _check_variables(saved: Saved, elsewhere: list[Any]) -> None:
+def _check_variables(saved: ExperimentFile, elsewhere: list[Any]) -> None:
     """A key that nothing interpolates is a misspelt one."""
     swept = [value.values for tree in elsewhere for value in tree.values() if isinstance(value, Sweep)]
     everything = [vars(saved), elsewhere, swept]

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._data.arms import TOTALS_PROBLEM, column_arms, is_total
 from nsbench._data.columns import Column, joined, quoted
-from nsbench._data.labels import doubt_order, labels_table
-from nsbench._data.model import MeanTable
-from nsbench._data.numbers import Numbers, is_number
-from nsbench._data.sheets import Sheet, open_sheet
+from nsbench._data.datasets import MeanTable
+from nsbench._data.formats.sheets import Sheet, open_sheet
+from nsbench._data.row_labels import doubt_order, labels_table
+from nsbench._data.values.arms import TOTALS_PROBLEM, column_arms, is_total
+from nsbench._data.values.numbers import Numbers, is_number
 
 _NO_HEADER = "If it is a row of means, set env.header=false."
 _IF_BLANK = "Fill it in or, if the arm is not live there, set env.empty=absent."

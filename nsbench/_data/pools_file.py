@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from nsbench._common.csv_text import from_csv_text
 from nsbench._common.errors import UsageError
-from nsbench._common.files import from_csv_text
-from nsbench._data.arms import ArmCodes
 from nsbench._data.columns import quoted
-from nsbench._data.counter import PoolCounter
-from nsbench._data.model import Pools
-from nsbench._data.numbers import Numbers
-from nsbench._data.sheets import open_sheet
+from nsbench._data.datasets import Pools
+from nsbench._data.formats.sheets import open_sheet
+from nsbench._data.pool_counter import PoolCounter
+from nsbench._data.values.arms import ArmCodes
+from nsbench._data.values.numbers import Numbers
 
 COLUMNS = ("arm", "reward", "count")
 _NOT_POOLS = "A pools file has arm, reward and count; 'nsbench data log' makes one from a log."

@@ -1,4 +1,4 @@
-"""Scores a policy's alarms against the changes of the run that it played. docs/reference/reports.md has the terms."""
+"""Scores a policy's alarms against the changes of its run. docs/reference/reports.md has the terms."""
 
 import bisect
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
-from nsbench.envs.base import Block, Environment
+from nsbench.envs.base import Environment
+from nsbench.envs.blocks import Block
 from nsbench.envs.custom import Custom
 
 _EVERY_ARM = -1

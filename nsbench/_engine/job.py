@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nsbench._common.types import Ints
-from nsbench._usercode.generators import GlobalGenerators
+from nsbench._usercode.global_generators import GlobalGenerators
 from nsbench._usercode.recipe import Recipe
 from nsbench.envs.base import Environment
 from nsbench.envs.custom import Custom

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nsbench._common.types import Floats, Ints, Rng
-from nsbench.envs.base import NOISY_MEANS, Block
+from nsbench.envs.blocks import NOISY_MEANS, Block
 
 REGRET, PSEUDO_REGRET, REWARD, OPTIMAL_PULLS = range(4)
 

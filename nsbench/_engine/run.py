@@ -13,11 +13,12 @@ from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench._engine import loop
 from nsbench._engine.detection import Changes
 from nsbench._engine.loop import Ledger, Record
-from nsbench._engine.players import Held, Late, among_live_arms
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.timing import Stopwatch
+from nsbench._engine.wrappers import Late, RewardBuffer, among_live_arms
 from nsbench._usercode.sources import is_library
-from nsbench.envs.base import Block, Environment, reordered
+from nsbench.envs.base import Environment
+from nsbench.envs.blocks import Block, reordered
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -39,7 +40,7 @@ class Run:
         seed: int,
         ledger: Ledger,
         masked: bool,
-        held: Held | None,
+        held: RewardBuffer | None,
         changes: Changes | None,
         order: Ints | None = None,
     ) -> None:
@@ -65,7 +66,7 @@ class Run:
         return Late(player, self._held) if self._held else player
 
     def advance(
-        self, stop: int, play: Callable[..., bool], score: Callable[..., None], watch: Stopwatch
+        self, stop: int, play: Callable[..., bool], score: Callable[..., None], stopwatch: Stopwatch
     ) -> None:
         """Plays up to, and not including, round `stop`. Drawing blocks and scoring them are not timed."""
         while self.t < stop:
@@ -74,7 +75,7 @@ class Run:
             block, until = self.block, min(stop, self._block_stop)
             player = self.player(interpreted=play is loop.play)
             rows = self.t - block.start, until - block.start
-            if not watch.call(play, player, block, self.record, *rows, self.rng):
+            if not stopwatch.call(play, player, block, self.record, *rows, self.rng):
                 if (arm := self._absent_choice[0]) >= 0:
                     raise InvalidArm(f"select returned arm {arm}, which `available` marks as absent")
                 raise _invalid(int(self.record.arms[self.round - block.start]), self.env.n_arms)

@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from nsbench._common.types import Ints
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
-from nsbench._engine import loop, players
+from nsbench._engine import loop, wrappers
 from nsbench._engine.detection import Changes, alarm_sources, score_alarms
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
-from nsbench._engine.players import honours_absent_arms, new_held
 from nsbench._engine.run import Run, explain
 from nsbench._engine.seeds import GLOBALS, seed_sequence
 from nsbench._engine.timing import Stopwatch, timings
 from nsbench._engine.traces import traced
-from nsbench._usercode.generators import GlobalGenerators, numpy_seed, seed_compiled
+from nsbench._engine.wrappers import honours_absent_arms, new_reward_buffer
+from nsbench._usercode.global_generators import GlobalGenerators, numpy_seed, seed_compiled
 from nsbench._usercode.sources import package_digest
 
 # Rounds between two reports of progress, which are also when Ctrl-C is noticed.
@@ -88,15 +88,15 @@ class _Simulation:
                 # A built-in policy chooses the same without a mask that is all true, and faster.
                 wanted = env.has_absent_arms or not self.job.policy.built_in
                 self.masked = wanted and honours_absent_arms(policy)
-            held = new_held(self.job.batch, self.job.delay, env.horizon)
+            held = new_reward_buffer(self.job.batch, self.job.delay, env.horizon)
             run = Run(env, policy, seed, ledger, self.masked, held, self._changes(), self._order(seed))
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(seed, None, explain(error))
             return None
         if not self.loops:
             self.loops = self._compile(run)
-            self.watch = Stopwatch(self.job, self.compiled)
-            self.watch.allow_for(self.loops[0], run.player(), run.block, run.record, 0, 0, run.rng)
+            self.stopwatch = Stopwatch(self.job, self.compiled)
+            self.stopwatch.allow_for(self.loops[0], run.player(), run.block, run.record, 0, 0, run.rng)
         return run
 
     def _order(self, seed: int) -> Ints | None:
@@ -119,7 +119,7 @@ class _Simulation:
         if not recipe.built_in and not returns_integers(run.policy, "select", 0, run.rng, *mask):
             return loop.play, score  # As plain Python, it fails at the very round and value.
         # Numba freezes globals into the code, and a user's may come from anywhere. So theirs is not kept.
-        digest = recipe.code_digest + package_digest(players.__name__) if recipe.built_in else None
+        digest = recipe.code_digest + package_digest(wrappers.__name__) if recipe.built_in else None
         args = (run.player(), run.block, run.record, 0, 0, run.rng)
         self.compiled = True
         return compile_for(loop.play, args, digest, recipe.built_in), score
@@ -132,7 +132,9 @@ class _Simulation:
         try:
             while (t := run.t) < horizon:
                 run.advance(
-                    min(t + stride, int(self.rounds[point]) if traces else horizon), *self.loops, self.watch
+                    min(t + stride, int(self.rounds[point]) if traces else horizon),
+                    *self.loops,
+                    self.stopwatch,
                 )
                 if traces and run.t == self.rounds[point]:
                     self._trace(row, point, run)
@@ -143,7 +145,7 @@ class _Simulation:
                 self._rows_of("detection", (len(score),), np.float64)[row] = score
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(run.seed, run.round, explain(error))
-        self.cpu_seconds[row] = self.watch.take()
+        self.cpu_seconds[row] = self.stopwatch.take()
         if run.order is not None:
             self.arrays["arm"][row] = run.order[self.arrays["arm"][row]]
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from nsbench._common.files import require_writable
-from nsbench._report import saved
+from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Section
-from nsbench._report.look import DEFAULT_LOOK, Look
-from nsbench._report.names import Names
-from nsbench._report.sections import Analysis
-from nsbench._report.studio import Studio
-from nsbench._report.study import Study
-from nsbench._report.writer import Writer
+from nsbench._report.display_names import DisplayNames
+from nsbench._report.figures.options import DEFAULT_OPTIONS, FigureOptions
+from nsbench._report.figures.render_pool import Studio
+from nsbench._report.formats import saved_sections
+from nsbench._report.formats.page import Writer
+from nsbench._report.sections.standard import Analysis
 from nsbench._store.ownership import FIGURES, PAGE, SECTIONS, TABLES, Ownership
 from nsbench._store.results import csv_of
 
@@ -30,8 +30,8 @@ def write_report(
     out: Path | Ownership,
     title: str = TITLE,
     sections: Sequence[Section] = (),
-    names: Names | None = None,
-    look: Look = DEFAULT_LOOK,
+    names: DisplayNames | None = None,
+    look: FigureOptions = DEFAULT_OPTIONS,
     files: Mapping[str, bytes] = {},
 ) -> Path:
     """Writes a command's report: `sections` and then the results in any `folders`.
@@ -41,9 +41,11 @@ def write_report(
     out = out if isinstance(out, Ownership) else Ownership(out)
     if sections:
         paths = [Path(os.path.relpath(folder.resolve(), out.folder.resolve())) for folder in folders]
-        content = saved.dumps(saved.OwnReport(title, sections, [path.as_posix() for path in paths]))
+        content = saved_sections.dumps(
+            saved_sections.OwnReport(title, sections, [path.as_posix() for path in paths])
+        )
         # Drawn from what is saved, the report is the one that a rebuild gives.
-        sections, files = saved.loads(content).sections, {**files, SECTIONS: content}
+        sections, files = saved_sections.loads(content).sections, {**files, SECTIONS: content}
     return render_report(folders, out, title, sections, names, look, files)
 
 
@@ -52,12 +54,12 @@ def render_report(
     out: Ownership,
     title: str,
     sections: Sequence[Section],
-    names: Names | None,
-    look: Look,
+    names: DisplayNames | None,
+    look: FigureOptions,
     files: Mapping[str, bytes] = {},
 ) -> Path:
     """Writes report.html, tables/, figures/ and `files` into `out`."""
-    study = Study(folders, names) if folders else None
+    study = MergedResults(folders, names) if folders else None
     out.require([PAGE])
     for name in (TABLES, FIGURES):
         require_writable("out", out.folder / name)

@@ -11,9 +11,9 @@ from typing import Any
 
 from nsbench._common.errors import RunError, UsageError, describe
 from nsbench._runner.dispatch import Finished, dispatch
-from nsbench._runner.perform import failed, perform, sources_of
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import Task
+from nsbench._runner.worker_task import failed, run_task, sources_of
 
 # Tasks beyond those that the cluster can take now: for workers that join, and to make an adaptive one grow.
 _SPARE_TASKS, _SPARE_BYTES = 256, 100_000_000
@@ -77,7 +77,7 @@ class Cluster:
         job = task.cell.job
         # In a partial, as Dask would search plain arguments for futures, and rebuild them.
         call = functools.partial(
-            perform, task.number, job, task.seeds, None, sources_of(job), task.shares_process
+            run_task, task.number, job, task.seeds, None, sources_of(job), task.shares_process
         )
         return self.client.submit(call, key=f"nsbench-{uuid.uuid4().hex}")
 

@@ -11,18 +11,19 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import RunError
-from nsbench._common.files import DEFAULT_CACHE, OUTPUTS, require_writable, user_path, why_unwritable
+from nsbench._common.files import require_writable, why_unwritable
+from nsbench._common.paths import DEFAULT_CACHE, OUTPUTS, user_path
 from nsbench._common.types import Floats
 from nsbench._config.grid import Cell, Grid
-from nsbench._config.options import Options
+from nsbench._config.parse.options import Options
 from nsbench._engine.job import Failure, curve_rounds
 from nsbench._runner.manifest import manifest_of
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import plan
 from nsbench._runner.workers import workers_for
-from nsbench._store.cache import Cache, array_names, identify
 from nsbench._store.folder import Batch, check_destination, is_whole, new_folder, write_folder
 from nsbench._store.results import Results
+from nsbench._store.run_cache import Cache, array_names, identify
 
 _FAILURES_SHOWN_PER_CELL = 3
 log = logging.getLogger("nsbench")

@@ -8,7 +8,7 @@ from typing import Any
 
 from nsbench._common.params import show
 from nsbench._common.version import VERSION
-from nsbench._config.entries import Variant
+from nsbench._config.compose.entries import Variant
 from nsbench._config.grid import Cell, Grid
 from nsbench._store.results import FORMAT
 from nsbench._usercode.recipe import Recipe, digest_of, jsonable

@@ -7,15 +7,16 @@ import time
 from collections.abc import Generator
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
+from typing import Any
 
-from nsbench._config.options import Options
+from nsbench._common.process_pool import ProcessPool
+from nsbench._config.parse.options import Options
 from nsbench._engine.job import Outcome
 from nsbench._runner.cluster import Cluster, connect
-from nsbench._runner.dispatch import Finished
-from nsbench._runner.perform import failed, perform
-from nsbench._runner.pool import on_workers
+from nsbench._runner.dispatch import Finished, dispatch
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import Task, may_be_quick
+from nsbench._runner.worker_task import failed, run_task, sources_of
 from nsbench._usercode.exits import exits_raise
 
 _WORTH_WORKERS_SECONDS = 5
@@ -32,7 +33,7 @@ class Local:
         if self._needs_no_worker(tasks):
             for task in tasks:
                 with exits_raise():
-                    outcome = perform(task.number, task.cell.job, task.seeds, progress.board)
+                    outcome = run_task(task.number, task.cell.job, task.seeds, progress.board)
                 yield outcome
             return
         if not self.chosen and may_be_quick(tasks):
@@ -68,7 +69,17 @@ class Local:
             yield task.number, failed(task.seeds, "its worker died twice: a crash, or too little memory")
 
     def _on_workers(self, tasks: list[Task], board: Path | None) -> Finished:
-        return on_workers(tasks, min(self.count, len(tasks)), board, one_thread=self.count > 1)
+        """Raises BrokenProcessPool if a worker dies."""
+        count = min(self.count, len(tasks))
+        with ProcessPool(count, one_thread=self.count > 1) as pool:
+
+            def submit(task: Task) -> Any:
+                job = task.cell.job
+                return pool.submit(run_task, task.number, job, task.seeds, board, sources_of(job))
+
+            # No more than loky's queue holds: killing workers with a task still outside prints a traceback.
+            for _, future in dispatch(tasks, submit, lambda: 2 * count + 1):
+                yield future.result()
 
 
 def _while_quick(tasks: list[Task], board: Path | None) -> Generator[tuple[int, Outcome], None, list[Task]]:
@@ -76,7 +87,7 @@ def _while_quick(tasks: list[Task], board: Path | None) -> Generator[tuple[int, 
     compiled = set()
     for done, task in enumerate(tasks, 1):
         start = time.perf_counter()
-        outcome = perform(task.number, task.cell.job, task.seeds, board)
+        outcome = run_task(task.number, task.cell.job, task.seeds, board)
         seconds_left = (
             (time.perf_counter() - start) / task.seconds * sum(later.seconds for later in tasks[done:])
         )

@@ -20,7 +20,7 @@ from nsbench._common.files import atomic, finished_name, write_text
 from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
 from nsbench._store.checksums import checksums
-from nsbench._store.extras import Extras
+from nsbench._store.extra_tables import Extras
 from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import (
     REPRODUCTION,

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from nsbench._store import tuning
+from nsbench._store import tuned_files
 from nsbench._store.ownership import Ownership, read_json, retire_reports, retire_reports_near
 from nsbench._store.results import MANIFEST
 
@@ -20,18 +20,18 @@ class Leftovers(Ownership):
         manifest = read_json(self.folder / MANIFEST)
         self._recognise_configs()
         self.write(files)
-        self._remove_configs({*files, *tuning.played_by(manifest)})
+        self._remove_configs({*files, *tuned_files.played_by(manifest)})
 
     def retire_tuning(self, manifest: Mapping[str, Any]) -> None:
         """Removes what a tune left here, as the results are about to become those of `manifest`."""
-        trials = self.folder / tuning.TRIALS
+        trials = self.folder / tuned_files.TRIALS
         tuned_by = read_json(trials / MANIFEST).get("command")
         was_tuned = tuned_by and tuned_by == read_json(self.folder / MANIFEST).get("command")
         is_tuning = tuned_by and tuned_by == manifest.get("command")
-        if not (was_tuned or is_tuning or tuning.EXPERIMENT_FILE in self._digests):
+        if not (was_tuned or is_tuning or tuned_files.EXPERIMENT_FILE in self._digests):
             return
         self._recognise_configs()
-        configs, played = tuning.configs_in(self.folder), tuning.played_by(manifest)
+        configs, played = tuned_files.configs_in(self.folder), tuned_files.played_by(manifest)
         if is_tuning:  # It may yet replace the user's files, so `replace_configs` speaks of those.
             self._remove_configs(played | {name for name in configs if not self.is_own(name)})
         elif played.isdisjoint(configs):
@@ -55,12 +55,12 @@ class Leftovers(Ownership):
         self._results = ()
 
     def _recognise_configs(self) -> None:
-        written = tuning.as_written(self.folder, read_json(self.folder / MANIFEST))
+        written = tuned_files.as_written(self.folder, read_json(self.folder / MANIFEST))
         self.recognise({name: content for name, content in written.items() if name not in self._digests})
 
     def _remove_configs(self, wanted: set[str]) -> None:
-        stale = [name for name in tuning.configs_in(self.folder) if name not in wanted]
-        needed = tuning.built_on(self.folder, stale, leaving=filter(self.is_own, stale))
+        stale = [name for name in tuned_files.configs_in(self.folder) if name not in wanted]
+        needed = tuned_files.built_on(self.folder, stale, leaving=filter(self.is_own, stale))
         for name in stale:
             if self.is_own(name) and name not in needed:
                 self._remove([name])

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from nsbench._common.csv_text import csv_text, from_csv_text
 from nsbench._common.errors import UsageError, describe
-from nsbench._common.files import csv_text, from_csv_text, write_text
-from nsbench._store.coincidences import lucky_defaults
+from nsbench._common.files import write_text
+from nsbench._store.lucky_defaults import lucky_defaults
 from nsbench._store.summary import summarise, text_table, with_swept
 
 FORMAT = 1

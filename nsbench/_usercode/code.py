@@ -14,11 +14,11 @@ from types import ModuleType
 from typing import Any
 
 from nsbench._common.errors import UsageError, describe, unknown
-from nsbench._common.files import user_path
-from nsbench._usercode.generators import GlobalGenerators
+from nsbench._common.paths import user_path
+from nsbench._usercode.global_generators import GlobalGenerators
 from nsbench._usercode.importer import ModuleText, serve, withdraw
+from nsbench._usercode.legacy_names import present_name, released_name
 from nsbench._usercode.pickling import pickle_by_value, unpickle
-from nsbench._usercode.released import present_name, released_name
 from nsbench._usercode.sources import (
     digest_sources,
     find_module,

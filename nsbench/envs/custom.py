@@ -8,8 +8,9 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Mask, Rng
-from nsbench._usercode.generators import GlobalGenerators
-from nsbench.envs.base import BERNOULLI, GIVEN, Block, Environment, range_of, spans
+from nsbench._usercode.global_generators import GlobalGenerators
+from nsbench.envs.base import Environment, range_of
+from nsbench.envs.blocks import BERNOULLI, GIVEN, Block, spans
 
 
 class Custom(Environment):

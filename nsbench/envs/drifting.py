@@ -6,7 +6,8 @@ import numpy as np
 
 from nsbench._common.types import Arms, Count, Floats, Length, NonNegative, Positive, Rng, Share
 from nsbench._compiler.kernels import always_compiled
-from nsbench.envs.base import GIVEN, Block, Environment, sampled, spans
+from nsbench.envs.base import Environment
+from nsbench.envs.blocks import GIVEN, Block, sampled, spans
 from nsbench.envs.families import HIGHEST, LOWEST, Family
 from nsbench.envs.tables import Reward
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Arms, Count, Floats, Length, NonNegative, Positive, Range, Rate, Rng, Share
-from nsbench.envs.base import Block, Environment, sampled, spans
+from nsbench.envs.base import Environment
+from nsbench.envs.blocks import Block, sampled, spans
 from nsbench.envs.tables import Reward
 
 Changes = Annotated[int, Range(0, 1_000_000)]

@@ -8,8 +8,9 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Finite, Floats, Ints, Length, Mask, Positive, Rng
-from nsbench._data.model import Pools
-from nsbench.envs.base import POOLS, Block, Environment, Urns, even_points, range_of, spans, to_rounds
+from nsbench._data.datasets import Pools
+from nsbench.envs.base import Environment, even_points, range_of, to_rounds
+from nsbench.envs.blocks import POOLS, Block, Urns, spans
 
 PAPER_SCHEDULES = {"none": [], "abrupt": [0.3, 0.45, 0.6, 0.9], "gradual": [0.3, 0.6]}
 _NO_BLEND = np.zeros(0)
@@ -80,7 +81,7 @@ class PoolsEnvironment(Environment):
             yield after.start, 1.0 * (before.means[0] != after.means[0])
 
     def doubts(self) -> list[str]:
-        from nsbench._data.doubts import arms_look_alike  # Imports SciPy, which workers do without.
+        from nsbench._data.arm_differences import arms_look_alike  # Imports SciPy, which workers do without.
 
         data = self._data
         found = []

@@ -11,7 +11,8 @@ import numpy as np
 from numpy import cos, pi, sin
 
 from nsbench._common.types import Floats, Length, NonNegative, Positive, Range, Rng
-from nsbench.envs.base import NOISY_MEANS, Block, Environment, even_points, spans, to_rounds
+from nsbench.envs.base import Environment, even_points, to_rounds
+from nsbench.envs.blocks import NOISY_MEANS, Block, spans
 
 Smoothness = Annotated[float, Range(0, above_low=True, infinite=True)]
 # From a column of rounds to the noise-free means and the noise's standard deviation.

@@ -8,8 +8,9 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Finite, Floats, Length, Mask, NonNegative, Positive, Rng
-from nsbench._data.model import MeanTable
-from nsbench.envs.base import Block, Environment, even_points, range_of, sampled, spans, to_rounds
+from nsbench._data.datasets import MeanTable
+from nsbench.envs.base import Environment, even_points, range_of, to_rounds
+from nsbench.envs.blocks import Block, sampled, spans
 
 Reward = Literal["bernoulli", "gaussian"]
 _OUT_OF_RANGE = "is not in [0, 1], as a Bernoulli mean must be. Correct it, or set env.reward=gaussian."

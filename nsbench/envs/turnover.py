@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from nsbench._common.types import MAX_ARMS, Arms, Count, Ints, Length, NonNegative, Range, Rng
-from nsbench.envs.base import Block, sampled, spans
+from nsbench.envs.blocks import Block, sampled, spans
 from nsbench.envs.families import HIGHEST, LOWEST, Family
 from nsbench.envs.tables import Reward
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 from nsbench._common.types import Mask, Rng
 from nsbench._compiler.argmax import MANY, first_highest
-from nsbench.policies.checks import check_parts, names_available
-from nsbench.policies.live import is_live, nth_live
+from nsbench.policies.argument_checks import check_parts, names_available
+from nsbench.policies.live_arms import is_live, nth_live
 from nsbench.policies.protocols import Memory, Rule
 from nsbench.policies.tally import Tally
 

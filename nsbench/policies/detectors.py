@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Length, NonNegative, Positive, Range
-from nsbench.policies.checks import checks_arguments
+from nsbench.policies.argument_checks import checks_arguments
 from nsbench.policies.memories import check_window_size
 
 Threshold = Positive | Literal["auto"]

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Count, Floats, Ints, Length, Mask, Positive, Rate, Rng, Share
-from nsbench.policies.live import count_live, is_live, nth_live
+from nsbench.policies.live_arms import count_live, is_live, nth_live
 from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.tally import Tally, unit
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Length, Positive, Rate
-from nsbench.policies.checks import checks_arguments
+from nsbench.policies.argument_checks import checks_arguments
 from nsbench.policies.tally import Tally, new_tally
 
 Window = Length | Literal["sqrt", "linear"]

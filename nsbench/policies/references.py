@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask, Rng
-from nsbench.policies.live import random_live
+from nsbench.policies.live_arms import random_live
 from nsbench.policies.tally import Tally, new_tally
 
 
-class Oracle(Protocol):
+class Foreknowledge(Protocol):
     def mean_totals(self) -> Floats: ...
 
     def changes(self) -> tuple[Ints, Ints]: ...
@@ -58,11 +58,11 @@ class RestartedByOracle(NamedTuple):
             self.next_change[0] += 1
 
 
-def best_fixed_arm(oracle: Oracle) -> FixedArm:
+def best_fixed_arm(oracle: Foreknowledge) -> FixedArm:
     return FixedArm(int(oracle.mean_totals().argmax()))
 
 
 def restarted_by_oracle(
-    n_arms: int, oracle: Oracle, forgets: Literal["changed", "played"] = "changed"
+    n_arms: int, oracle: Foreknowledge, forgets: Literal["changed", "played"] = "changed"
 ) -> RestartedByOracle:
     return RestartedByOracle(new_tally(n_arms), *oracle.changes(), np.zeros(1, np.int64), forgets == "played")

@@ -8,9 +8,9 @@ import numpy as np
 from nsbench._common.errors import UsageError
 from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Mask, Rng, Share
 from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
-from nsbench.policies.checks import check_parts, checks_arguments
+from nsbench.policies.argument_checks import check_parts, checks_arguments
 from nsbench.policies.compose import taking_masks
-from nsbench.policies.live import is_live
+from nsbench.policies.live_arms import is_live
 from nsbench.policies.protocols import Detector, Memory, Rule
 from nsbench.policies.split_tests import Adwin
 from nsbench.policies.tally import Tally, new_tally

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Length, Risk
-from nsbench.policies.checks import checks_arguments
+from nsbench.policies.argument_checks import checks_arguments
 from nsbench.policies.rules.kl_ucb import entropy
 from nsbench.policies.tally import unit
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Mask, Rate, Rng
-from nsbench.policies.checks import check_parts, checks_arguments
+from nsbench.policies.argument_checks import check_parts, checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.protocols import Memory, ScoringRule
 from nsbench.policies.tally import Tally

@@ -26,17 +26,18 @@ import numpy as np
 import pandas as pd
 from made_up_logs import KINDS, Case
 
-from nsbench._commands.evaluate.command import Evaluation, Withheld, evaluate
-from nsbench._commands.evaluate.findings import Findings
-from nsbench._commands.evaluate.plan import AB_TEST, FEWEST_RUNS, SHIP
 from nsbench._common.types import Ints, Rng
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import build_grid
-from nsbench._data.logs import LogFormat
+from nsbench._data.logs.reader import LogFormat
 from nsbench._engine.loop import PSEUDO_REGRET
 from nsbench._engine.seeds import ARM_ORDER, generator
 from nsbench._engine.simulate import simulate
-from nsbench.envs.base import BERNOULLI, GIVEN, Block, Environment, spans
+from nsbench._evaluate.command import Evaluation, Withheld, evaluate
+from nsbench._evaluate.simulation.findings import Findings
+from nsbench._evaluate.simulation.plan import AB_TEST, FEWEST_RUNS, SHIP
+from nsbench.envs.base import Environment
+from nsbench.envs.blocks import BERNOULLI, GIVEN, Block, spans
 
 TRUE_RUNS = 12
 SURELY_BEST = 0.95
@@ -72,7 +73,7 @@ def true_uplifts(kind: str, seed: int, case: Case, findings: Findings) -> dict[s
     even, best = rounds @ each_even, rounds @ np.nanmax(means, axis=1)
     shipped = pd.DataFrame(means[:, [int(findings.ranking.arms[arm]) for arm in findings.ranking.shipped]])
     each_shipped = shipped.assign(otherwise=each_even).bfill(axis=1)[0]
-    ab_test = {"custom": {"target": "nsbench._commands.evaluate.ab_test:ab_test", "label": AB_TEST}}
+    ab_test = {"custom": {"target": "nsbench._evaluate.simulation.ab_test:ab_test", "label": AB_TEST}}
     policies = [ab_test if cell.policy_label == AB_TEST else cell.policy_label for cell in findings.cells]
     low, high = findings.env.reward_range
     env = {TrueWorld: {"kind": kind, "seed": seed, "low": low, "high": high}}

@@ -1,4 +1,4 @@
-"""Prints the table of docs/explanation/foresight.md: its regret over auto's, on draws and seeds that no tuning saw.
+"""Prints the table of docs/evidence/foresight.md: its regret over auto's, on draws that no tuning saw.
 
 Usage: .venv/bin/python scripts/benchmarks/foresight.py    (about 2 CPU minutes)
 """

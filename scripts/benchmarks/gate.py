@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 import nsbench
-from nsbench._commands.check.noise import has_moved
+from nsbench._check.noise_tests import has_moved
 from nsbench._common.types import Floats
 from nsbench._store.summary import aligned
 

@@ -20,18 +20,18 @@ import pandas as pd
 import yaml
 from scipy import stats
 
-from nsbench._commands.tune.contest import Contest, Played, Setting, play
-from nsbench._commands.tune.sampling import Point, best_trials, search
-from nsbench._commands.tune.search_report import space_in_words
-from nsbench._commands.tune.spaces import with_space
 from nsbench._common.files import write_text
 from nsbench._common.student import paired_test
 from nsbench._common.types import Floats
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import Cell, build_grid
-from nsbench._config.overrides import TEMPLATES
+from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._engine.job import Failure
 from nsbench._engine.simulate import simulate
+from nsbench._tune.problem import Played, Setting, TuningProblem, play
+from nsbench._tune.search_report import space_in_words
+from nsbench._tune.spaces import with_space
+from nsbench._tune.trials import Point, best_trials, search
 from nsbench._usercode.recipe import digest_of
 
 ROOT = Path(__file__).parents[2]
@@ -100,29 +100,33 @@ def measure(cells: list[Cell], purpose: str) -> list[Floats | Failure]:
     ]
 
 
-def further_seeds(contest: Contest, cell: Cell) -> range:
+def further_seeds(tuning_problem: TuningProblem, cell: Cell) -> range:
     first = max(cell.seeds) + 1
     return range(first, first + 2 * len(cell.seeds))
 
 
 def tuned(
-    contest: Contest, budget: tuple[int, int], holder: Setting, start: Point | None
+    tuning_problem: TuningProblem, budget: tuple[int, int], holder: Setting, start: Point | None
 ) -> tuple[Played, Point | None]:
     """The lowest on further seeds, of the best trials and the holder. No margin is asked of a rival."""
     count, finalists = budget
-    trials = search([contest], count, lambda _, cell: cell.seeds, measure, start)[0] if contest.scales else []
+    trials = (
+        search([tuning_problem], count, lambda _, cell: cell.seeds, measure, start)[0]
+        if tuning_problem.scales
+        else []
+    )
     best = [trial for trial in best_trials(trials, finalists + 1) if trial.played.setting != holder]
     points = [start, *(trial.point for trial in best[:finalists])]
     settings = [holder, *(trial.played.setting for trial in best[:finalists])]
-    replayed = play([(contest, setting) for setting in settings], further_seeds, measure, "")
+    replayed = play([(tuning_problem, setting) for setting in settings], further_seeds, measure, "")
     return min(zip(replayed, points, strict=True), key=lambda pair: pair[0].score)
 
 
-def reported(contest: Contest, settings: dict[str, Setting]) -> Record:
-    distinct = {repr(setting): (contest, setting) for setting in settings.values()}
+def reported(tuning_problem: TuningProblem, settings: dict[str, Setting]) -> Record:
+    distinct = {repr(setting): (tuning_problem, setting) for setting in settings.values()}
     played = dict(zip(distinct, play(list(distinct.values()), lambda *_: SEEDS, measure, ""), strict=True))
     if failure := max(each.failure for each in played.values()):
-        raise SystemExit(f"{contest.policy.stem} failed on {contest.envs[0]}: {failure}")
+        raise SystemExit(f"{tuning_problem.policy.stem} failed on {tuning_problem.envs[0]}: {failure}")
     return {column: played[repr(setting)].regrets[0].tolist() for column, setting in settings.items()}
 
 
@@ -132,20 +136,20 @@ def study(policy: str, cells: list[Cell]) -> Record:
         lent = record_of(SLOW[policy])["one"] if SLOW[policy] else {}
         one = {key: value for key, value in lent.items() if key in cells[0].policy_variant.space}
         for cell in cells:
-            problems[cell.env_label] = reported(Contest([cell]), {"defaults": {}, "one": one})
+            problems[cell.env_label] = reported(TuningProblem([cell]), {"defaults": {}, "one": one})
         return {"one": one, "problems": problems}
-    winner, start = tuned(Contest(cells_of(policy, TUNING_DRAWS)), BUDGETS["one"], {}, None)
-    for contest in (Contest([cell]) for cell in cells):
-        own, _ = tuned(contest, BUDGETS["each"], winner.setting, start)
-        columns = reported(contest, {"defaults": {}, "one": winner.setting, "each": own.setting})
-        problems[contest.envs[0]] = columns | {"setting": own.setting, "tuning_regret": own.score}
+    winner, start = tuned(TuningProblem(cells_of(policy, TUNING_DRAWS)), BUDGETS["one"], {}, None)
+    for tuning_problem in (TuningProblem([cell]) for cell in cells):
+        own, _ = tuned(tuning_problem, BUDGETS["each"], winner.setting, start)
+        columns = reported(tuning_problem, {"defaults": {}, "one": winner.setting, "each": own.setting})
+        problems[tuning_problem.envs[0]] = columns | {"setting": own.setting, "tuning_regret": own.score}
     return {"one": winner.setting, "problems": problems}
 
 
 def record_of(policy: str) -> Record:
     start, cells, path = time.process_time(), cells_of(policy, DRAWS), KEPT / f"{policy}.json"
     budget = [DRAWS, SEEDS, TUNING_DRAWS, ROUNDS_PER_TRIAL, MOST_RUNS, BUDGETS]
-    key = digest_of([cells[0].job.policy.settings, space_in_words(Contest(cells)), repr(budget)])
+    key = digest_of([cells[0].job.policy.settings, space_in_words(TuningProblem(cells)), repr(budget)])
     if not path.exists() or json.loads(path.read_bytes())["key"] != key:
         assumed = (cells[0].job.policy.params | cells[0].job.policy.defaults).get("changes")
         lucky = [cell.env_label for cell in cells if cell.job.env.params.get("changes", "") == assumed]

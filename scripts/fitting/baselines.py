@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 import nsbench
-from nsbench._commands.reproduce.published import compare, read_published
 from nsbench._common.errors import unknown
+from nsbench._reproduce.published import compare, read_published
 
 SEEDS = range(1000, 1025)
 SHOWN = 3

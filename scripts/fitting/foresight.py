@@ -3,7 +3,8 @@
 Usage: .venv/bin/python scripts/fitting/foresight.py [STEPS]    (about 4 CPU minutes)
 
 The loss is its regret over that at its defaults. The constants that it shares with auto are left alone,
-so that it stays auto where there is no pattern. docs/explanation/foresight.md says how the defaults were chosen.
+so that it stays auto where there is no pattern.
+docs/evidence/foresight.md says how the defaults were chosen.
 """
 
 import runpy

@@ -6,7 +6,7 @@ import pytest
 
 import nsbench
 from nsbench._compiler.numba_compiler import compile_for
-from nsbench._engine import steps
+from nsbench._engine import single_steps
 
 POLICY = """from typing import NamedTuple
 from nsbench.policies import Tally, highest, new_tally
@@ -60,4 +60,4 @@ class Allocating(NamedTuple):
 
 def test_built_in_code_that_allocates_is_told_so():
     with pytest.raises(nsbench.UsageError, match=r"Allocating\.update .*built-in code cannot allocate"):
-        compile_for(steps.update, (Allocating(np.zeros(2)), 0, 0, 0.0), digest=None)
+        compile_for(single_steps.update, (Allocating(np.zeros(2)), 0, 0, 0.0), digest=None)

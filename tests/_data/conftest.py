@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from data_forms import saved
 
-from nsbench._data import counter, delimited, json_lines, streams
+from nsbench._data import pool_counter
+from nsbench._data.formats import delimited, json_lines, streams
 from nsbench._data.pools_file import read_pools
 
 
@@ -14,7 +15,7 @@ def road(request, monkeypatch):
     if request.param != "csv module":
         monkeypatch.setattr(delimited, "WORTH_ARROW", 0)
         monkeypatch.setattr(delimited, "CHUNK", 30)
-        monkeypatch.setattr(counter, "_FIRST_MERGE", 2)
+        monkeypatch.setattr(pool_counter, "_FIRST_MERGE", 2)
         monkeypatch.setattr(json_lines, "ROWS", 2)
         monkeypatch.setattr(streams, "BLOCK", 8)
 

@@ -18,9 +18,9 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 
 from nsbench._cli.main import main
-from nsbench._commands.data import download, movielens
-from nsbench._data.counter import PoolCounter
-from nsbench._data.files import BUNDLED
+from nsbench._data.importing import movielens
+from nsbench._data.pool_counter import PoolCounter
+from nsbench._data.readers import BUNDLED
 
 LOG = "data log data.csv --arm ad --reward click --out pools.csv"
 CLICKS = "day,ad,click\n1,b,yes\n1,a,no\n2,b,yes\n4,b,no\n"
@@ -211,7 +211,7 @@ def server(ml_1m, tmp_path, monkeypatch):
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         address = f"http://127.0.0.1:{httpd.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(download, "URL", f"{address}/ml-1m.zip")
+        monkeypatch.setattr(movielens, "URL", f"{address}/ml-1m.zip")
         yield address
         httpd.shutdown()
 
@@ -222,7 +222,7 @@ def test_download(nsbench, ml_1m, server, monkeypatch):
     assert "404" in nsbench(f"{command} --url {server}/gone.zip", 2).err
     assert not list(Path("raw").iterdir())
     assert "is not MovieLens-1M" in nsbench("data movielens --download --out ml.csv", 2).err
-    monkeypatch.setattr(download, "MD5", hashlib.md5(Path("ml-1m.zip").read_bytes()).hexdigest())
+    monkeypatch.setattr(movielens, "MD5", hashlib.md5(Path("ml-1m.zip").read_bytes()).hexdigest())
     assert "GET" in nsbench(command).err
     assert Path("ml.csv").read_text() == recipe(ml_1m, 2, 0)
     assert "GET" not in nsbench(command).err

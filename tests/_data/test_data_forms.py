@@ -12,13 +12,13 @@ from data_forms import FORMS, rows_of, saved, table, text
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nsbench._commands.data.writer import write_pools
 from nsbench._common.errors import UsageError
-from nsbench._data import delimited
-from nsbench._data.files import BUNDLED, locate
-from nsbench._data.logs import LogFormat, read_log
+from nsbench._data.formats import delimited
+from nsbench._data.importing.pools_writer import write_pools
+from nsbench._data.logs.reader import LogFormat, read_log
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
+from nsbench._data.readers import BUNDLED, locate
 
 LOG = """when,arm,reward
 2024-03-01,café,0.5

@@ -8,8 +8,8 @@ import pytest
 from data_forms import rows_of, saved, text
 
 from nsbench._common.errors import UsageError
-from nsbench._data import delimited, sheets
-from nsbench._data.logs import Log, LogFormat, read_log
+from nsbench._data.formats import delimited, sheets
+from nsbench._data.logs.reader import Log, LogFormat, read_log
 
 # 96 hours over a leap day, so that each of 96 periods is an hour.
 START = dt.datetime(2024, 2, 27, tzinfo=dt.UTC)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from data_forms import FORMS, rows_of, saved, table, text
 
-from nsbench._data.logs import Log, LogFormat
+from nsbench._data.logs.reader import Log, LogFormat
 from nsbench._data.pools_file import read_pools
 
 OPTIONS = "--arm variant --reward kind --event buy --unit user"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import cell, play
 
 from nsbench._common.errors import UsageError
-from nsbench._data.logs import Log, LogFormat, read_log
+from nsbench._data.logs.reader import Log, LogFormat, read_log
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
 

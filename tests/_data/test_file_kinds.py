@@ -9,7 +9,7 @@ import pytest
 from data_forms import json_lines, parquet, saved, text, workbook
 
 from nsbench._common.errors import UsageError
-from nsbench._data.logs import LogFormat, read_log
+from nsbench._data.logs.reader import LogFormat, read_log
 
 OPTIONS = "--arm ad --reward paid"
 HEADER = ["day", "ad", "paid", "won"]

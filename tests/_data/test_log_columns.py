@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 from data_forms import saved, text
 
-from nsbench._data.date_columns import date_columns
-from nsbench._data.logs import Log, LogFormat, read_log
+from nsbench._data.logs.date_columns import date_columns
+from nsbench._data.logs.reader import Log, LogFormat, read_log
 
 
 def whole(log, field):

@@ -3,7 +3,7 @@
 import pytest
 from data_forms import FORMS, table, text
 
-from nsbench._data import total_rows
+from nsbench._data.logs import total_rows
 
 OPTIONS = "--arm ad --reward clicks --trials views"
 HEADER, *ROWS = table("""status,ad,day,views,clicks

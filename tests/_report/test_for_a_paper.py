@@ -1,4 +1,4 @@
-"""Names, maths, sizes and oracles."""
+"""DisplayNames, maths, sizes and oracles."""
 
 import shutil
 import subprocess
@@ -12,10 +12,10 @@ from matplotlib.text import Text
 
 import nsbench
 from nsbench._report.build import write_report
-from nsbench._report.lettering import set_formulas
-from nsbench._report.look import Look
-from nsbench._report.names import Names
-from nsbench._report.style import house_style, policy_styles
+from nsbench._report.display_names import DisplayNames
+from nsbench._report.figures.options import FigureOptions
+from nsbench._report.figures.style import house_style, policy_styles
+from nsbench._report.figures.text_fit import set_formulas
 
 TWO = {("e", "x[w=5]"): [1, 2], ("e", "x[w=50]"): [3, 5], ("e", "$y$"): [6, 9]}
 
@@ -77,13 +77,17 @@ def test_a_bad_request_writes_nothing(cli, flags, message):
     assert (status, message in err, Path("r").exists()) == (2, True, False)
 
 
-@pytest.mark.parametrize("look", [Look(3.3, 8), Look(3.3, 11, "xy"), Look(6.5, 9), Look()], ids=str)
+@pytest.mark.parametrize(
+    "look",
+    [FigureOptions(3.3, 8), FigureOptions(3.3, 11, "xy"), FigureOptions(6.5, 9), FigureOptions()],
+    ids=str,
+)
 def test_all_text_lies_inside_the_figure_at_the_size_asked_for(look, figures):
     policies = [*(f"policy_with_a_long_name[window={10**i},aggregate=mean]" for i in range(3)), "x", "oracle"]
     envs = {f"some_environment[horizon={t}]": {"horizon": t} for t in (10, 100_000)}
     regrets = {(e, p): [10**i, 2.0 * 10**i] for e in envs for i, p in enumerate(policies)}
     source = folder("a", regrets, envs=envs, cell={"oracle": {"oracle": True}})
-    write_report([source], Path("r"), names=Names([("x", r"$\sqrt{x}$")], maths=True), look=look)
+    write_report([source], Path("r"), names=DisplayNames([("x", r"$\sqrt{x}$")], maths=True), look=look)
     for name, figure in figures.items():
         if "100000" in name or "horizon=" not in name:
             with house_style(look):

@@ -12,10 +12,11 @@ import psutil
 import pytest
 
 from nsbench._common.errors import UsageError
-from nsbench._report import content, drawing, fingerprint, studio
+from nsbench._report import content, fingerprint
 from nsbench._report.build import write_report
 from nsbench._report.content import Picture, Section
-from nsbench._report.style import blank_figure
+from nsbench._report.figures import export, render_pool
+from nsbench._report.figures.style import blank_figure
 from nsbench._store.ownership import Ownership
 
 RUN = "run env=static env.horizon=20 policy=ucb1 runs=2 compiled=false n_jobs=1 out=o"
@@ -52,7 +53,7 @@ def test_only_a_figure_whose_data_or_label_changed_is_redrawn():
 
 @pytest.mark.parametrize("change", ["code", "matplotlib"])
 def test_other_software_redraws_everything(change, monkeypatch):
-    package = shutil.copytree(Path(drawing.__file__).parent, Path("package/_report"))
+    package = shutil.copytree(Path(export.__file__).parent, Path("package/_report"))
     monkeypatch.setattr(fingerprint, "__file__", "package/_report/fingerprint.py")
     monkeypatch.setattr(fingerprint, "_software", fingerprint._software.__wrapped__)
     redrawn()
@@ -94,10 +95,10 @@ def draw(width, parent):
             return blank_figure(width, 1)
         time.sleep(0.1)
 
-studio.cpu_count = lambda: 2
+render_pool.cpu_count = lambda: 2
 drawings = [partial(draw, width, os.getpid()) for width in range(1, 9)]
-with studio.Studio() as here:
-    assert here.render_all(drawings) == list(map(drawing.render, drawings))
+with render_pool.Studio() as here:
+    assert here.render_all(drawings) == list(map(export.render, drawings))
 """)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
@@ -105,9 +106,9 @@ with studio.Studio() as here:
 
 
 def test_one_core_starts_no_worker(monkeypatch):
-    monkeypatch.setattr(studio, "cpu_count", lambda: 1)
-    monkeypatch.setattr(studio, "ProcessPoolExecutor", None)
-    assert len(studio.Studio().render_all([partial(blank_figure, 1, 1)] * 8)) == 8
+    monkeypatch.setattr(render_pool, "cpu_count", lambda: 1)
+    monkeypatch.setattr(render_pool, "ProcessPoolExecutor", None)
+    assert len(render_pool.Studio().render_all([partial(blank_figure, 1, 1)] * 8)) == 8
 
 
 def test_a_current_folder_is_left_alone_until_its_runs_are_recomputed(cli):

@@ -15,16 +15,16 @@ import pytest
 from made_up import folder, texts, words
 
 from nsbench._cli.main import main
-from nsbench._common.files import from_csv_text
-from nsbench._report import latex, markdown
+from nsbench._common.csv_text import from_csv_text
+from nsbench._report.analysis.comparisons import pairwise, rank_test
+from nsbench._report.analysis.curves import read_curves
+from nsbench._report.analysis.disambiguate import Use, distinct_labels
+from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.build import write_report
-from nsbench._report.comparisons import pairwise, rank_test
 from nsbench._report.content import Picture, ReportTable, Section, drawing
-from nsbench._report.curves import read_curves
-from nsbench._report.drawing import render
-from nsbench._report.labels import Use, distinct_labels
-from nsbench._report.study import Study
-from nsbench._report.style import line_styles, new_figure
+from nsbench._report.figures.export import render
+from nsbench._report.figures.style import line_styles, new_figure
+from nsbench._report.formats import latex, markdown
 
 AWKWARD = [
     *("sw_ucb[window=50]", "<script>alert(1)</script>", "$x_1$", "$\\frac$", "a|b", "50%&#~^\\", "=1+1"),
@@ -53,7 +53,7 @@ def test_regret_table(figures):
 
 def test_pairing_finds_a_gap_that_the_spread_hides():
     regrets = {("e", "x"): [10, 50, 100], ("e", "y"): [15, 55.1, 105.2], ("e", "z"): [100, 12, 60]}
-    pairs = pairwise(Study([folder("a", regrets)]), "e").set_index(["policy", "against"])
+    pairs = pairwise(MergedResults([folder("a", regrets)]), "e").set_index(["policy", "against"])
     t = 5.1 / (0.1 / 3**0.5)
     assert pairs.loc[("y", "x"), "p_holm"] == pytest.approx(3 * (1 - t / (2 + t * t) ** 0.5))
     assert pairs["significant"].to_dict() == {("z", "x"): False, ("y", "x"): True, ("y", "z"): False}
@@ -63,7 +63,7 @@ def test_pairs_use_shared_seeds_or_else_an_unpaired_test():
     x = folder("a", {("e", "x"): [0, 1, 2, 3]})
     y = folder("b", {("e", "y"): [4, 7, 50]}, first_seed=2)
     z = folder("c", {("e", "z"): [60, 62]}, first_seed=100)
-    pairs = pairwise(Study([x, y, z]), "e")
+    pairs = pairwise(MergedResults([x, y, z]), "e")
     assert pairs[["test", "shared_seeds", "gap"]][:2].to_numpy().tolist() == [
         ["paired", 2, 3],
         ["unpaired", 0, 59.5],
@@ -72,19 +72,21 @@ def test_pairs_use_shared_seeds_or_else_an_unpaired_test():
 
 def test_rank_test_takes_the_complete_part_and_shares_tied_ranks():
     regrets = {(e, p): [r] for e in "efg" for p, r in {"x": 1, "y": 1, "z": 2}.items()} | {("e", "w"): [0]}
-    test = rank_test(Study([folder("a", regrets)]))
+    test = rank_test(MergedResults([folder("a", regrets)]))
     assert (test.ranks.to_dict(), test.blocks, test.left_out) == ({"x": 1.5, "y": 1.5, "z": 3}, 3, ["w"])
 
 
 def test_no_ranks_differ_unless_friedman_rejects():
     # Nemenyi's alone would part them: 0.98 < 1. Four wins of four have p = 0.125.
-    test = rank_test(Study([folder("a", {(e, p): [r] for e in "efgh" for p, r in [("x", 1), ("y", 2)]})]))
+    test = rank_test(
+        MergedResults([folder("a", {(e, p): [r] for e in "efgh" for p, r in [("x", 1), ("y", 2)]})])
+    )
     assert test.difference < 1
     assert test.groups() == [(0, 1)]
 
 
 def test_one_environment_ranks_its_seeds():
-    test = rank_test(Study([folder("a", {("e", "x"): [1] * 8, ("e", "y"): [2] * 8})]))
+    test = rank_test(MergedResults([folder("a", {("e", "x"): [1] * 8, ("e", "y"): [2] * 8})]))
     assert (test.unit, test.blocks, test.groups()) == ("seeds", 8, [])
 
 
@@ -109,7 +111,7 @@ def test_thin_grids_have_no_nan(regrets, figures):
 def test_a_repeated_seed_counts_once_in_tables_and_curves():
     a = folder("a", {("e", "x"): [10, 20]})
     b = folder("b", {("e", "x"): [20, 60]}, first_seed=1, rounds=(2, 5, 10))
-    study = Study([a, b, a])
+    study = MergedResults([a, b, a])
     assert (study.summary[["runs", "mean"]].to_numpy().tolist(), study.warnings) == ([[3, 30]], [])
     curve = read_curves(study)["e", "x"]
     assert curve.regret()["mean"].to_dict() == {5: 15, 10: 30}
@@ -118,7 +120,7 @@ def test_a_repeated_seed_counts_once_in_tables_and_curves():
 
 
 def test_repeated_runs_that_disagree_are_reported():
-    study = Study([folder("a", {("e", "x"): [1]}), folder("b", {("e", "x"): [2]})])
+    study = MergedResults([folder("a", {("e", "x"): [1]}), folder("b", {("e", "x"): [2]})])
     assert study.runs["regret"].tolist() == [1]
     assert "different code" in study.warnings[0]
 
@@ -128,7 +130,7 @@ def test_different_settings_are_never_pooled():
     a = folder("a", one, env={"noise": 1}, cell={"x": {"settings": {"c": 1, "w": 5}}})
     b = folder("b", one, env={"noise": 1}, cell={"x": {"settings": {"c": 2, "w": 5}}})
     c = folder("c", one, env={"noise": 2}, cell={"x": {"settings": {"c": 1.0, "w": 5}}})
-    assert list(Study([a, b, c]).cells) == [
+    assert list(MergedResults([a, b, c]).cells) == [
         ("e[noise=1]", "x[c=1]"),
         ("e[noise=1]", "x[c=2]"),
         ("e[noise=2]", "x[c=1]"),

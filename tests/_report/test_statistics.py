@@ -5,12 +5,7 @@ import pytest
 from scipy import stats
 
 from nsbench._common.student import holm, paired_test, welch_test
-from nsbench._report.statistics import (
-    cliques,
-    critical_difference,
-    friedman_test,
-    mid_ranks,
-)
+from nsbench._report.analysis.rank_statistics import cliques, critical_difference, friedman_test, mid_ranks
 
 
 @pytest.mark.parametrize("policies", [2, 3, 23, 500])

@@ -8,14 +8,14 @@ import pytest
 from made_up import folder, rows, texts, words
 
 import nsbench
+from nsbench._report.analysis.merged_results import MergedResults
+from nsbench._report.analysis.slopes import fit_slope
 from nsbench._report.build import write_report
-from nsbench._report.detection import _ratio
-from nsbench._report.look import Look
-from nsbench._report.profile import ratios_to_best
-from nsbench._report.slopes import fit_slope
-from nsbench._report.study import Study
-from nsbench._report.sweep_figure import scale_of
-from nsbench._report.sweeps import find_sweeps
+from nsbench._report.figures.options import FigureOptions
+from nsbench._report.figures.sweep_figure import scale_of
+from nsbench._report.sections.detection import _ratio
+from nsbench._report.sections.performance_profile import ratios_to_best
+from nsbench._report.sections.sweeps import find_sweeps
 
 HORIZONS = np.array([100, 1000, 10000])
 
@@ -76,7 +76,7 @@ def test_each_swept_number_is_taken_with_the_others_held():
         "q[c=1,a=3]",
         "r[v=[1,2]]",
     ]
-    (sweep,) = find_sweeps(Study([folder("a", {("e", policy): [1] for policy in policies})]))
+    (sweep,) = find_sweeps(MergedResults([folder("a", {("e", policy): [1] for policy in policies})]))
     assert (sweep.group, sweep.key) == ("policy", "a")
     assert {line: [p.value for p in points] for line, points in sweep.lines.items()} == {
         "p[b=x]": [1, 2.5],
@@ -86,7 +86,7 @@ def test_each_swept_number_is_taken_with_the_others_held():
 
 def test_folders_that_differ_in_a_number_make_a_sweep():
     folders = [folder(str(w), {("e", "x"): [w]}, cell={"x": {"settings": {"w": w}}}) for w in (5, 50)]
-    assert [point.value for point in find_sweeps(Study(folders))[0].lines["x"]] == [5, 50]
+    assert [point.value for point in find_sweeps(MergedResults(folders))[0].lines["x"]] == [5, 50]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_folders_that_differ_in_a_number_make_a_sweep():
     ],
 )
 def test_scales(values, log, scale):
-    assert scale_of(np.array(values), "x", Look(log=log)) == scale
+    assert scale_of(np.array(values), "x", FigureOptions(log=log)) == scale
 
 
 def test_swept_keys_are_columns_of_the_summary():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nsbench._report.values import decode, encode
+from nsbench._report.formats.json_values import decode, encode
 
 FRAME = pd.DataFrame(
     {

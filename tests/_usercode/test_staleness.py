@@ -12,8 +12,8 @@ from support import NSBENCH, cell, play, stored
 
 import nsbench
 from nsbench._config.catalog import Catalog
-from nsbench._config.overrides import parse_overrides
-from nsbench._report.study import Study
+from nsbench._config.parse.overrides import parse_overrides
+from nsbench._report.analysis.merged_results import MergedResults
 
 POLICY = """{top}
 class P:
@@ -170,7 +170,7 @@ def test_the_defaults_of_a_users_class_are_recorded(cli):
     cli(f"{RUN} out=a")
     assert nsbench.load("a").manifest["cells"][0]["settings"].items() >= expected.items()
     cli(f"{RUN} policy.rate=0.5 runs=2 out=b")
-    (only_cell,) = Study([Path("a"), Path("b")]).cells.values()
+    (only_cell,) = MergedResults([Path("a"), Path("b")]).cells.values()
     assert only_cell["settings"]["rate"] == 0.5
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import cell, means_of, play
 
 from nsbench._config.catalog import Catalog
-from nsbench._data.model import Pools
+from nsbench._data.datasets import Pools
 from nsbench._engine.oracle import Oracle
 from nsbench.envs.pools import PoolsEnvironment
 

@@ -8,14 +8,11 @@ from pytest import approx
 from scipy import stats
 from support import fed, make
 
-from nsbench.policies.auto.bank import PRIOR, WEIGHT, Forecast, Situation
-from nsbench.policies.auto.hazard import Hazard, jump_odds
+from nsbench.policies.auto.arm_status import new_arm_status
+from nsbench.policies.auto.bank import PRIOR, WEIGHT, Forecast, Hazard, Situation, jump_odds
 from nsbench.policies.auto.hypotheses import Hypothesis, aged, informed, likelihood, merged
-from nsbench.policies.auto.index import OptimisticIndex
-from nsbench.policies.auto.population import new_population
-from nsbench.policies.auto.rewards import RewardProfile, click_variance, new_rewards
-from nsbench.policies.auto.roster import new_roster
-from nsbench.policies.auto.watch import Watch
+from nsbench.policies.auto.index import OptimisticIndex, Recheck
+from nsbench.policies.auto.rewards import RewardProfile, click_variance, new_population, new_rewards
 
 CLICKS, REALS = RewardProfile(True, 0.25, 1.0, 1.0), RewardProfile(False, 0.25, 1.0, 1.0)
 STILL = {"drift_odds": 0, "prior_jumps": 0, "contagion": 0}
@@ -77,10 +74,10 @@ def test_jump_odds():
 
 
 def test_population_adds_two_imagined_arms():
-    population, roster = new_population(0.1), new_roster(4, 100)
+    population, arm_status = new_population(0.1), new_arm_status(4, 100)
     for arm in range(3):  # The fourth has no reward yet, and so no say.
-        roster.start(arm)
-    population.follow(np.array([0.2, 0.5, 0.8, 9.0]), roster, REALS)
+        arm_status.start(arm)
+    population.follow(np.array([0.2, 0.5, 0.8, 9.0]), arm_status, REALS)
     assert [*population.centre, *population.spread] == approx([0.5, (0.18 + 2 * 0.1 * 0.25) / 4])
 
 
@@ -93,23 +90,25 @@ def test_index():
 
 
 def test_watch_multiplies_its_odds_by_the_likelihood_ratio():
-    watch = Watch(np.zeros(1), 0.5, 2.25)
-    watch.weigh_reward(NOW, 0.01, 0.2, 0.16, 1.0, CLICKS)
-    assert watch.odds[0] == approx(0.01 * 0.8 / 0.2)
-    watch.weigh_reward(NOW, 0.02, 0.2, 0.16, 0.0, CLICKS)
-    assert watch.odds[0] == approx(0.06 * 0.2 / 0.8)
-    bonus, per_pull = watch.look_bonus(NOW, 0.005, 1e-4, 0.2, 0.16, 1000)
+    recheck = Recheck(np.zeros(1), 0.5, 2.25)
+    recheck.weigh_reward(NOW, 0.01, 0.2, 0.16, 1.0, CLICKS)
+    assert recheck.odds[0] == approx(0.01 * 0.8 / 0.2)
+    recheck.weigh_reward(NOW, 0.02, 0.2, 0.16, 0.0, CLICKS)
+    assert recheck.odds[0] == approx(0.06 * 0.2 / 0.8)
+    bonus, per_pull = recheck.look_bonus(NOW, 0.005, 1e-4, 0.2, 0.16, 1000)
     assert [bonus, per_pull] == approx([0.5 * 0.02 * 0.05 * 200 / 2, 1 / 2])
 
 
 def test_without_drift_or_jumps_it_keeps_sample_means():
     history = [(t % 2, reward) for t, reward in enumerate([0.3, 0.9, 0.5, 0.6, 0.1, 0.3])]
-    assert fed(make("auto", **STILL), history).outlooks.means == approx([0.3, 0.6])
+    assert fed(make("auto", **STILL), history).score_inputs.means == approx([0.3, 0.6])
 
 
 def test_without_drift_or_jumps_clicks_give_beta_posteriors():
     history = [(0, 1.0), (1, 0.0), (0, 1.0), (1, 1.0), (0, 0.0), (1, 0.0), (0, 1.0)]
-    assert fed(make("auto", **STILL), history).outlooks.means == approx([4 / 6, 2 / 5])  # From Beta(1, 1).
+    assert fed(make("auto", **STILL), history).score_inputs.means == approx(
+        [4 / 6, 2 / 5]
+    )  # From Beta(1, 1).
 
 
 def test_warm_up_lasts_until_two_rewards_differ():
@@ -124,7 +123,7 @@ def test_it_counts_a_jump_and_warns_the_other_arms():
     assert policy.bank.counted_jumps() < 0.1 and policy.bank.models[WEIGHT, 0] > policy.bank.models[PRIOR, 0]
     policy.update(200, 1, 0.4)
     assert policy.bank.counted_jumps() == approx(1, abs=0.1)
-    assert policy.outlooks.means[1] == approx(0.4, abs=0.01)
+    assert policy.score_inputs.means[1] == approx(0.4, abs=0.01)
     assert policy.warnings[0] == approx(policy.contagion, rel=0.1)
 
 

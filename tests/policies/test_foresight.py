@@ -16,11 +16,10 @@ from nsbench._cli.main import main
 from nsbench.policies.auto.bank import RATE, SWING
 from nsbench.policies.foresight.cycles import Setting, new_cycles, strongest_periods
 from nsbench.policies.foresight.drift import Drift
-from nsbench.policies.foresight.fourier import new_fourier
+from nsbench.policies.foresight.filters import new_cycle_filters
 from nsbench.policies.foresight.history import BINS, new_history
-from nsbench.policies.foresight.periodogram import new_periodogram
-from nsbench.policies.foresight.resonators import new_resonators
-from nsbench.policies.foresight.trust import new_trust
+from nsbench.policies.foresight.periodogram import new_fourier, new_periodogram
+from nsbench.policies.foresight.policy import new_trust
 
 SETTING = Setting(span=128.0, middle=64.0, centre=0.4, spread=0.03, variance=0.02, scatter=0.05)
 DRIFT = Drift(rate=0.05, swing=1.5, noise=0.01)
@@ -76,13 +75,13 @@ def test_a_history_that_may_not_widen_forgets_its_oldest_quarter():
 
 
 def test_the_filter_is_the_gaussian_process_and_its_evidence_the_bayes_factor():
-    (history, rounds, rewards), cycles, resonators = sparse_history(), new_cycles(1, 0.0), new_resonators(1)
+    (history, rounds, rewards), cycles, filters = sparse_history(), new_cycles(1, 0.0), new_cycle_filters(1)
     cycles.add_own(0, 0.39, SETTING)
     cycles.table[0, 0].cosine, cycles.table[0, 0].sine = 0.02, 0.2
-    resonators.set_drift(0, DRIFT)
-    resonators.restart(0, cycles, 1, SETTING)
-    pulls, squares, log_variances = resonators.replay(0, cycles, history)
-    predicted = resonators.predict(0, cycles, 150.0)
+    filters.set_drift(0, DRIFT)
+    filters.restart(0, cycles, 1, SETTING)
+    pulls, squares, log_variances = filters.replay(0, cycles, history)
+    predicted = filters.predict(0, cycles, 150.0)
 
     t = np.r_[rounds, 150]
     turn = (t - 64) * (0.2 * np.cos(0.39 * t) - 0.02 * np.sin(0.39 * t)) * 3.2 / 128
@@ -98,7 +97,7 @@ def test_the_filter_is_the_gaussian_process_and_its_evidence_the_bayes_factor():
     assert -0.5 * (squares / 0.01 + log_variances + pulls * math.log(2 * math.pi * 0.01)) == approx(
         with_cycle
     )
-    resonators.report(0, cycles)
+    filters.report(0, cycles)
     assert cycles.table[0, 0].evidence == approx(with_cycle - without)
 
 

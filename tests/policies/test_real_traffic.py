@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support import cell, make, play, stored
 
 import nsbench
+from nsbench._config.build.compatibility import IgnoresAbsentArms
 from nsbench._config.catalog import Catalog
-from nsbench._config.traffic import IgnoresAbsentArms
 from nsbench._engine.seeds import ENVIRONMENT, generator
 from nsbench._engine.simulate import simulate
 from nsbench.policies.pending import new_pending

@@ -5,9 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats
-from nsbench.policies.auto.hazard import Hazard, jump_odds
 from nsbench.policies.auto.hypotheses import TINY, Hypothesis, aged, informed, likelier_first, merged
 from nsbench.policies.auto.rewards import RewardProfile, click_variance
+
+
+class Hazard(NamedTuple):
+    """How likely an arm is to have jumped since its last pull."""
+
+    prior_jumps: float
+    arm_rounds: float  # The rounds of all arms in which jumps were counted, with the prior's.
+    gap: float  # Rounds since the last pull.
+    warning: float  # Extra odds, from what the other arms did in those rounds.
+
+
+def jump_rate(hazard: Hazard, jumps: float) -> float:
+    """Per arm and round: the mean of a gamma posterior after `jumps` jumps."""
+    return (hazard.prior_jumps + max(jumps, 0.0)) * (1 / hazard.arm_rounds)
+
+
+def jump_odds(hazard: Hazard, jumps: float) -> float:
+    return jump_rate(hazard, jumps) * hazard.gap + hazard.warning
+
 
 # A mean wanders around its long-run average. It forgets where it was at a rate per round, and has a
 # variance, its swing, in units of the noise. Faster models start at larger swings, as a small fast

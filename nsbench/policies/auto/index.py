@@ -1,12 +1,53 @@
-"""An optimistic estimate of an arm's mean, which prices what a pull would teach."""
+"""An arm's index: an optimistic estimate of its mean, and a bonus for checking it again."""
 
 import math
 from typing import NamedTuple
 
 from nsbench._common.types import Floats
-from nsbench.policies.auto.bank import Forecast
-from nsbench.policies.auto.hypotheses import TINY
+from nsbench.policies.auto.bank import Forecast, Situation
+from nsbench.policies.auto.hypotheses import TINY, likelihood
 from nsbench.policies.auto.rewards import RewardProfile
+
+
+class Recheck(NamedTuple):
+    """Shiryaev's odds, per arm, that its mean is now one deviation of the population above the leader's.
+
+    A confidence bound never returns to an arm that is known to be bad, as a jump is too unlikely to widen it.
+    A good reward raises the odds, so it is followed up at once; a bad one ends the look.
+    """
+
+    odds: Floats  # As of the arm's last pull.
+    weight: float
+    proof: float
+
+    def weigh_reward(
+        self,
+        now: Situation,
+        new_odds: float,
+        mean: float,
+        noise: float,
+        reward: float,
+        profile: RewardProfile,
+    ) -> None:
+        if mean >= now.lead:
+            self.odds[now.arm] = 0.0
+            return
+        overtaken = likelihood(now.lead + math.sqrt(now.spread), 1 / noise, reward, profile)
+        unchanged = likelihood(mean, 1 / noise, reward, profile)
+        self.odds[now.arm] = min((self.odds[now.arm] + new_odds) * overtaken / unchanged, 1.0)
+
+    def look_bonus(
+        self, now: Situation, new_odds: float, rate: float, mean: float, noise: float, rounds_left: float
+    ) -> tuple[float, float]:
+        """The regret expected from not having looked, shared over a look's pulls; and one pull's share."""
+        odds = self.odds[now.arm] + new_odds
+        unseen_rounds = min(odds / (rate + TINY), rounds_left)
+        shortfall = now.lead - now.centre
+        # A bound on E[max(0, fresh mean − lead)] from a mean and a variance, with a heavy tail.
+        upside = (math.sqrt(shortfall * shortfall + now.spread) - shortfall) / 2
+        climb = now.lead + math.sqrt(now.spread) - mean
+        per_pull = climb * climb / (climb * climb + self.proof * noise + TINY)
+        return self.weight * odds * upside * unseen_rounds * per_pull, per_pull
 
 
 class OptimisticIndex(NamedTuple):
@@ -25,7 +66,7 @@ class OptimisticIndex(NamedTuple):
         return bound
 
 
-class Outlooks(NamedTuple):
+class ScoreInputs(NamedTuple):
     """What each arm's score rests on, so that it can be lowered for each pull that is still on its way."""
 
     means: Floats

@@ -7,14 +7,19 @@ import numpy as np
 
 from nsbench._common.types import Floats, Mask, NonNegative, Positive, Rng, Share
 from nsbench._compiler.argmax import first_highest
-from nsbench.policies.auto.bank import Bank, Forecast, Situation, new_bank
-from nsbench.policies.auto.hazard import Hazard, jump_odds, jump_rate
-from nsbench.policies.auto.index import OptimisticIndex, Outlooks
-from nsbench.policies.auto.population import Population, new_population
-from nsbench.policies.auto.rewards import RewardProfile, Rewards, click_variance, new_rewards, rarity
-from nsbench.policies.auto.roster import NO_ARM, Roster, new_roster
-from nsbench.policies.auto.watch import Watch
-from nsbench.policies.live import live_in_turn, nth_live
+from nsbench.policies.auto.arm_status import NO_ARM, ArmStatus, new_arm_status
+from nsbench.policies.auto.bank import Bank, Forecast, Hazard, Situation, jump_odds, jump_rate, new_bank
+from nsbench.policies.auto.index import OptimisticIndex, Recheck, ScoreInputs
+from nsbench.policies.auto.rewards import (
+    Population,
+    RewardProfile,
+    Rewards,
+    click_variance,
+    new_population,
+    new_rewards,
+    rarity,
+)
+from nsbench.policies.live_arms import live_in_turn, nth_live
 
 # Besides the pulled arm, this many are scored afresh each round, in turn.
 RESCORED = 2
@@ -42,9 +47,9 @@ class Auto(NamedTuple):
     population: Population
     bank: Bank
     rule: OptimisticIndex
-    watch: Watch
-    roster: Roster
-    outlooks: Outlooks
+    recheck: Recheck
+    arm_status: ArmStatus
+    score_inputs: ScoreInputs
     prior_jumps: float
     contagion: float
     # Per arm:
@@ -60,15 +65,15 @@ class Auto(NamedTuple):
         return 800
 
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
-        roster = self.roster
-        roster.call(available)
+        arm_status = self.arm_status
+        arm_status.call(available)
         if self.population.rounds[0] == 0:
             arm = live_in_turn(available, len(self.scores), t)
         else:
-            if roster.last_choice[0] != NO_ARM:
-                self.set_score(roster.last_choice[0], self.rewards.profile())
+            if arm_status.last_choice[0] != NO_ARM:
+                self.set_score(arm_status.last_choice[0], self.rewards.profile())
             arm = self.best_arm(available)
-        roster.send(t, arm)
+        arm_status.send(t, arm)
         return arm
 
     def best_arm(self, available: Mask | None) -> int:
@@ -81,14 +86,14 @@ class Auto(NamedTuple):
 
     def update(self, t: int, arm: int, reward: float) -> None:
         n_arms, profile = len(self.scores), self.rewards.take_in(reward)
-        self.roster.receive(t)
+        self.arm_status.receive(t)
         first, count, lead = t * RESCORED, RESCORED, self.leading_mean()
-        if self.population.rounds[0] > 0 and self.roster.started[arm]:
+        if self.population.rounds[0] > 0 and self.arm_status.started[arm]:
             self.learn_from(self.situation_of(arm, t, lead), t, reward, profile)
             self.count_pull(arm, t, reward)
         else:
             self.count_pull(arm, t, reward)
-            self.roster.start(arm)
+            self.arm_status.start(arm)
             # There is no scale to learn on until every arm has had its turn and two rewards differ.
             if self.population.rounds[0] == 0 and (profile.scatter == 0 or t < n_arms - 1):
                 return
@@ -97,7 +102,7 @@ class Auto(NamedTuple):
         jumps = self.bank.counted_jumps()
         for turn in range(count + 1):
             other = arm if turn == count else (first + turn) % n_arms
-            if self.roster.started[other]:
+            if self.arm_status.started[other]:
                 self.rescore(self.situation_of(other, t + 1, lead), t + 1, jumps, profile)
             else:
                 self.take_for_average(other, t + 1, profile)
@@ -106,11 +111,11 @@ class Auto(NamedTuple):
     def learn_from(self, now: Situation, t: int, reward: float, profile: RewardProfile) -> None:
         hazard = self.hazard_of(now, t)
         odds = jump_odds(hazard, self.bank.counted_jumps())
-        mean, noise = self.outlooks.means[now.arm], self.outlooks.noises[now.arm]
-        self.watch.weigh_reward(now, odds, mean, noise, reward, profile)
+        mean, noise = self.score_inputs.means[now.arm], self.score_inputs.noises[now.arm]
+        self.recheck.weigh_reward(now, odds, mean, noise, reward, profile)
         self.bank.filter_reward(now, reward, hazard, profile)
         self.warn_others(now, t, self.bank.reweigh_models())
-        self.population.follow(self.outlooks.means, self.roster, profile)
+        self.population.follow(self.score_inputs.means, self.arm_status, profile)
 
     def count_pull(self, arm: int, t: int, reward: float) -> None:
         self.last_pulled[arm] = t
@@ -130,23 +135,23 @@ class Auto(NamedTuple):
         if everyone:
             self.population.begin_at(centre, spread)
         for arm in range(len(self.scores)):
-            if self.roster.started[arm] and (everyone or arm == newcomer):
+            if self.arm_status.started[arm] and (everyone or arm == newcomer):
                 self.pulls[arm] += imagined
                 self.sums[arm] += imagined * centre
-                self.outlooks.means[arm] = self.sums[arm] / self.pulls[arm]
-                self.bank.start_arm(arm, self.outlooks.means[arm], 1 / self.pulls[arm])
+                self.score_inputs.means[arm] = self.sums[arm] / self.pulls[arm]
+                self.bank.start_arm(arm, self.score_inputs.means[arm], 1 / self.pulls[arm])
 
     def rounds_left(self, t: int) -> float:
         """A service that outlives its horizon is taken to be halfway through."""
         return float(max(self.horizon - t, 1) if t <= self.horizon else t)
 
     def leading_mean(self) -> float:
-        return self.roster.highest_live(self.outlooks.means, self.population.centre[0])
+        return self.arm_status.highest_live(self.score_inputs.means, self.population.centre[0])
 
     def situation_of(self, arm: int, t: int, lead: float) -> Situation:
         gap, pulls, arms = t - self.last_pulled[arm], self.pulls[arm], self.population
         anchor = self.sums[arm] / pulls
-        all_pulls = self.rewards.seen[0] - self.roster.n_started[0] + 1  # A first pull shows no noise.
+        all_pulls = self.rewards.seen[0] - self.arm_status.n_started[0] + 1  # A first pull shows no noise.
         return Situation(arm, gap, pulls, anchor, all_pulls, arms.centre[0], arms.spread[0], lead)
 
     def hazard_of(self, now: Situation, t: int) -> Hazard:
@@ -169,20 +174,22 @@ class Auto(NamedTuple):
         jump_move = (
             odds / (1 + odds) * (now.centre - forecast.centre)
         )  # A jump would land near the population.
-        look = self.watch.look_bonus(now, odds, rate, forecast.centre, forecast.noise, rounds_left)
-        self.outlooks.note(now.arm, forecast, jump_move, look)
+        look = self.recheck.look_bonus(now, odds, rate, forecast.centre, forecast.noise, rounds_left)
+        self.score_inputs.note(now.arm, forecast, jump_move, look)
 
     def take_for_average(self, arm: int, t: int, profile: RewardProfile) -> None:
         """An arm with no reward yet is a draw from the population."""
         centre, spread = self.population.centre[0], self.population.spread[0]
-        self.outlooks.note(
+        self.score_inputs.note(
             arm, Forecast(centre, spread, profile.scatter, self.rounds_left(t)), 0.0, (0.0, 0.0)
         )
 
     def set_score(self, arm: int, profile: RewardProfile) -> None:
-        waiting = self.roster.waiting[arm]
-        is_untried = waiting == 0 and not self.roster.started[arm]
-        self.scores[arm] = math.inf if is_untried else self.outlooks.score(arm, waiting, self.rule, profile)
+        waiting = self.arm_status.waiting[arm]
+        is_untried = waiting == 0 and not self.arm_status.started[arm]
+        self.scores[arm] = (
+            math.inf if is_untried else self.score_inputs.score(arm, waiting, self.rule, profile)
+        )
 
 
 def auto(
@@ -208,9 +215,9 @@ def auto(
         new_population(prior_spread),
         new_bank(n_arms, drift_odds, noise_pooling, early_noise, staleness),
         OptimisticIndex(optimism, patience / root, skew),
-        Watch(np.zeros(n_arms), recheck, proof),
-        new_roster(n_arms, horizon),
-        Outlooks(*np.zeros((7, n_arms))),
+        Recheck(np.zeros(n_arms), recheck, proof),
+        new_arm_status(n_arms, horizon),
+        ScoreInputs(*np.zeros((7, n_arms))),
         prior_jumps * root,
         contagion,
         *np.zeros((6, n_arms)),

@@ -1,10 +1,11 @@
-"""What all the rewards so far say about their kind and scale."""
+"""What all the rewards so far say: their kind and scale, and the spread of the arms' means."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nsbench._common.types import Floats
+from nsbench.policies.auto.arm_status import ArmStatus
 
 LEAST_CHANCE = 1e-5  # Keeps a click rate off 0 and 1, where its variance and a likelihood would vanish.
 
@@ -57,3 +58,38 @@ def rarity(mean: float, profile: RewardProfile) -> float:
 
 def new_rewards() -> Rewards:
     return Rewards(*np.zeros((6, 1)))
+
+
+class Population(NamedTuple):
+    """The arms' means, among which a jump lands (empirical Bayes).
+
+    Their mean and variance are averaged over `rounds`, with weights that rise linearly. One number each.
+    """
+
+    centre: Floats
+    spread: Floats
+    rounds: Floats
+    prior_spread: float
+
+    def follow(self, means: Floats, arm_status: ArmStatus, profile: RewardProfile) -> None:
+        centre = squares = 0.0
+        for arm in range(len(means)):
+            centre += arm_status.started[arm] * means[arm]
+        centre /= arm_status.n_started[0]
+        for arm in range(len(means)):
+            squares += arm_status.started[arm] * (means[arm] - centre) * (means[arm] - centre)
+        # A few arms say little about a spread, so two imagined ones join them.
+        scale = rarity(centre, profile) * rarity(centre, profile) if profile.clicks else profile.scatter
+        spread = (squares + 2 * self.prior_spread * scale) / (arm_status.n_started[0] + 1)
+
+        self.rounds[0] += 1
+        rate = 2 / (self.rounds[0] + 1)
+        self.centre[0] += rate * (centre - self.centre[0])
+        self.spread[0] += rate * (spread - self.spread[0])
+
+    def begin_at(self, centre: float, spread: float) -> None:
+        self.centre[0], self.spread[0], self.rounds[0] = centre, spread, 1
+
+
+def new_population(prior_spread: float) -> Population:
+    return Population(np.zeros(1), np.zeros(1), np.zeros(1), prior_spread)

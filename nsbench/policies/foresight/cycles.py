@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
-from nsbench.policies.foresight.records import Records, new_records
+from nsbench.policies.foresight.history import Records, new_records
 
 MOST_CYCLES, MOST_SHARED = 10, 6
 # Phases are in radians over the whole history, and so are differences between frequencies.
@@ -43,7 +43,7 @@ class Setting(NamedTuple):
     scatter: float  # The variance of all rewards.
 
 
-class Cycles(NamedTuple):
+class CycleTable(NamedTuple):
     """An arm's first `shared` cycles have the same frequencies in every arm. The rest are its own."""
 
     table: Records  # [arm, place], with a spare place at the end.
@@ -171,7 +171,7 @@ def begin(cycle: Records, frequency: float, setting: Setting) -> None:
     cycle.variance, cycle.prior_precision = setting.variance, (setting.span / PHASE_DOUBT) ** 2
 
 
-def strongest_periods(cycles: Cycles, count: int) -> Floats:
+def strongest_periods(cycles: CycleTable, count: int) -> Floats:
     """[arm, rank], in rounds, of the cycles that have been fitted. NaN where an arm has fewer."""
     table = np.asarray(cycles.table)
     power = (table["cosine"] ** 2 + table["sine"] ** 2) * (np.arange(MOST_CYCLES + 1) < cycles.held[:, None])
@@ -179,6 +179,6 @@ def strongest_periods(cycles: Cycles, count: int) -> Floats:
     return np.take_along_axis(periods, np.argsort(-power)[:, :count], axis=1)
 
 
-def new_cycles(n_arms: int, occam: float) -> Cycles:
+def new_cycles(n_arms: int, occam: float) -> CycleTable:
     table = new_records((n_arms, MOST_CYCLES + 1), *FIELDS)
-    return Cycles(table, np.zeros(n_arms, np.int64), np.zeros(1, np.int64), occam)
+    return CycleTable(table, np.zeros(n_arms, np.int64), np.zeros(1, np.int64), occam)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nsbench._common.types import Floats
 from nsbench.policies.auto.bank import PRIOR, RATE, SWING
-from nsbench.policies.foresight.cycles import Cycles
+from nsbench.policies.foresight.cycles import CycleTable
 from nsbench.policies.foresight.history import BINS, History
 
 POOLED_PULLS = 9  # An arm's noise counts this many imagined pulls at the noise of all arms.
@@ -43,7 +43,7 @@ class Drifts(NamedTuple):
         if self.noise[0] == 0:
             self.noise[0] = scatter
 
-    def choose(self, history: History, cycles: Cycles, arm: int, count: int, pooling: bool) -> Drift:
+    def choose(self, history: History, cycles: CycleTable, arm: int, count: int, pooling: bool) -> Drift:
         """For the residuals from the arm's first `count` cycles and its mean.
 
         With `pooling`, the arm leans on what all arms showed in the last fit, and counts in the next.

@@ -1,11 +1,17 @@
 """Each arm's rewards in a fixed number of bins of clock time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nsbench._common.types import Ints
-from nsbench.policies.foresight.records import Records, new_records
+
+Records = Any  # A record array reads the same compiled and plain. NumPy's types lack its fields.
+
+
+def new_records(shape: int | tuple[int, ...], *fields: str) -> Records:
+    return np.zeros(shape, [(field, np.float64) for field in fields]).view(np.recarray)
+
 
 BINS = 1024
 

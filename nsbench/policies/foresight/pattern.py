@@ -7,12 +7,11 @@ import numpy as np
 
 from nsbench._common.types import Floats
 from nsbench.policies.auto.rewards import RewardProfile, rarity
-from nsbench.policies.foresight.cycles import MOST_SHARED, SAME_CYCLE, Cycles, Setting, new_cycles
+from nsbench.policies.foresight.cycles import MOST_SHARED, SAME_CYCLE, CycleTable, Setting, new_cycles
 from nsbench.policies.foresight.drift import Drifts, new_drifts
-from nsbench.policies.foresight.history import BINS, History, new_history
+from nsbench.policies.foresight.filters import CycleFilters, new_cycle_filters
+from nsbench.policies.foresight.history import BINS, History, Records, new_history, new_records
 from nsbench.policies.foresight.periodogram import Periodogram, new_periodogram
-from nsbench.policies.foresight.records import Records, new_records
-from nsbench.policies.foresight.resonators import Resonators, new_resonators
 
 # The first fit waits for a few pulls of each arm. The next comes when the history has grown by a share.
 FIRST_FIT, FIRST_FIT_PULLS, REFIT_SHARE, LEAST_WAIT = 20, 2, 0.1, 5
@@ -23,8 +22,8 @@ HIDING_SWING, TRIAL_ALLOWANCE = 0.1, 2.0
 
 class Pattern(NamedTuple):
     history: History
-    cycles: Cycles
-    resonators: Resonators
+    cycles: CycleTable
+    filters: CycleFilters
     drifts: Drifts
     periodogram: Periodogram
     proposals: Floats  # Per arm, the frequency of a new cycle, or 0.
@@ -44,14 +43,14 @@ class Pattern(NamedTuple):
 
     def refit(self, t: int, centre: float, spread: float, profile: RewardProfile) -> float:
         """One step of the search, before round `t`. Returns the log odds of the cycles against none."""
-        cycles, resonators, fits = self.cycles, self.resonators, self.fits[0]
+        cycles, filters, fits = self.cycles, self.filters, self.fits[0]
         span = float(t - self.history.start[0])
         scale = rarity(centre, profile) ** 2 if profile.clicks else profile.scatter
         setting = Setting(span, t - span / 2, centre, spread, self.prior_size * scale, profile.scatter)
         fits.done, fits.next = fits.done + 1, t + max(REFIT_SHARE * span, LEAST_WAIT)
         for arm in range(len(cycles.held)):
-            resonators.report(arm, cycles)
-        cycles.refine(resonators.middle[0], setting)
+            filters.report(arm, cycles)
+        cycles.refine(filters.middle[0], setting)
         cycles.prune(span)
         self.search(setting)
         return self.replay(setting) - cycles.all_penalties(span)
@@ -64,7 +63,7 @@ class Pattern(NamedTuple):
         drifts.begin(setting.scatter)
         for arm in range(len(proposals)):
             drift = drifts.choose(history, cycles, arm, cycles.held[arm], True)
-            self.resonators.set_drift(arm, drift)
+            self.filters.set_drift(arm, drift)
             proposals[arm] = 0.0
             if history.lengths[arm] >= 3:
                 periodogram.scan(history, arm, drifts.residuals, drift, setting)
@@ -81,21 +80,21 @@ class Pattern(NamedTuple):
 
     def replay(self, setting: Setting) -> float:
         """Filters the history afresh. Returns the log-likelihood that the cycles add to drift alone."""
-        history, cycles, drifts, resonators, gain = (
+        history, cycles, drifts, filters, gain = (
             self.history,
             self.cycles,
             self.drifts,
-            self.resonators,
+            self.filters,
             0.0,
         )
         for arm in range(len(cycles.held)):
-            held, drift = cycles.held[arm], resonators.drift_of(arm)
+            held, drift = cycles.held[arm], filters.drift_of(arm)
             for with_cycles in range(0 if held else 1, 2):
-                resonators.set_drift(
+                filters.set_drift(
                     arm, drift if with_cycles else drifts.choose(history, cycles, arm, 0, False)
                 )
-                resonators.restart(arm, cycles, held * with_cycles, setting)
-                pulls, squares, log_variances = resonators.replay(arm, cycles, history)
+                filters.restart(arm, cycles, held * with_cycles, setting)
+                pulls, squares, log_variances = filters.replay(arm, cycles, history)
                 if held:
                     gain += (1 if with_cycles else -1) * drifts.log_likelihood(pulls, squares, log_variances)
         return gain
@@ -107,7 +106,7 @@ def new_pattern(n_arms: int, drift_models: Floats, occam: float, prior_size: flo
     return Pattern(
         new_history(n_arms),
         new_cycles(n_arms, occam),
-        new_resonators(n_arms),
+        new_cycle_filters(n_arms),
         new_drifts(drift_models),
         new_periodogram(),
         np.zeros(n_arms),

@@ -7,10 +7,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nsbench._common.types import Floats, Ints
-from nsbench.policies.foresight.cycles import Cycles, Setting
+from nsbench.policies.foresight.cycles import CycleTable, Setting
 from nsbench.policies.foresight.drift import Drift, kept_share
-from nsbench.policies.foresight.fourier import Fourier, new_fourier
 from nsbench.policies.foresight.history import BINS, History
+
+
+class Fourier(NamedTuple):
+    """A fast Fourier transform, as compiled code cannot call NumPy's.
+
+    It is Stockham's algorithm, which goes back and forth between two rows and needs no reordering.
+    """
+
+    rows: NDArray[np.complex128]
+    roots: NDArray[np.complex128]  # The first half of the roots of unity, for the longest transform.
+
+    def transform(self, size: int) -> int:
+        """Of the first `size` numbers in row 0, a power of two. Returns the row that holds the result."""
+        rows, source, stride, half = self.rows, 0, 1, size // 2
+        while stride < size:
+            spacing = len(self.roots) // half
+            for start in range(0, half, stride):
+                root = self.roots[start * spacing]
+                for place in range(start, start + stride):
+                    low, high = rows[source, place], rows[source, place + half]
+                    rows[1 - source, start + place] = low + high
+                    rows[1 - source, start + place + stride] = (low - high) * root
+            source, stride = 1 - source, 2 * stride
+        return source
+
+
+def new_fourier(longest: int) -> Fourier:
+    return Fourier(np.zeros((2, longest), complex), np.exp(-2j * np.pi * np.arange(longest // 2) / longest))
+
 
 LONGEST = 2 * BINS  # Twice as many frequencies as the history can resolve, so that no peak falls between.
 BINS_A_CYCLE = 4  # In the fastest cycle that is looked for.
@@ -42,7 +70,7 @@ class Periodogram(NamedTuple):
     kept: Floats
     gains: Floats
 
-    def begin(self, history: History, cycles: Cycles, span: float) -> None:
+    def begin(self, history: History, cycles: CycleTable, span: float) -> None:
         size = 16
         while size * history.width[0] < 2 * span:
             size *= 2
@@ -93,7 +121,7 @@ class Periodogram(NamedTuple):
                 self.information[octave] += precision * (missed.real**2 + missed.imag**2)
                 wave *= wave
 
-    def add_to_pool(self, cycles: Cycles, arm: int) -> None:
+    def add_to_pool(self, cycles: CycleTable, arm: int) -> None:
         """The arm's own cycles count too. Evidence beyond the penalty does not: it needs no sharing."""
         for place in range(cycles.shared[0], cycles.held[arm]):
             cycle = cycles.table[arm, place]

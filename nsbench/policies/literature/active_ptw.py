@@ -7,7 +7,7 @@ import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask, Range, Rng
 from nsbench.policies.literature.coin import Coin, new_coin
-from nsbench.policies.live import is_live, random_live
+from nsbench.policies.live_arms import is_live, random_live
 
 # Odds are kept as a number between 1 / _LARGE and _LARGE, times a power of _LARGE².
 _LARGE = 1e100

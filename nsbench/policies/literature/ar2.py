@@ -7,7 +7,7 @@ import numpy as np
 
 from nsbench._common.types import Ints, Mask, NonNegative, Rng, Share
 from nsbench.policies.literature.beliefs import Beliefs, new_beliefs
-from nsbench.policies.live import is_live, nth_live
+from nsbench.policies.live_arms import is_live, nth_live
 
 _UNMARKED = 1 << 62
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Length, Mask, NonNegative, Rng
-from nsbench.policies.checks import check_parts
+from nsbench.policies.argument_checks import check_parts
 from nsbench.policies.compose import taking_masks
 from nsbench.policies.exponential import Exp3, exp3
 from nsbench.policies.memories import LastRounds, sliding_window

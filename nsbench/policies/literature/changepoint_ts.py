@@ -7,7 +7,7 @@ import numpy as np
 from nsbench._common.types import Count, Floats, Mask, Range, Rate, Rng
 from nsbench.policies.exponential import sample
 from nsbench.policies.literature.coin import Coin, new_coin
-from nsbench.policies.live import is_live
+from nsbench.policies.live_arms import is_live
 
 
 class ChangepointTs(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 
 from nsbench._common.types import Ints, Length, Mask, NonNegative, Positive, Rng
 from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
-from nsbench.policies.checks import check_parts
+from nsbench.policies.argument_checks import check_parts
 from nsbench.policies.compose import taking_masks
-from nsbench.policies.live import is_live
+from nsbench.policies.live_arms import is_live
 from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.protocols import Detector, Rule
 from nsbench.policies.split_tests import Glr, new_hulls

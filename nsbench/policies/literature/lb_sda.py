@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Count, Floats, Ints, Mask, Positive, Rng
-from nsbench.policies.live import is_live
+from nsbench.policies.live_arms import is_live
 from nsbench.policies.memories import LastRounds, Window, sliding_window
 
 _MOST_SUMS = 1 << 24

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from nsbench._common.types import Finite, Mask, NonNegative, Rng, Share
 from nsbench.policies.literature.beliefs import Beliefs, new_beliefs
-from nsbench.policies.live import is_live, nth_live
+from nsbench.policies.live_arms import is_live, nth_live
 
 Auto = Literal["auto"]
 

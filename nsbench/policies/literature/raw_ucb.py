@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask, NonNegative, Range, Rng
-from nsbench.policies.live import is_live, nth_live
+from nsbench.policies.live_arms import is_live, nth_live
 
 
 class RawUcb(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Finite, Ints, Length, Mask, Positive, Rate, Rng, Share
-from nsbench.policies.checks import checks_arguments
+from nsbench.policies.argument_checks import checks_arguments
 from nsbench.policies.compose import highest
-from nsbench.policies.live import is_live, live_in_turn, random_live
+from nsbench.policies.live_arms import is_live, live_in_turn, random_live
 from nsbench.policies.tally import Tally
 
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask, NonNegative, Positive, Rng
-from nsbench.policies.checks import checks_arguments
-from nsbench.policies.live import is_live, nth_live
+from nsbench.policies.argument_checks import checks_arguments
+from nsbench.policies.live_arms import is_live, nth_live
 from nsbench.policies.rules.ucb import Clock
 from nsbench.policies.tally import Tally, unit
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask, Positive, Rng
-from nsbench.policies.checks import checks_arguments
+from nsbench.policies.argument_checks import checks_arguments
 from nsbench.policies.compose import highest
-from nsbench.policies.live import is_live, nth_live
+from nsbench.policies.live_arms import is_live, nth_live
 from nsbench.policies.tally import Tally
 
 

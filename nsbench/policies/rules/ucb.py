@@ -4,7 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from nsbench._common.types import Mask, NonNegative, Rng
-from nsbench.policies.checks import checks_arguments
+from nsbench.policies.argument_checks import checks_arguments
 from nsbench.policies.compose import highest
 from nsbench.policies.tally import Tally
 

@@ -24,7 +24,7 @@ class CyclePredictor(NamedTuple):
     def observe(self, arm: int, reward: float) -> None:
         pattern, t, profile = self.pattern, self.clock[0], self.rewards.take_in(reward)
         if pattern.fits[0].done:
-            pattern.resonators.learn(arm, pattern.cycles, float(t), reward, 1.0)
+            pattern.filters.learn(arm, pattern.cycles, float(t), reward, 1.0)
         if pattern.remember(t, arm, reward, self.evidence[0] > 0) and profile.scatter > 0:
             self.evidence[0] = pattern.refit(t + 1, self.rewards.mean[0], profile.scatter, profile)
 
@@ -32,8 +32,8 @@ class CyclePredictor(NamedTuple):
         pattern = self.pattern
         if not pattern.fits[0].done:
             return FALLBACK_MEAN, FALLBACK_VARIANCE
-        predicted = pattern.resonators.predict(arm, pattern.cycles, float(self.clock[0]))
-        return predicted.centre, predicted.uncertainty + pattern.resonators.arms[arm].noise
+        predicted = pattern.filters.predict(arm, pattern.cycles, float(self.clock[0]))
+        return predicted.centre, predicted.uncertainty + pattern.filters.arms[arm].noise
 
 
 def cycle_predictor(n_arms: int) -> CyclePredictor:

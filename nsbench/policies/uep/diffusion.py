@@ -9,7 +9,7 @@ from nsbench._common.types import Floats, Ints
 from nsbench._compiler.kernels import always_compiled
 from nsbench.policies.uep.predictors import FALLBACK_MEAN, FALLBACK_VARIANCE, MIN_REWARDS
 from nsbench.policies.uep.schedule import LIMIT, STEPS, Batch
-from nsbench.policies.uep.stream import normal_pair, uniform
+from nsbench.policies.uep.splitmix import normal_pair, uniform
 
 HISTORY, REPLAY, CONTEXT_WINDOW = 100, 500, 20  # Appendices B.6.2 and B.2.2.
 CORRECTION_DECAY = 0.95  # Appendix B.3.2.
@@ -18,7 +18,7 @@ PAPER_FEATURES, RECENCY_FEATURES = 6, 2
 BATCH, SAMPLES = 16, 8
 
 
-class Model(Protocol):
+class Denoising(Protocol):
     @property
     def step_cost(self) -> float:
         """Rough nanoseconds to train and sample once."""
@@ -33,7 +33,7 @@ class Model(Protocol):
 class Learner(NamedTuple):
     """Every `train_every` rewards, the pulled arm gets one training step and a new forecast."""
 
-    model: Model
+    model: Denoising
     train_every: int
     replay_age: float
     rewards_seen: Ints
@@ -170,7 +170,9 @@ def _quantile(ordered: Floats, size: int, level: float) -> float:
     return ordered[below] + (position - below) * (ordered[min(below + 1, size - 1)] - ordered[below])
 
 
-def new_diffusion(n_arms: int, features: int, model: Model, train_every: int, replay_age: float) -> Diffusion:
+def new_diffusion(
+    n_arms: int, features: int, model: Denoising, train_every: int, replay_age: float
+) -> Diffusion:
     batch = Batch(np.zeros((BATCH, features + 1)), np.zeros(BATCH, np.int64), np.zeros(BATCH))
     rewards_seen, stream = np.zeros(1, np.int64), np.zeros(1, np.int64)
     noise, samples = np.zeros((STEPS + 1, SAMPLES)), np.zeros(SAMPLES)

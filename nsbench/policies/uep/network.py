@@ -41,7 +41,7 @@ from nsbench.policies.uep.schedule import (
     STEPS,
     Batch,
 )
-from nsbench.policies.uep.stream import normal_pair
+from nsbench.policies.uep.splitmix import normal_pair
 
 _LAYER_NORM_EPSILON = 1e-5
 _NO_ARM = -1

@@ -20,8 +20,8 @@ from nsbench._common.types import (
     Share,
 )
 from nsbench._compiler.argmax import first_highest
-from nsbench.policies.checks import check_parts
-from nsbench.policies.live import is_live
+from nsbench.policies.argument_checks import check_parts
+from nsbench.policies.live_arms import is_live
 from nsbench.policies.memories import check_window_size
 from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.protocols import Predictor
@@ -87,8 +87,8 @@ class Uep(NamedTuple):
 
     A, B and C are running averages of the squares and the product of the estimator's and the predictor's
     errors on the arm's own rewards, and B is mixed with the predictor's own variance. The paper defines
-    C_e1 and C_e2 by constants that it does not give; here they are c·√A and c·√B. docs/explanation/uep.md lists every
-    constant and departure.
+    C_e1 and C_e2 by constants that it does not give; here they are c·√A and c·√B.
+    docs/explanation/uep.md lists every constant and departure.
     """
 
     window: ResizableWindow

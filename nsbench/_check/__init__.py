@@ -1,0 +1,1 @@
+"""nsbench check: compares regrets with a baseline."""

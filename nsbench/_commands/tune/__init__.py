@@ -1,1 +1,0 @@
-"""Picks settings on tuning seeds, and reports them on others beside the defaults."""

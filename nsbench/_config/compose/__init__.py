@@ -1,0 +1,1 @@
+"""From those values and the config files to the variants of each environment and policy."""

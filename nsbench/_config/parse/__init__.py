@@ -1,0 +1,1 @@
+"""From KEY=VALUE words to values, sweeps and options."""

@@ -1,0 +1,71 @@
+"""The columns of a log that could be its time."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from nsbench._common.errors import UsageError
+from nsbench._data.columns import Column
+from nsbench._data.formats.sheets import open_sheet
+from nsbench._data.formats.streams import Readable
+from nsbench._data.logs.column_roles import LogFormat, other_places
+from nsbench._data.logs.total_rows import is_total_label
+from nsbench._data.values.numbers import Numbers, is_number
+from nsbench._data.values.times import Clock
+
+_FIRST_ROWS, _PARTS, _MOST_FAULTS = 1000, 10, 0.3
+_TIME_WORDS = re.compile(
+    r"\bdate|datum|time|stamp|week|month"
+    r"|\b(ts|dt|ds|day|hour|epoch|when|created|updated|period|y+m+d*)\b| (at|on)$"
+)
+_VERSION = re.compile(r"(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")
+
+
+def date_columns(source: Readable, form: LogFormat) -> list[str]:
+    """The columns with no role that have a date in most of the first rows."""
+    if isinstance(source, Path) and source.exists() and not (source.is_file() or source.is_dir()):
+        return []  # A pipe can be read only once.
+    with open_sheet(source, [*form.names.values()], form.header, quiet=True) as sheet:
+        roles = {role: sheet.place(name) for role, name in form.names.items() if sheet.has(name)}
+        others = other_places(sheet, roles)
+        if not others:
+            return []
+        columns = next(sheet.batches([*roles.values(), *others]))
+    columns = [column.where(np.arange(len(column.lines)) < _FIRST_ROWS) for column in columns]
+    # Rows of totals, and rows with no trials, are left out of the log and need no date.
+    counted = np.ones(len(columns[0].lines), dtype=bool)
+    for role, column in zip(roles, columns, strict=False):
+        if role in ("arm", "trials"):
+            counted &= ~column.matches(lambda text: not text.strip("0.-–—") or is_total_label(text))
+    if not counted.any():
+        counted[:] = True
+    return [
+        column.name
+        for column in columns[len(roles) :]
+        if _mostly_holds_dates(column.where(counted & ~column.matches(is_total_label)), form, sheet.delimiter)
+    ]
+
+
+def _mostly_holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
+    """One blank or mistyped date must not hide the time, so parts of the column are judged apart."""
+    if not len(column.lines) or column.blank.mean() > _MOST_FAULTS:
+        return False
+    column = column.where(~column.blank)
+    part = np.arange(len(column.lines)) * _PARTS // len(column.lines)
+    faults = [not _holds_dates(column.where(part == number), form, delimiter) for number in np.unique(part)]
+    return bool(np.mean(faults) <= _MOST_FAULTS)
+
+
+def _holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
+    if not re.search(r"\d", first := column.text(0)):
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
+    if (is_number(first) or _VERSION.fullmatch(first)) and not _TIME_WORDS.search(words):
+        return False
+    clock = Clock(form.date_order)
+    try:
+        clock.read(column, Numbers(delimiter, form.decimal))
+    except UsageError:
+        return False
+    return clock.dated

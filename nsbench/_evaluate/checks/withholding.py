@@ -1,0 +1,58 @@
+"""The signs that a log breaks an assumption, so that no figure from it could be trusted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nsbench._common.types import Ints
+from nsbench._evaluate.checks.confounding import Leads
+from nsbench._evaluate.checks.other_columns import doubts_from
+from nsbench._evaluate.checks.propensities import why_impossible
+from nsbench._evaluate.checks.running_totals import look_cumulative
+from nsbench._evaluate.log.events import numbered
+from nsbench._evaluate.log.history import LITTLE_OVERLAP, LogHistory
+from nsbench._evaluate.log.reading import Reading
+from nsbench._evaluate.ranking.difference_test import difference_of
+
+_MOST_PARTS, _ROWS_IN_A_PART = 12, 100
+
+
+def reason_to_withhold(reading: Reading) -> str:
+    """The first cause, with its fix, or nothing."""
+    return reading.doubt_on_time or next(_reasons(reading), "")
+
+
+def _reasons(reading: Reading) -> Iterator[str]:
+    history, events, form = reading.history, reading.history.events, reading.form
+    if form.cumulative is None and events.are_totals and events.unit is None and look_cumulative(events):
+        yield (
+            "the counts look like running totals, in which each row holds the one before it. "
+            "If they are, give --cumulative; if each row stands alone, --no-cumulative."
+        )
+    if events.propensity is not None and (why := why_impossible(history, events.propensity)):
+        yield (
+            f"the propensities cannot be right: {why}. Correct the --propensity column, "
+            "which must hold each row's chance of its own arm among the arms in this log."
+        )
+    if history.overlap.max() < LITTLE_OVERLAP and not difference_of(history).is_shown:
+        yield (
+            "the arms were hardly ever shown at the same time, so a better arm cannot be told from a better "
+            "day. Show them side by side or, if the visitors were alike throughout, give --time none."
+        )
+    leads = Leads(history)
+    yield from doubts_from(reading.others, history, leads)
+    time_counts = (form.guess_time or form.time) and not history.compares_across_time
+    if time_counts and leads.change_within(_places_in_the_file(history)):
+        yield (
+            "the split and the rewards both change down the file, and that explains much of the arms' "
+            "difference. Give --time a column that follows those changes, for which row numbers will do. "
+            "If the order means nothing, sort the rows by arm."
+        )
+
+
+def _places_in_the_file(history: LogHistory) -> Ints:
+    """For each row, the part of its stratum in which the file has it."""
+    rank = numbered(history.stratum, history.events.row)
+    sizes = np.bincount(history.stratum)
+    first, size = (sizes.cumsum() - sizes)[history.stratum], sizes[history.stratum]
+    return (rank - first) * np.clip(size // _ROWS_IN_A_PART, 1, _MOST_PARTS) // size

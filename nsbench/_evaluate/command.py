@@ -1,0 +1,117 @@
+"""nsbench evaluate: reads a log, and plays policies on worlds that fit it."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nsbench._common.errors import UsageError
+from nsbench._common.files import require_writable
+from nsbench._common.paths import OUTPUTS, user_path
+from nsbench._config.catalog import Catalog
+from nsbench._config.grid import Cell, Grid
+from nsbench._data.logs.reader import LogFormat
+from nsbench._evaluate.checks.withholding import reason_to_withhold
+from nsbench._evaluate.log.reading import Reading, read
+from nsbench._evaluate.model.rates import RateModel
+from nsbench._evaluate.ranking.best_arm import Ranking
+from nsbench._evaluate.simulation.findings import Findings
+from nsbench._evaluate.simulation.plan import check_keys, is_oracle, plan
+from nsbench._evaluate.simulation.replay import replay_all
+from nsbench._runner.execute import execute
+from nsbench._runner.manifest import manifest_of
+from nsbench._store.folder import check_destination, new_folder
+from nsbench._store.leftovers import Leftovers
+from nsbench._store.ownership import (
+    ARMS,
+    EVALUATION,
+    PAGE,
+    REPRODUCTION,
+    RESULT_FILES,
+    TABLES,
+    Ownership,
+    holds_other_results,
+)
+from nsbench._usercode.recipe import digest_of
+
+# These can be checked before any work.
+_USUAL_FILES = (EVALUATION, ARMS, PAGE, *(f"{TABLES}/uplift.{suffix}" for suffix in ("md", "csv", "tex")))
+
+
+class Evaluation(NamedTuple):
+    reading: Reading
+    model: RateModel
+    ranking: Ranking
+    settings: list[Findings]
+    out: Ownership
+    command: str
+
+
+class Withheld(NamedTuple):
+    """No run was played, as no figure from this log could be trusted."""
+
+    reading: Reading
+    reason: str
+    cells: list[Cell]
+    out: Ownership
+    command: str
+
+
+def evaluate(
+    sources: Sequence[Path],
+    form: LogFormat,
+    overrides: dict[str, Any],
+    catalog: Catalog,
+    command: str,
+    ignored: Sequence[str] = (),
+) -> Evaluation | Withheld:
+    check_keys(overrides)
+    reading = read(sources, form, ignored)
+    history, reason = reading.history, reason_to_withhold(reading)
+    if reason:  # The keys are still checked against a model, which must not meet impossible propensities.
+        history = dataclasses.replace(history, events=history.events._replace(propensity=None))
+    model = RateModel(history)
+    options = {key: value for key, value in dataclasses.asdict(reading.form).items() if value is not None}
+    grid, trials_per_round = plan(
+        model, digest_of([list(map(str, sources)), options])[:12], overrides, catalog
+    )
+    if grid.options.out is not None:
+        _check_out(user_path(grid.options.out), grid.options.overwrite, sources)
+    if reason:
+        return Withheld(reading, reason, grid.cells, _folder_without_runs(grid, command), command)
+
+    results, ranking = execute(grid, command), Ranking(model)
+    by_env: dict[str, list[Cell]] = {}
+    for cell in grid.cells:
+        by_env.setdefault(cell.env_label, []).append(cell)
+    settings = [Findings(cells, results.runs, ranking, trials_per_round > 1) for cells in by_env.values()]
+    if history.events.propensity is not None and not history.events.are_totals:
+        for findings in settings:
+            cells = [cell for cell in findings.cells if not is_oracle(cell)]
+            findings.replays = replay_all(history, cells, trials_per_round)
+    return Evaluation(
+        reading, model, ranking, settings, Ownership(results.folder, grid.options.overwrite), command
+    )
+
+
+def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path]) -> None:
+    written = {(folder / name).resolve() for name in (*_USUAL_FILES, *RESULT_FILES)}
+    for source in sources:
+        if source.resolve() in written:
+            raise UsageError(
+                f"out: evaluate would write over {source}, which is the log. Name another folder."
+            )
+    if (folder / REPRODUCTION).exists() and not overwrite:
+        raise holds_other_results(folder)
+    Ownership(folder, overwrite).require(_USUAL_FILES)
+
+
+def _folder_without_runs(grid: Grid, command: str) -> Ownership:
+    if grid.options.out is None:
+        require_writable("out", OUTPUTS)
+        return Ownership(new_folder(OUTPUTS))
+    folder = user_path(grid.options.out)
+    check_destination(folder, manifest_of(grid, command), grid.options.overwrite)
+    out = Leftovers(folder, grid.options.overwrite)
+    out.remove_results()
+    return out

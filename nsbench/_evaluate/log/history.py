@@ -1,0 +1,157 @@
+"""A log's rows in time order, with its traffic, its periods, its strata and its arms' lifetimes."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats, Ints, Mask
+from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, Events, group_sums, numbered, ratio, table
+from nsbench._evaluate.log.lifetimes import lifetimes_of
+from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_of
+
+# Lifetimes are kept to a step, and drift to a period, which is one or more steps.
+_STEPS = 256
+MAX_PERIODS = 64
+_USUAL_PERIODS, _REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 32, 25, 1.5
+_MATRIX_CELLS = 100_000  # The model factorises a periods × periods matrix for each arm.
+_DAYS_FOR_A_DAILY_CYCLE, _DAYS_FOR_A_WEEKLY_CYCLE = 3, 21
+_REWARDS_PER_ARM_FOR_A_CYCLE, _MOST_ARMS_FOR_A_CYCLE = 50, 200
+_MOST_CELLS_FOR_A_CYCLE = 400_000  # Each world has a mean for every arm in every hour.
+_WEIGHTED_STRATUM = 200  # Trials. Weights balance the visitors only over many.
+LITTLE_OVERLAP, _LARGE_ARM = 0.1, 0.1
+_STEADY_LEVEL = 0.005
+
+
+class Timeline(NamedTuple):
+    """What each step holds. `live` and `starved` are [step, arm]."""
+
+    traffic: Ints
+    period: Ints
+    live: Mask
+    starved: Mask
+    start: Floats
+    hour: Ints | None = None  # Of the day or, from Monday, of the week. None if a cycle could not be seen.
+
+
+@dataclass(frozen=True, eq=False)
+class LogHistory:
+    arms: list[str]
+    events: Events
+    step: Ints  # Of each row.
+    stratum: Ints  # Of each row. Arms are compared only within one.
+    timeline: Timeline
+    dated: bool = False
+    compares_across_time: bool = False
+
+    @property
+    def n_periods(self) -> int:
+        return int(self.timeline.period[-1]) + 1
+
+    def by_step(self, values: Floats | Ints) -> Floats:
+        """The sums, [step, arm], of a value for each row."""
+        return table(self.step, self.events.arm, values, (len(self.timeline.traffic), len(self.arms)))
+
+    @functools.cached_property
+    def share(self) -> Floats:
+        """For each row, its arm's share of its stratum."""
+        return shares_of_strata(self.stratum, self.events.arm, self.events.trials)
+
+    @functools.cached_property
+    def overlap(self) -> Floats:
+        """For each arm, the part of its information that is left when it is compared only within strata."""
+        arm, _, trials, *_ = self.events
+        whole = np.bincount(arm, trials)
+        return np.bincount(arm, trials * (1 - self.share)) / (whole * (1 - whole / whole.sum()))
+
+    @property
+    def lone_arms(self) -> list[str]:
+        """The large arms that were hardly ever shown beside the others."""
+        trials = np.bincount(self.events.arm, self.events.trials)
+        is_lone = (self.overlap < LITTLE_OVERLAP) & (trials > _LARGE_ARM * trials.sum())
+        return [self.arms[arm] for arm in np.flatnonzero(is_lone)]
+
+
+def history_of(
+    arms: list[str], events: Events, periods: int | None = None, dated: bool = False
+) -> LogHistory:
+    """`periods` are equal spans of time. Without it, they are chosen to suit the log."""
+    if periods and periods > MAX_PERIODS:
+        raise UsageError(f"evaluate takes at most {MAX_PERIODS} periods. Lower --periods, or leave it out.")
+    time = np.zeros(len(events.arm)) if events.time is None else events.time
+    order = np.argsort(time, kind="stable")
+    events, time = events.take(order), time[order]
+    paid = events.paid.sum()
+    rewards = min(paid, events.trials.sum() - paid) if events.are_clicks else paid
+
+    cycle = _cycle_length(time, len(arms), rewards) if dated else None
+    start, period = _steps_and_periods(time, periods, _periods_for(rewards, len(arms)), cycle is not None)
+    step = np.searchsorted(start, time, side="right") - 1
+    trials, totals = (
+        table(step, events.arm, v, (len(start), len(arms))) for v in (events.trials, events.reward)
+    )
+    hour = None if cycle is None else ((start - MONDAY) // HOUR % cycle).astype(np.int64)
+    timeline = Timeline(
+        trials.sum(axis=1).astype(np.int64), period, *lifetimes_of(trials, totals), start, hour
+    )
+    fewest = None if events.propensity is None else _WEIGHTED_STRATUM
+    stratum = strata_of(time, events.trials, dated, fewest)
+    if dated and events.propensity is None:
+        stratum = cut_where_the_split_changes(stratum, events)
+    history = LogHistory(arms, events, step, stratum, timeline, dated)
+    # A bandit may hand a new arm all the traffic at once. Then only its rivals' past compares with it.
+    if timeline.starved.any() and history.lone_arms and _is_steady(history):
+        timeline = timeline._replace(period=np.zeros_like(period), hour=None)
+        return replace(history, stratum=np.zeros_like(step), timeline=timeline, compares_across_time=True)
+    return history
+
+
+def _cycle_length(time: Floats, n_arms: int, rewards: float) -> int | None:
+    """In hours: a week, or else a day, if the log is fine enough and long enough to show its pattern."""
+    if rewards < _REWARDS_PER_ARM_FOR_A_CYCLE * n_arms or n_arms > _MOST_ARMS_FOR_A_CYCLE:
+        return None
+    days, hours = (np.unique(time // unit) for unit in (DAY, HOUR))
+    if len(hours) * n_arms > _MOST_CELLS_FOR_A_CYCLE:
+        return None
+    if len(days) >= _DAYS_FOR_A_WEEKLY_CYCLE and np.median(np.diff(days)) == 1:
+        return 7 * 24
+    return 24 if len(days) >= _DAYS_FOR_A_DAILY_CYCLE and len(hours) >= 2 * len(days) else None
+
+
+def _periods_for(rewards: float, n_arms: int) -> int:
+    most = rewards / max(_REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD * n_arms)
+    return max(1, int(min(_USUAL_PERIODS, most, (_MATRIX_CELLS / n_arms) ** 0.5)))
+
+
+def _steps_and_periods(time: Floats, spans: int | None, suggested: int, hourly: bool) -> tuple[Floats, Ints]:
+    """Each step's start and period. Each different time is a step, or steps have about as many rows."""
+    start = np.unique(time)
+    if len(start) > _STEPS:
+        start = np.unique(time[np.arange(_STEPS) * len(time) // _STEPS])
+    if spans:
+        edges = np.linspace(time[0], time[-1], spans, endpoint=False)
+    else:
+        edges = start[np.unique(np.arange(len(start)) * suggested // len(start), return_index=True)[1]]
+    start = np.union1d(start, time[np.searchsorted(time, edges)])
+    if hourly:
+        start = np.union1d(start, time[np.unique(time // HOUR, return_index=True)[1]])
+    return start, numbered(np.searchsorted(edges, start, side="right"))
+
+
+def _is_steady(history: LogHistory) -> bool:
+    """Whether each arm keeps its own mean, in long parts of the log and in short ones."""
+    arm, reward, trials, *_ = history.events
+    mean = group_sums(arm, reward) / group_sums(arm, trials)
+    squares = trials * mean * (1 - mean) if history.events.are_clicks else (reward - mean) ** 2
+    variance = trials * group_sums(arm, squares) / group_sums(arm, trials)
+    n_steps = len(history.timeline.traffic)
+    for parts in (6, 32):
+        part = history.step * parts // n_steps
+        excess, expected = np.bincount(part, reward - trials * mean), np.bincount(part, variance)
+        freedom = max((expected > 0).sum() - 1, 1)
+        if chdtrc(freedom, ratio(excess**2, expected).sum()) < _STEADY_LEVEL:
+            return False
+    return True

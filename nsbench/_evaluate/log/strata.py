@@ -1,0 +1,53 @@
+"""Cuts a log into strata: spans of time so short that the arms in one met the same visitors."""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from nsbench._common.types import Floats, Ints
+from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, WEEK, Events, group_sums, numbered, table
+
+# A stratum of n trials spends 1/n of its information on its own base rate.
+FEWEST_TRIALS = 20
+# Splits and base rates both follow the clock, so an hour stands alone even at a high price.
+FEWEST_IN_AN_HOUR = 4
+_CLOCK = (4 * WEEK, WEEK, DAY, 12 * HOUR, 6 * HOUR, 3 * HOUR, HOUR, 1800, 900, 300, 60, 15, 5, 1)
+_HALVINGS = 24
+_SPLIT_CHANGES = 0.001  # A p-value.
+
+
+def strata_of(time: Floats, trials: Ints, dated: bool, fewest: int | None = None) -> Ints:
+    """Each row joins the shortest span around it that holds enough trials. `time` is in rising order."""
+    moments, moment = np.unique(time, return_inverse=True)
+    rows, trials_at = np.bincount(moment), np.bincount(moment, trials)
+    if dated:
+        since, widths = moments - MONDAY, _CLOCK
+    else:
+        since, widths = moments - moments[0], tuple((np.ptp(moments) + 1e-9) / 2.0 ** np.arange(_HALVINGS))
+    stratum = np.zeros(len(moments), np.int64)
+    for level, width in enumerate((*widths, 0), 1):
+        span = np.append(0, np.diff(np.floor(since / width) if width else since) > 0).cumsum()
+        least = fewest or (FEWEST_IN_AN_HOUR if dated and width >= HOUR else FEWEST_TRIALS)
+        stands_alone = group_sums(span, trials_at) >= least
+        if dated and width < HOUR:  # Totals that were written out moments apart belong together.
+            stands_alone &= group_sums(span, rows) > 1
+        if not stands_alone.any():
+            break
+        stratum[stands_alone] = level * len(moments) + span[stands_alone]
+    return numbered(stratum)[moment]
+
+
+def cut_where_the_split_changes(stratum: Ints, events: Events) -> Ints:
+    """Thin traffic needs strata of many hours or days. They must not mix those whose splits differ."""
+    assert events.time is not None
+    for part in map(numbered, (events.time % DAY // HOUR, (events.time - MONDAY) // DAY % 7)):
+        counts = table(part, events.arm, events.trials, (part.max() + 1, events.arm.max() + 1))
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        if freedom and chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < _SPLIT_CHANGES:
+            stratum = numbered(stratum, part)
+    return stratum
+
+
+def shares_of_strata(stratum: Ints, arm: Ints, trials: Floats | Ints) -> Floats:
+    """For each row, its arm's share of its stratum."""
+    return group_sums(numbered(stratum, arm), trials) / group_sums(stratum, trials)

@@ -1,0 +1,1 @@
+"""Whether the arms differ, and which is best."""

@@ -1,0 +1,105 @@
+"""Whether the arms differ at all, by a test that needs no model of their rates.
+
+As in the Mantel–Haenszel test, each arm's rewards are set against what it would have had at its stratum's
+mean. Those excesses are summed over the whole log, over parts of it, by time of day and by weekday, so that
+a difference shows even if it reverses.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc, gammaincc
+
+from nsbench._common.types import Ints
+from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, numbered, ratio
+from nsbench._evaluate.log.history import LogHistory
+from nsbench._evaluate.log.weighting import Sample
+from nsbench._evaluate.ranking.excesses import Excesses, excesses_of, reward_sample
+from nsbench._evaluate.ranking.overdispersion import KNOWN, scatter_of
+
+LEVEL = 0.05
+_PARTS = (3, 8)
+_HOURS_IN_A_PART_OF_THE_DAY = 4
+
+
+class DifferenceTest(NamedTuple):
+    p_value: float
+    scatter: float
+    error: float  # The standard error of a typical arm's lead over the others.
+
+    @property
+    def is_shown(self) -> bool:
+        return self.p_value < LEVEL
+
+
+def difference_of(history: LogHistory) -> DifferenceTest:
+    sample = reward_sample(history)
+    by_step, (skew, kurtosis) = excesses_of(history, sample), _tails(history, sample)
+    scatter = scatter_of(history, sample, by_step)
+    by_step = by_step._replace(
+        variance=by_step.variance * scatter.factor, shared=by_step.shared * scatter.factor
+    )
+    # Only the part of the factor that is above 1 was estimated.
+    freedom = min(KNOWN, scatter.freedom / max(1 - 1 / scatter.factor, 1e-9) ** 2)
+    if history.events.unit is not None:  # A few stores measure their own spread poorly.
+        freedom = min(
+            freedom, max(numbered(history.events.unit, sample.arm).max() + 1 - len(history.arms), 1)
+        )
+    shares, p_values = [], []
+    for share, span in _groupings(history):
+        sums = by_step.summed(span)
+        shares.append(share)
+        p_values.append(2 * min(_all_arms(sums, kurtosis, freedom), _one_arm(sums, skew, freedom)) / share)
+    whole = by_step.whole()
+    compared = whole.information > 0
+    errors = np.sqrt(whole.variance[compared]) / whole.information[compared]
+    error = float(np.median(errors)) if len(errors) else np.inf
+    return DifferenceTest(min(1.0, min(p_values) * sum(shares)), scatter.factor, error)
+
+
+def _groupings(history: LogHistory) -> Iterator[tuple[float, Ints]]:
+    """The ways to group the steps, each with its share of the chance of a false alarm."""
+    traffic, start = history.timeline.traffic, history.timeline.start
+    yield 5, np.zeros(len(traffic), np.int64)
+    spans = [(traffic.cumsum() - traffic / 2) * parts // traffic.sum() for parts in _PARTS]
+    if history.timeline.hour is not None:
+        spans += [start % DAY // (_HOURS_IN_A_PART_OF_THE_DAY * HOUR), (start - MONDAY) // DAY % 7]
+    yield from ((1, span) for span in map(numbered, spans) if span.any())
+
+
+def _tails(history: LogHistory, sample: Sample) -> tuple[float, float]:
+    """One trial's third and fourth moments over its second. Rare rewards make a thin arm's sum skewed."""
+    mean, trials = sample.total.sum() / sample.trials.sum(), history.events.trials
+    weight = sample.trials / trials
+    if history.events.are_totals:
+        ones = history.events.reward
+        moments = [weight**n @ (ones * (1 - mean) ** n + (trials - ones) * (-mean) ** n) for n in (2, 3, 4)]
+    else:
+        moments = [((sample.total - weight * mean) ** n).sum() for n in (2, 3, 4)]
+    usual = moments[0] / trials.sum()
+    return float(ratio(moments[1], moments[0])), max(0.0, float(ratio(moments[2], moments[0]) - 3 * usual))
+
+
+def _all_arms(sums: Excesses, kurtosis: float, freedom: float) -> float:
+    """Pearson's chi-squared, with its mean and variance worked out for thin arms, which count for less."""
+    rest = 1 - ratio(sums.shared, sums.variance)
+    weight = ratio(rest, sums.variance + 2 * kurtosis)
+    mean = (weight * sums.variance).sum()
+    if mean < 1e-9:
+        return 1.0
+    variance = (weight**2 * sums.variance * (2 * ratio(sums.variance, rest) + kurtosis)).sum()
+    return float(fdtrc(2 * mean**2 / variance, freedom, (weight * sums.excess**2).sum() / mean))
+
+
+def _one_arm(sums: Excesses, skew: float, freedom: float) -> float:
+    """The most extreme arm, by a gamma tail with its skewness, and with Bonferroni's correction."""
+    excess, variance, shared, _ = (part[sums.variance > 1e-9 * sums.variance.max()] for part in sums)
+    if not len(excess):
+        return 1.0
+    z = np.abs(excess) / np.sqrt(variance)
+    shape = (
+        4 / np.maximum(np.sign(excess) * skew * (1 - 2 * shared / variance) / np.sqrt(variance), 0.01) ** 2
+    )
+    tail = np.maximum(2 * gammaincc(shape, shape + z * np.sqrt(shape)), fdtrc(1, freedom, z**2))
+    return float(tail.min() * len(tail))

@@ -1,0 +1,1 @@
+"""What each policy would have earned, in worlds that fit the log."""

@@ -1,0 +1,133 @@
+"""What an evaluation found in one setting of the environment, such as one batch size."""
+
+import functools
+import math
+from collections.abc import Iterable
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from nsbench._config.grid import Cell
+from nsbench._engine.seeds import ENVIRONMENT, generator
+from nsbench._evaluate.intervals import MedianInterval, estimate
+from nsbench._evaluate.ranking.best_arm import Ranking
+from nsbench._evaluate.simulation.plan import SHIP, is_ab_test, is_oracle
+from nsbench._evaluate.simulation.recommendation import choose, is_sure
+from nsbench._evaluate.simulation.replay import Replayed
+from nsbench._evaluate.simulation.worlds import Worlds
+
+_ENDS = ("", "_low", "_high")
+COLUMNS = (
+    *("policy", "method", *(f"{name}{end}" for name in ("uplift", "over_ab_test") for end in _ENDS)),
+    *(
+        "env",
+        "rounds",
+        "runs",
+        "told",
+        "mean_uplift",
+        "recommended",
+        *(f"over_best_arm{end}" for end in _ENDS),
+    ),
+)
+
+
+class Findings:
+    """`cells` share an environment, and `runs` has theirs.
+
+    `is_cut_short` says that it played fewer rounds than the log has, without being asked to.
+    """
+
+    def __init__(self, cells: list[Cell], runs: pd.DataFrame, ranking: Ranking, is_cut_short: bool) -> None:
+        self.cells, self.ranking, self.is_cut_short = cells, ranking, is_cut_short
+        self.label, self.env = cells[0].env_label, cast(Worlds, cells[0].env)
+        self.told = {cell.policy_label: cell.told for cell in cells} | {SHIP: "the log's best arm"}
+        self.replays: dict[str, Replayed] = {}
+
+        # Shipping needs no runs, so it is measured in all the worlds.
+        model = self.env.model
+        yardsticks = [self.env.yardsticks(number, ranking.shipped) for number in range(model.n_worlds)]
+        even_reward, even_regret, shipped_regret = np.array(yardsticks).T
+        self.ceiling = estimate(even_regret / even_reward)
+        self._shipped = pd.Series((even_regret - shipped_regret) / even_reward)
+
+        # Pseudo-regrets are free of the noise of single rewards.
+        regrets = runs[runs["env"] == self.label].pivot(
+            index="seed", columns="policy", values="pseudo_regret"
+        )
+        played = [model.pick(generator(seed, ENVIRONMENT)) for seed in regrets.index]
+        regrets[SHIP] = shipped_regret[played]
+        self.uplifts = regrets.rsub(even_regret[played], axis=0).div(even_reward[played], axis=0)
+
+    @property
+    def policies(self) -> list[str]:
+        """Best first, with shipping among them."""
+        return sorted(self.told, key=lambda policy: -self.in_each_world(policy).median())
+
+    @property
+    def ab_test(self) -> str:
+        return self.best_of(cell.policy_label for cell in self.cells if is_ab_test(cell))
+
+    @property
+    def candidates(self) -> list[str]:
+        """The policies that could be deployed: the A/B test, and then the others as they were listed."""
+        others = (cell for cell in self.cells if not is_oracle(cell) and not is_ab_test(cell))
+        return [self.ab_test, *(cell.policy_label for cell in others)]
+
+    @functools.cached_property
+    def choice(self) -> str | None:
+        if not self.env.model.difference.is_shown:
+            return None
+        options = [SHIP] * self.ranking.best_keeps_its_lead + self.candidates
+        return choose(
+            {name: self.uplifts[name] for name in options if is_sure(self.in_each_world(name))}, SHIP
+        )
+
+    def best_of(self, policies: Iterable[str]) -> str:
+        """By the mean, in which a policy pays for its bad luck."""
+        return max(policies, key=lambda policy: self.uplifts[policy].mean())
+
+    def in_each_world(self, policy: str) -> pd.Series:
+        return self._shipped if policy == SHIP else self.uplifts[policy]
+
+    def uplift(self, policy: str) -> MedianInterval:
+        """With more traffic than was played, a policy could gain anything up to the ceiling."""
+        played = estimate(self.in_each_world(policy).to_numpy())
+        could_learn_more = self.is_cut_short and policy != SHIP
+        return played._replace(high=max(played.high, self.ceiling.high)) if could_learn_more else played
+
+    def lead(self, policy: str, other: str) -> MedianInterval:
+        return estimate(((1 + self.uplifts[policy]) / (1 + self.uplifts[other]) - 1).to_numpy())
+
+    def table(self) -> pd.DataFrame:
+        """The rows of evaluation.csv."""
+        rows = [
+            self._row(policy, "simulation", self.env.horizon, len(self.in_each_world(policy)))
+            | _named("uplift", self.uplift(policy))
+            | _named("over_ab_test", self.lead(policy, self.ab_test))
+            | _named("over_best_arm", self.lead(policy, SHIP))
+            | {"mean_uplift": self.in_each_world(policy).mean(), "recommended": policy == self.choice}
+            for policy in self.policies
+        ]
+        rows += [
+            self._row(policy, "replay", replayed.kept, replayed.passes)
+            | _named("uplift", replayed.uplift or [math.nan] * 3)
+            for policy in self.policies
+            if (replayed := self.replays.get(policy))
+        ]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def _row(self, policy: str, method: str, rounds: int, runs: int) -> dict[str, Any]:
+        counts = {"rounds": rounds, "runs": runs, "told": self.told[policy], "recommended": False}
+        return {"policy": policy, "method": method, "env": self.label, **counts}
+
+
+def withheld_table(cells: list[Cell]) -> pd.DataFrame:
+    """The rows of evaluation.csv, with no figures."""
+    same = {"method": "simulation", "rounds": 0, "runs": 0, "recommended": False}
+    rows = [{"policy": cell.policy_label, "env": cell.env_label, "told": cell.told, **same} for cell in cells]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _named(name: str, figures: Iterable[float]) -> dict[str, float]:
+    return {name + end: figure for end, figure in zip(_ENDS, figures, strict=True)}

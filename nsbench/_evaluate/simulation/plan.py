@@ -1,0 +1,98 @@
+"""The grid that an evaluation plays: which policies, on how many rounds, in how many worlds."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+from nsbench._common.errors import UsageError
+from nsbench._common.params import checked
+from nsbench._common.types import Count, Length
+from nsbench._config.build.compatibility import IgnoresAbsentArms
+from nsbench._config.catalog import Catalog
+from nsbench._config.compose.entries import Entry, entries
+from nsbench._config.compose.experiment_file import read_experiment
+from nsbench._config.grid import Cell, Grid, build_grid
+from nsbench._config.parse.overrides import Sweep
+from nsbench._evaluate.model.rates import RateModel
+from nsbench._evaluate.simulation.ab_test import ab_test
+from nsbench._evaluate.simulation.worlds import Worlds
+
+# Each honours absent arms, and costs little more with many arms than with few.
+DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
+FOR_CYCLES = "foresight"
+AB_TEST, SHIP = "ab_test", "ship_best_arm"
+
+MOST_ROUNDS = 3_000_000
+FEWEST_RUNS, MOST_RUNS = 16, 200
+_ROUNDS_IN_ALL, _ARMS_THAT_DOUBLE_THE_COST = 12_000_000, 30
+
+
+class Plan(NamedTuple):
+    grid: Grid
+    trials_per_round: float  # Above 1 if the log is too long to play whole.
+
+
+def check_keys(overrides: dict[str, Any]) -> None:
+    for key in ("env", "~env", "env.target", "env.path", "env.log"):
+        if key in overrides:
+            raise UsageError(f"evaluate takes no {key}=, as the log is the environment. Leave it out.")
+
+
+def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Catalog) -> Plan:
+    """`identity` tells this log, read in this way, from others."""
+    saved, _ = read_experiment(overrides, catalog)
+    keys = saved.keys | overrides
+    defaults = [*DEFAULT_POLICIES] + [FOR_CYCLES] * (model.timeline.hour is not None)
+    horizon = min(model.volume, MOST_ROUNDS)
+    runs = int(_ROUNDS_IN_ALL / horizon / (1 + len(model.arms) / _ARMS_THAT_DOUBLE_THE_COST))
+    if FOR_CYCLES in defaults:  # It costs more than the others together, and more again with a cycle.
+        runs //= 4 if model.has_cycles else 3
+    settings = {"target": _target(Worlds), "horizon": horizon, "log": identity}
+    env = Entry("custom", settings, "log", about={"runs": min(max(runs, FEWEST_RUNS), MOST_RUNS)}, data=model)
+    trials_per_round = 1.0 if "env.horizon" in keys else model.volume / horizon
+    waits = _in_rounds(keys, trials_per_round) if trials_per_round > 1 else {}
+
+    chosen = {key: value for key, value in overrides.items() if key != "~policy"}
+    chosen |= {f"env.{key}": Sweep(list(trials)) for key, trials in waits.items()}
+    chosen |= {"env": env, "policy": _policies(overrides, saved.entries.get("policy") or defaults)}
+    try:
+        grid = build_grid(chosen, catalog)
+    except IgnoresAbsentArms as error:
+        raise UsageError(f"{error} If every arm was always there, add env.lifetimes=always.") from None
+    if len(grid.cells[0].seeds) < 2:
+        raise UsageError("an interval needs many worlds, and each seed is one. Leave runs= and seed= out.")
+    for variant in {id(cell.env_variant): cell.env_variant for cell in grid.cells}.values():
+        variant.swept |= {key: waits[key][value] for key, value in variant.swept.items() if key in waits}
+    if any(cell.policy_label == SHIP for cell in grid.cells):
+        raise UsageError(f"{SHIP} is the name of a row that evaluate adds. Give your policy another label.")
+    # As with a built-in experiment, an upgrade may change what the same command plays.
+    return Plan(dataclasses.replace(grid, is_built_in=True), trials_per_round)
+
+
+def _policies(overrides: dict[str, Any], defaults: Any) -> Sweep:
+    found = [entry for entry in entries("policy", overrides, defaults) if entry.name not in (AB_TEST, SHIP)]
+    if "policy.target" in overrides and not any(entry.name == "custom" for entry in found):
+        raise UsageError("policy.target is for policy=custom. Add that, as in policy=custom,auto.")
+    found.append(Entry("custom", {"target": _target(ab_test)}, AB_TEST))
+    return Sweep(found, getattr(overrides.get("policy"), "is_glob", False))
+
+
+def _in_rounds(keys: dict[str, Any], trials_per_round: float) -> dict[str, dict[int, int]]:
+    """The batches and delays that span the same share of a shortened run, each with the one asked for."""
+    waits = {}
+    for key, kind, least in (("batch", Length, 1), ("delay", Count, 0)):
+        if (given := keys.get(f"env.{key}")) is not None:
+            asked = (checked(f"env.{key}", value, kind) for value in getattr(given, "values", [given]))
+            waits[key] = {max(least, round(trials / trials_per_round)): trials for trials in asked}
+    return waits
+
+
+def is_ab_test(cell: Cell) -> bool:
+    return cell.job.policy.parts["target"].module == ab_test.__module__
+
+
+def is_oracle(cell: Cell) -> bool:
+    return cell.job.policy.asks_for("oracle")
+
+
+def _target(code: Any) -> str:
+    return f"{code.__module__}:{code.__name__}"

@@ -1,0 +1,153 @@
+"""Rejection replay (Li et al. 2011): a policy plays the log's own rows, with no model.
+
+A row on which the policy agrees is kept with probability c/p, where p is its propensity and c the least
+one. Whichever arm is chosen, a row then has the same chance c of being kept. So the policy can choose once
+and wait for a row with that arm, and need not be asked again at every row.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nsbench._common.errors import RunError
+from nsbench._common.student import t_quantile
+from nsbench._common.types import Floats, Ints, Mask, Rng
+from nsbench._compiler.numba_compiler import compile_for
+from nsbench._config.grid import Cell
+from nsbench._engine import wrappers
+from nsbench._engine.run import Checked, InvalidArm, explain
+from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
+from nsbench._engine.simulate import seeded_globals
+from nsbench._evaluate.intervals import MedianInterval
+from nsbench._evaluate.log.history import LogHistory
+from nsbench._usercode.sources import package_digest
+
+FEWEST_KEPT, FEWEST_REWARDS = 200, 20
+_PASSES = 5
+_NONE = -1
+
+
+class Replayed(NamedTuple):
+    uplift: MedianInterval | None  # None if too few rows were kept.
+    kept: int  # In an average pass.
+    passes: int
+
+
+class Candidates(NamedTuple):
+    """The rows that passed the test of c/p, in order."""
+
+    place: Ints  # In the whole log.
+    arm: Ints
+    seen_reward: Floats  # In the units that policies see.
+    step: Ints
+    live: Mask  # [step, arm]
+
+
+def replay(player: Any, rows: Candidates, live: Mask, batch: int, delay: int, kept: Ints, rng: Rng) -> bool:
+    """Notes the row kept for each round, if its arm did not retire first. Returns False at an invalid arm.
+
+    `live` is the player's mask. A reward arrives as in a run, but with time counted in the log's rows.
+    """
+    row = told = 0
+    for t in range(len(kept)):
+        if row == len(rows.arm):
+            break
+        told = _deliver(player, rows, kept, told, t, rows.place[row] // batch * batch - delay)
+        for other in range(len(live)):
+            live[other] = rows.live[rows.step[row], other]
+        arm = player.select(t, rng)
+        if not 0 <= arm < len(live):
+            return False
+        while row < len(rows.arm) and rows.live[rows.step[row], arm] and kept[t] == _NONE:
+            if rows.arm[row] == arm:
+                kept[t] = row
+            row += 1
+    return True
+
+
+def _deliver(player: Any, rows: Candidates, kept: Ints, first: int, now: int, before_place: int) -> int:
+    """Gives the rewards of rounds from `first` whose rows are early enough. Returns the next to give."""
+    for t in range(first, now):
+        row = kept[t]
+        if row != _NONE:
+            if rows.place[row] >= before_place:
+                return t
+            player.update(t, int(rows.arm[row]), rows.seen_reward[row])
+    return now
+
+
+def replay_all(history: LogHistory, cells: list[Cell], rows_per_round: float = 1.0) -> dict[str, Replayed]:
+    """`cells` share an environment. Their batch and delay are in rounds."""
+    events, env = history.events, cells[0].env
+    assert events.propensity is not None
+    least, (low, high) = events.propensity.min(), env.reward_range
+    expected = least * len(events.arm)
+    live = history.timeline.live | (not env.has_absent_arms)
+    passes: dict[str, list[Floats]] = {cell.policy_label: [] for cell in cells}
+    for seed in cells[0].seeds[:_PASSES]:
+        rng = generator(seed, ENVIRONMENT)
+        order = _shuffled_in_ties(history, rng)
+        place = np.flatnonzero(rng.random(len(order)) * events.propensity[order] < least)
+        rows = order[place]
+        seen = (events.reward[rows] - low) / (high - low)
+        candidates = Candidates(place, events.arm[rows], seen, history.step[rows], live)
+        for cell in cells:
+            kept = _play(cell, candidates, math.ceil(expected + 3 * expected**0.5), rows_per_round, seed)
+            passes[cell.policy_label].append(events.reward[rows[kept]])
+    even_split = _even_split(history)
+    return {label: _summarise(rewards, history, *even_split) for label, rewards in passes.items()}
+
+
+def _shuffled_in_ties(history: LogHistory, rng: Rng) -> Ints:
+    """An export may list a day's rows, or all of them, arm by arm."""
+    order, time = rng.permutation(len(history.step)), history.events.time
+    return order if time is None else order[np.argsort(time[order], kind="stable")]
+
+
+def _play(cell: Cell, rows: Candidates, horizon: int, rows_per_round: float, seed: int) -> Ints:
+    job, n_arms = cell.job, cell.env.n_arms
+    batch, delay = max(1, round(job.batch * rows_per_round)), round(job.delay * rows_per_round)
+    if (order := cell.env.arm_order(seed, job.policy.built_in)) is not None:
+        rows = rows._replace(arm=np.argsort(order)[rows.arm], live=rows.live.take(order, axis=1))
+    kept, live = np.full(horizon, _NONE), np.ones((1, n_arms), bool)
+    try:
+        with seeded_globals(job, seed):
+            player = policy = job.policy.builder()(n_arms=n_arms, horizon=horizon)
+            if not cell.compiles:
+                player = Checked(policy, n_arms)
+            if wrappers.honours_absent_arms(policy):
+                player = wrappers.AmongLiveArms(player, live, 0, live[0].copy(), np.full(1, _NONE))
+            args = (player, rows, live[0], batch, delay, kept, generator(seed, POLICY))
+            digest = (
+                job.policy.code_digest + package_digest(wrappers.__name__) if job.policy.built_in else None
+            )
+            if not (compile_for(replay, args, digest, job.policy.built_in) if cell.compiles else replay)(
+                *args
+            ):
+                raise InvalidArm("select returned an arm that is invalid or absent")
+    except (Exception, SystemExit) as error:
+        raise RunError(f"{cell.policy_label} failed in replay, seed {seed}: {explain(error)}") from None
+    return kept[kept != _NONE]
+
+
+def _even_split(history: LogHistory) -> tuple[float, float]:
+    """Its mean reward by self-normalised importance weighting, and the variance of that."""
+    assert history.events.propensity is not None
+    weights = 1 / (history.events.propensity * history.timeline.live.sum(axis=1)[history.step])
+    shares, reward = weights / weights.sum(), history.events.reward
+    mean = shares @ reward
+    return mean, (shares**2 * (reward - mean) ** 2).sum()
+
+
+def _summarise(passes: list[Floats], history: LogHistory, even: float, even_variance: float) -> Replayed:
+    """Passes share rows, so averaging them evens out the policy's luck but not the log's."""
+    kept = round(np.mean([len(rewards) for rewards in passes]))
+    # Judged by the log's rate and not by the policy's, or only its lucky results would be shown.
+    if kept < FEWEST_KEPT or kept * np.mean(history.events.reward != 0) < FEWEST_REWARDS or even <= 0:
+        return Replayed(None, kept, len(passes))
+    means = np.array([rewards.mean() for rewards in passes])
+    spread = max(np.concatenate(passes).var(), history.events.reward.var())
+    ratio, variance = means.mean() / even, spread / kept + means.var(ddof=1) / len(means)
+    margin = t_quantile(kept - 1) * math.sqrt(variance + ratio**2 * even_variance) / even
+    return Replayed(MedianInterval(ratio - 1, ratio - 1 - margin, ratio - 1 + margin), kept, len(passes))

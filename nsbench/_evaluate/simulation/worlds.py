@@ -1,0 +1,84 @@
+"""The environment in which each seed is one world that could have given the log."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from nsbench._common.types import Finite, Floats, Ints, Length, Rng
+from nsbench._data.values.arms import in_order
+from nsbench._engine.seeds import ARM_ORDER, generator
+from nsbench._evaluate.model.rates import RateModel, World
+from nsbench.envs.base import Environment, range_of
+from nsbench.envs.blocks import BERNOULLI, GIVEN, Block, spans
+
+_WIDEST_BLOCK = 128  # With more arms than this, shorter blocks would cost more than they save.
+
+
+class Worlds(Environment):
+    """Plays the log's traffic and lifetimes, scaled to `horizon`.
+
+    `log` only tells the folder of one log's results from that of another's.
+    """
+
+    def __init__(
+        self,
+        data: RateModel,
+        horizon: Length,
+        lifetimes: Literal["seen", "always"] = "seen",
+        reward_range: list[Finite] | None = None,
+        log: str = "",
+        shuffle: bool | Literal["auto"] = "auto",
+    ) -> None:
+        self.model, self._always_live, self._shuffle = data, lifetimes == "always", shuffle
+        traffic, period, live, starved, *_ = data.timeline
+        self._ends = np.rint(traffic.cumsum() / traffic.sum() * horizon).astype(np.int64)
+        self.rounds = np.diff(self._ends, prepend=0)  # Of each step.
+        changes = np.setdiff1d(self._ends[:-1][np.diff(period) > 0], [0, horizon]).tolist()
+        extremes = np.array(data.reward_range)
+        super().__init__(len(data.arms), horizon, changes, range_of(extremes, reward_range), data.arms)
+        self.has_absent_arms = not self._always_live and not (live & ~starved).all()
+        self.varies_by_seed = True
+        places = {name: place for place, name in enumerate(data.arms)}
+        self._by_name = np.array([places[name] for name in in_order(data.arms)])
+
+    def arm_order(self, seed: int, built_in: bool) -> Ints:
+        """Ties go to the first arm, so none may always be first. A user's code may know them by number."""
+        shuffles = built_in if self._shuffle == "auto" else self._shuffle
+        return generator(seed, ARM_ORDER).permutation(self.n_arms) if shuffles else self._by_name
+
+    def world(self, number: int) -> World:
+        world = self.model.world(number)
+        return world._replace(live=world.live | self._always_live)
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        world = self.world(self.model.pick(rng))
+        for start, stop in spans(0, self.horizon, min(self.n_arms, _WIDEST_BLOCK)):
+            steps = np.searchsorted(self._ends, np.arange(start, stop), side="right")
+            draws = rng.random((stop - start, 1))
+            if not self.model.has_clicks:
+                draws = self._rewards(world, steps, draws, rng)
+            rows = steps[:1] if steps[0] == steps[-1] else steps
+            block = Block(start, BERNOULLI if self.model.has_clicks else GIVEN, world.means[rows], draws)
+            yield block._replace(available=world.live[rows]) if self.has_absent_arms else block
+
+    def yardsticks(self, number: int, shipped: Sequence[int]) -> tuple[float, float, float]:
+        """In one world: an even split's expected reward, its regret, and the regret of shipping.
+
+        The first live arm of `shipped` gets all the traffic, and with none the split is even. Regrets are
+        exactly 0 if the arms are the same.
+        """
+        _, _, means, live, _ = self.world(number)
+        best = means.max(axis=1, where=live, initial=-np.inf)
+        gaps = best[:, None] - means
+        even_gap = gaps.mean(axis=1, where=live)
+        shipped_gap = even_gap
+        for arm in reversed(shipped):
+            shipped_gap = np.where(live[:, arm], gaps[:, arm], shipped_gap)
+        return self.rounds @ (best - even_gap), self.rounds @ even_gap, self.rounds @ shipped_gap
+
+    def _rewards(self, world: World, steps: Ints, draws: Floats, rng: Rng) -> Floats:
+        """Every arm's, in each round."""
+        floor, multiples, shares = self.model.shape
+        multiple = rng.choice(multiples, draws.shape, p=shares)
+        return (draws < world.chances[steps]) * (floor + world.amounts[steps] * multiple)

@@ -1,0 +1,1 @@
+"""From stored results to statistics. Nothing here draws or formats."""

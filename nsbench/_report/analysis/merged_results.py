@@ -1,0 +1,189 @@
+"""The results of one or more output folders, as one grid."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nsbench._common.errors import UsageError, describe
+from nsbench._report.analysis.disambiguate import Use, distinct_labels
+from nsbench._report.display_names import DisplayNames
+from nsbench._store.results import MANIFEST, RUNS, Results, read_extra
+from nsbench._store.summary import average_ranks, summarise
+
+# An environment's label and a policy's.
+CellKey = tuple[str, str]
+_RUN = ["env", "policy", "seed"]
+_NEEDED = {
+    "envs": ("name", "settings", "horizon", "arm_names", "change_points"),
+    "cells": ("env", "policy", "name", "settings", "told"),
+    "failures": ("env", "policy", "seed", "message"),
+}
+# For folders that do not say which policies are oracles.
+_TOLD_THE_TRUTH = re.compile(r"\bthe (means|change points)\b")
+
+log = logging.getLogger("nsbench")
+
+
+@dataclass
+class Origin:
+    """A folder, with the report's label for each of its cells and the seeds that are taken from it."""
+
+    results: Results
+    labels: dict[CellKey, CellKey]
+    seeds: dict[CellKey, Any]
+
+
+class MergedResults:
+    """Cells are pooled only where their settings are the same, and then each seed counts once."""
+
+    def __init__(self, folders: Sequence[Path], names: DisplayNames | None = None) -> None:
+        distinct = {Path(folder).resolve(): folder for folder in folders}.values()
+        self.sources = [Origin(_read(folder), {}, {}) for folder in distinct]
+        self.envs: dict[str, dict[str, Any]] = {}
+        self.cells: dict[CellKey, dict[str, Any]] = {}
+        self._label()
+        self.warnings: list[str] = []
+        self.runs = self._pooled_runs()
+        self.name = names or DisplayNames()
+        self.name.require_fit(self.envs, {policy for _, policy in self.cells})
+        summary = summarise(self.runs)
+        oracles = {
+            p for (_, p), c in self.cells.items() if c.get("oracle") or _TOLD_THE_TRUTH.search(c["told"])
+        }
+        competes = ~summary["policy"].isin(oracles)
+        ranks = summary[competes].groupby("env")["mean"].rank(method="min")
+        self.summary = summary.assign(rank=ranks.reindex(summary.index).astype("Int64"))
+        self.average_ranks = average_ranks(self.summary[competes]).astype(float)
+        self.policies = [
+            str(policy) for policy in self.average_ranks.index
+        ]  # Those that compete, best first.
+        self.oracles = list(summary["policy"][~competes].unique())
+        by_rank = self.summary.sort_values(["rank", "mean"], kind="stable")
+        self._by_env = dict(iter(by_rank.groupby("env", sort=False)))
+        kinds = dict.fromkeys(cell["told"] for cell in self.cells.values() if cell["told"])
+        self.marks = {told: "*" * (i + 1) for i, told in enumerate(kinds)}
+        self._told = {policy: cell["told"] for (_, policy), cell in self.cells.items() if cell["told"]}
+
+    def marked(self, policy: str, label: str = "") -> str:
+        """A policy's name, or that of `label`, with stars if it was told something that others were not."""
+        name = self.name(label or policy)
+        return f"{name} {self.marks[self._told[policy]]}" if policy in self._told else name
+
+    def key_to_marks(self, policies: Sequence[str]) -> str:
+        used = {self._told.get(policy) for policy in policies}
+        return "".join(f" {mark} Told {told}." for told, mark in self.marks.items() if told in used)
+
+    def with_oracles(self, env: str) -> pd.DataFrame:
+        """The summary of one environment, least regret first, and then the oracles, which have no rank."""
+        return self._by_env[env]
+
+    def ranked(self, env: str) -> pd.DataFrame:
+        return self._by_env[env].dropna(subset="rank")
+
+    def varies_by_seed(self, env: str) -> bool:
+        """An older folder does not say, but a random family's `instance` is then null."""
+        about = self.envs[env]
+        return bool(about.get("varies_by_seed", about["settings"].get("instance", 0) is None))
+
+    def extra(self, name: str, types: dict[str, Any]) -> pd.DataFrame | None:
+        """One of the folders' optional tables, under the report's labels, with the number of its `source`."""
+        parts = []
+        for i, source in enumerate(self.sources):
+            table = read_extra(source.results, name, types)
+            cells = [source.labels.get(cell) for cell in zip(table["env"], table["policy"], strict=True)]
+            if used := [cell for cell in cells if cell in source.seeds]:
+                envs, policies = zip(*used, strict=True)
+                parts.append(
+                    table[[cell in source.seeds for cell in cells]].assign(
+                        env=envs, policy=policies, source=i
+                    )
+                )
+        return pd.concat(parts, ignore_index=True) if parts else None
+
+    def warn(self, message: str) -> None:
+        """Says it on the console now, and in the report later."""
+        self.warnings.append(message)
+        log.warning("%s", message)
+
+    def _label(self) -> None:
+        manifests = list(enumerate(source.results.manifest for source in self.sources))
+        envs = [(i, label, env) for i, manifest in manifests for label, env in manifest["envs"].items()]
+        identities = _identities([env for *_, env in envs])
+        names = distinct_labels(
+            [Use(label, i, "", same) for (i, label, _), same in zip(envs, identities, strict=True)]
+        )
+        env_labels = {(i, label): name for (i, label, _), name in zip(envs, names, strict=True)}
+        for i, label, env in envs:
+            self.envs.setdefault(env_labels[i, label], env)
+        cells = [(i, cell) for i, manifest in manifests for cell in manifest["cells"]]
+        uses = [
+            Use(cell["policy"], i, env_labels[i, cell["env"]], identity)
+            for (i, cell), identity in zip(cells, _identities([cell for _, cell in cells]), strict=True)
+        ]
+        for (i, cell), use, policy in zip(cells, uses, distinct_labels(uses), strict=True):
+            self.sources[i].labels[cell["env"], cell["policy"]] = (use.env, policy)
+            self.cells.setdefault((use.env, policy), cell)
+
+    def _pooled_runs(self) -> pd.DataFrame:
+        runs = pd.concat([_relabelled(source).assign(source=i) for i, source in enumerate(self.sources)])
+        first = runs.groupby(_RUN, sort=False)["regret"].transform("first")
+        if moved := int((~np.isclose(runs["regret"], first, rtol=1e-9, atol=1e-12)).sum()):
+            self.warn(
+                f"The same settings and seed gave another regret in {moved:,} of the repeated runs, so the "
+                "folders come from different code or machines. The folder named first counts."
+            )
+        runs = runs.drop_duplicates(_RUN, ignore_index=True)
+        seeds = runs["seed"].to_numpy()
+        groups: dict[Any, Any] = runs.groupby(["source", "env", "policy"], sort=False).indices
+        for (i, env, policy), rows in groups.items():
+            self.sources[i].seeds[env, policy] = seeds[rows]
+        return runs
+
+
+def _read(folder: Path) -> Results:
+    results = Results(folder)
+    try:
+        for part, keys in _NEEDED.items():
+            entries = results.manifest[part]
+            for entry in entries.values() if part == "envs" else entries:
+                if missing := [key for key in keys if key not in entry]:
+                    raise KeyError(missing[0])
+    except (KeyError, TypeError, AttributeError) as error:
+        raise UsageError(
+            f"{Path(folder, MANIFEST)} is damaged ({describe(error)}). Repeat the command that made it."
+        ) from None
+    if results.runs.empty:
+        raise UsageError(f"{Path(folder, RUNS)} has no runs. Repeat the command that made it.")
+    return results
+
+
+def _identities(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """What each cell or environment is. A setting that an older folder lacks had its default there."""
+    defaults: dict[tuple[Any, ...], dict[str, Any]] = {}
+    codes = [(entry["name"], entry["settings"].get("target")) for entry in entries]
+    for code, entry in zip(codes, entries, strict=True):
+        unset = {key: entry["settings"][key] for key in entry.get("defaulted", ())}
+        defaults.setdefault(code, {}).update(unset)
+    return [
+        {"config": entry["name"], **entry.get("parts", {}), **defaults[code], **entry["settings"]}
+        for code, entry in zip(codes, entries, strict=True)
+    ]
+
+
+def _relabelled(source: Origin) -> pd.DataFrame:
+    runs = source.results.runs
+    try:
+        labels = [source.labels[cell] for cell in zip(runs["env"], runs["policy"], strict=True)]
+    except KeyError as error:
+        env, policy = error.args[0]
+        raise UsageError(
+            f"{source.results.folder / RUNS} has {policy} on {env}, which its manifest lacks. "
+            "Restore the file; to report on several grids, name each folder."
+        ) from None
+    return pd.DataFrame(labels, columns=["env", "policy"]).join(runs[["seed", "regret"]])

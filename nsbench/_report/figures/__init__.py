@@ -1,0 +1,1 @@
+"""From numbers to Matplotlib figures, and from those to PNG and PDF."""

@@ -1,0 +1,45 @@
+"""What the user asks of the figures."""
+
+from dataclasses import dataclass
+
+from nsbench._common.errors import UsageError
+
+# Figures are laid out in inches for this type size, and scaled for any other.
+FONT_SIZE, WIDTH = 9.0, 9.0
+LOG_AXES = ("auto", "x", "y", "xy", "none")
+_LEAST_ROOM, _NARROW = 2.6, 6.5
+
+
+@dataclass(frozen=True)
+class FigureOptions:
+    width: float | None = None  # Inches. Without it, a figure widens for long labels.
+    font_size: float = FONT_SIZE
+    log: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not 4 <= self.font_size <= 24:
+            raise UsageError("--font-size must be from 4 to 24 points.")
+        if self.width is not None and not (least := round(_LEAST_ROOM * self.scale, 1)) <= self.width <= 30:
+            raise UsageError(
+                f"--width must be from {least:g} to 30 inches at --font-size {self.font_size:g}. "
+                "A column of a paper is about 3.3."
+            )
+
+    @property
+    def scale(self) -> float:
+        return self.font_size / FONT_SIZE
+
+    @property
+    def narrow(self) -> bool:
+        """Whether there is no room for anything beside the axes."""
+        return self.width is not None and self.room() < _NARROW
+
+    def room(self, wanted: float = 0) -> float:
+        """The width to lay a figure out in."""
+        return self.width / self.scale if self.width else max(WIDTH / self.scale, wanted)
+
+    def is_log(self, axis: str, suits: bool = False) -> bool:
+        return suits if self.log == "auto" else axis in self.log
+
+
+DEFAULT_OPTIONS = FigureOptions()

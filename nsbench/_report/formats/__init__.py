@@ -1,0 +1,1 @@
+"""From tables and sections to HTML, LaTeX, Markdown and JSON."""

@@ -1,0 +1,92 @@
+"""A table's values as plain text, the same in every format."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nsbench._report.content import ReportTable
+from nsbench._report.formats.maths import letters
+
+MISSING = "–"
+_NUMERIC = re.compile(rf"{MISSING}$|[<>] |[-+−(\[]*\.?\d[-+−\d.,e%±()\[\] to]*$")
+
+
+class Text(NamedTuple):
+    text: str
+    bold: bool = False
+    underlined: bool = False
+
+
+class Layout(NamedTuple):
+    header: list[str]
+    rows: list[list[Text]]
+    numeric: list[bool]  # Which columns are aligned to the right.
+
+
+def lay_out(table: ReportTable) -> Layout:
+    header = [one_line(str(name)) for name in table.frame.columns]
+    columns = [
+        [
+            Text(text, (row, name) in table.bold, (row, name) in table.underlined)
+            for row, text in enumerate(_texts(column))
+        ]
+        for name, column in table.frame.items()
+    ]
+    numeric = [all(_NUMERIC.match(cell.text) for cell in column if cell.text) for column in columns]
+    return Layout(header, [list(row) for row in zip(*columns, strict=True)], numeric)
+
+
+def decimals(value: float) -> int:
+    """As many as the printed regret table has: one, or enough for two figures of a small number."""
+    return 1 if value == 0 or abs(value) >= 1 else min(6, 1 - math.floor(math.log10(abs(value))))
+
+
+def number(value: float, digits: int) -> str:
+    return MISSING if math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def interval(low: float, high: float, digits: int) -> str:
+    return MISSING if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, 3)
+
+
+def counted(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or f'{noun}s'}"
+
+
+def listed(names: list[str], most: int = 6, last: str = "and") -> str:
+    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def one_line(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(letter if len(letter) > 1 or letter.isprintable() else " " for letter in letters(text))
+
+
+def _texts(column: "pd.Series[Any]") -> list[str]:
+    values = column.tolist()
+    floats = [value for value in values if isinstance(value, float) and math.isfinite(value)]
+    # Enough decimals for three figures, and none that every value would fill with a zero.
+    digits = max((_needed(value) for value in floats), default=0)
+    return [_text(value, digits) for value in values]
+
+
+def _needed(value: float) -> int:
+    most = 0 if value == 0 else min(4, max(1, 2 - math.floor(math.log10(abs(value)))))
+    return len(f"{value:.{most}f}".partition(".")[2].rstrip("0"))
+
+
+def _text(value: Any, digits: int) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.1e}" if 0 < abs(value) < 1e-3 else number(value, digits).replace("inf", "∞")
+    return MISSING if value is None or value is pd.NA else one_line(str(value))

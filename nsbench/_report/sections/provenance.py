@@ -1,0 +1,88 @@
+"""How the results were made: settings, notes, failures and commands."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from nsbench._report.analysis.disambiguate import shown
+from nsbench._report.analysis.merged_results import MergedResults
+from nsbench._report.content import Item, ReportTable, Section
+from nsbench._report.formats.maths import as_typed
+from nsbench._report.formats.table_text import counted, listed
+
+
+def caveats(study: MergedResults) -> list[Item]:
+    """What a reader must know before the figures."""
+    manifests = [source.results.manifest for source in study.sources]
+    notes = dict.fromkeys((m.get("experiment"), m["note"]) for m in manifests if m.get("note"))
+    items: list[Item] = [f"Note{f' on {name}' if name else ''}: {note}" for name, note in notes]
+    items += study.warnings
+    items += [
+        f"Warning on {label}: {text}" for label, env in study.envs.items() for text in env.get("warnings", ())
+    ]
+    seeds: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
+    finished = set(zip(study.runs["env"], study.runs["policy"], study.runs["seed"], strict=True))
+    for source in study.sources:
+        for failure in source.results.manifest["failures"]:
+            cell = source.labels[failure["env"], failure["policy"]]
+            if (*cell, failure["seed"]) not in finished:  # Another folder may have made it good.
+                seeds[*cell, failure["message"]][str(failure["seed"])] = None
+    if seeds:
+        rows = [(env, policy, len(s), listed(list(s)), error) for (env, policy, error), s in seeds.items()]
+        frame = pd.DataFrame(rows, columns=["environment", "policy", "failed", "seeds", "error"])
+        items.append(
+            f"{counted(int(frame['failed'].sum()), 'run')} failed. The results leave them out, "
+            "which can flatter a policy that fails when it does badly."
+        )
+        items.append(ReportTable("failures", "Runs that failed.", frame))
+    return items
+
+
+def settings_section(study: MergedResults) -> Section:
+    return Section("Settings", [*_names(study), _environments(study), _policies(study), _folders(study)])
+
+
+def _names(study: MergedResults) -> list[ReportTable]:
+    frame = pd.DataFrame(study.name.given.items(), columns=["label", "shown as"])
+    caption = "The names in this report. Its CSV files, and the tables below, keep the labels."
+    return [ReportTable("names", caption, frame, data=frame.map(as_typed))] if len(frame) else []
+
+
+def _environments(study: MergedResults) -> ReportTable:
+    rows = [
+        (label, len(env["arm_names"]), env["horizon"], _typed(env["settings"]))
+        for label, env in study.envs.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["environment", "arms", "rounds", "settings"])
+    names = [env["arm_names"] for env in study.envs.values()]
+    if any(arms != [str(arm) for arm in range(len(arms))] for arms in names):
+        frame["arm names"] = [listed(arms, most=20) for arms in names]
+    return ReportTable("environments", "The environments. A data file is named by its hash.", frame)
+
+
+def _policies(study: MergedResults) -> ReportTable:
+    uses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for (env, policy), cell in study.cells.items():
+        uses[policy, _typed(cell["settings"]), cell["told"]].append(env)
+    rows = [
+        (policy, "all" if len(envs) == len(study.envs) else ", ".join(envs), settings, told or None)
+        for (policy, settings, told), envs in sorted(uses.items(), key=lambda use: use[0][0])
+    ]
+    frame = pd.DataFrame(rows, columns=["policy", "environments", "settings", "told"])
+    caption = "Each policy's settings, and what it was told that others were not."
+    return ReportTable("policies", caption, frame)
+
+
+def _folders(study: MergedResults) -> ReportTable:
+    rows = []
+    for source in study.sources:
+        manifest = source.results.manifest
+        versions = ", ".join(f"{name} {version}" for name, version in manifest.get("versions", {}).items())
+        rows.append((source.results.folder.name, manifest.get("created"), manifest.get("command"), versions))
+    frame = pd.DataFrame(rows, columns=["folder", "created", "command", "versions"])
+    return ReportTable("sources", "Where the results come from.", frame)
+
+
+def _typed(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in shown(settings).items()) or "none"

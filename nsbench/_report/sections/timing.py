@@ -1,0 +1,53 @@
+"""The table of CPU time."""
+
+import pandas as pd
+import pyarrow as pa
+
+from nsbench._report.analysis.merged_results import MergedResults
+from nsbench._report.content import Item, ReportTable
+from nsbench._report.formats.table_text import MISSING, listed
+from nsbench._store.results import TIMING
+
+_COLUMNS = dict.fromkeys(("mode", "processor", "first_day", "last_day"), pa.string()) | {"runs": pa.int64()}
+_COLUMNS |= dict.fromkeys(("ns_per_step", "q1", "q3"), pa.float64())
+
+
+def timing_items(study: MergedResults) -> list[Item]:
+    """A row per policy, and one more for each other processor or way of running it."""
+    if (times := study.extra(TIMING, _COLUMNS)) is None:
+        return []
+    times = times[times["source"] == times.groupby(["env", "policy"])["source"].transform("min")].drop(
+        columns="source"
+    )
+    rows: dict[tuple[str, str, str], dict[str, str]] = {}
+    for env, policy, mode, processor, time in times[
+        ["env", "policy", "mode", "processor", "ns_per_step"]
+    ].to_numpy():
+        rows.setdefault((policy, mode, processor), {})[env] = (
+            f"{float(f'{time:.3g}'):,.0f}" if time else MISSING
+        )
+    order = {policy: place for place, policy in enumerate([*study.policies, *study.oracles])}
+    envs, modes, processors = (list(times[column].unique()) for column in ("env", "mode", "processor"))
+    frame = pd.DataFrame(
+        [
+            (study.marked(row[0]), *(rows[row].get(env, MISSING) for env in envs), *row[1:])
+            for row in sorted(rows, key=lambda row: order[row[0]])
+        ],
+        columns=["policy", *map(study.name, envs), "run as", "processor"],
+    )
+    kept = [True] * (1 + len(envs)) + [len(modes) > 1, len(processors) > 1]
+    days = " to ".join(dict.fromkeys([times["first_day"].min(), times["last_day"].max()]))
+    caption = (
+        f"CPU nanoseconds per step{f' ({modes[0]})' if len(modes) == 1 else ''}: the median over runs, "
+        f"without compiling. Measured on {listed(processors)}, {days}; a cached run keeps the time from "
+        "when it was computed."
+    )
+    warning = "These times depend on the machine and its load, so a small difference means nothing."
+    if len(processors) > 1:
+        warning += " They come from different processors, whose rows do not compare."
+    if any("plain" in mode for mode in modes):
+        warning += " Plain Python is far slower than the same algorithm compiled."
+    if any("traced" in mode for mode in modes):
+        warning += " Tracing pauses a run at each stored round, which adds to its time."
+    caption += study.key_to_marks([policy for policy, *_ in rows])
+    return [warning, ReportTable("timing", caption, frame.loc[:, kept], data=times)]

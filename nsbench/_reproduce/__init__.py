@@ -1,0 +1,1 @@
+"""nsbench reproduce: published results recomputed, compared and tested."""

@@ -1,0 +1,1 @@
+"""The FDSW-UCB paper."""

@@ -1,0 +1,1 @@
+"""The UEP paper."""

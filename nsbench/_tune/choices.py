@@ -1,0 +1,115 @@
+"""From the settings that were picked to the grid that reports them, and to configs that users keep."""
+
+import dataclasses
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nsbench._config.catalog import Catalog
+from nsbench._config.compose.entries import Variant
+from nsbench._config.compose.template import MISSING
+from nsbench._config.grid import Grid, build_grid
+from nsbench._report.build import USUAL_FILES
+from nsbench._store.ownership import RESULT_FILES
+from nsbench._store.tuned_files import EXPERIMENT as EXPERIMENT  # The command line names it.
+from nsbench._store.tuned_files import EXPERIMENT_FILE, as_yaml, policy_config, policy_file
+from nsbench._usercode.recipe import jsonable
+
+FIRST_TUNING_SEED = 1000
+
+
+@dataclasses.dataclass
+class Choice:
+    variant: Variant
+    envs: list[str]
+    evidence: str = ""
+
+
+class TunedGrid(NamedTuple):
+    choices: list[Choice]
+    grid: Grid  # Reports the choices beside the defaults.
+    configs: dict[str, bytes]
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """What a `tune` command asks for."""
+
+    grid: Grid
+    catalog: Catalog
+    folder: Path
+    per_env: bool
+    command: str
+
+    @property
+    def first_seed(self) -> int:
+        """Of the tuning seeds, none of which is reported."""
+        return max(FIRST_TUNING_SEED, *(max(cell.seeds) + 1 for cell in self.grid.cells))
+
+    def files(self, tuned: Iterable[Variant]) -> list[str]:
+        """Those that are known before any work."""
+        policies = () if self.per_env else (policy_file(variant.stem) for variant in tuned)
+        return [*RESULT_FILES, *USUAL_FILES, EXPERIMENT_FILE, *policies]
+
+    def outcome(self, choices: list[Choice]) -> TunedGrid:
+        options = self.grid.options
+        note = (
+            f"The policies whose labels end in _tuned were picked on seeds from {self.first_seed}, "
+            "which are not reported."
+        )
+        experiment = _experiment(self.grid, choices, self.per_env)
+        chosen = build_grid({**experiment, **dataclasses.asdict(options)}, self.catalog)
+        seeds = {key: value for key in ("runs", "seed") if (value := getattr(options, key))}
+        saved = {"description": "Tuned settings", "note": note, **seeds, **experiment}
+        chosen = dataclasses.replace(chosen, note=note).with_options(out=str(self.folder))
+        return TunedGrid(choices, chosen, _configs(saved, choices, self.per_env))
+
+
+def has_default(variant: Variant, key: str) -> bool:
+    return variant.template.has_default(key) and variant.template.defaults.get(key) != MISSING
+
+
+def untuned(variant: Variant) -> Variant | None:
+    """At its defaults, but for the parameters that were set to one value. None if it lacks a default."""
+    tuned = {*variant.swept, *variant.space}
+    if not all(has_default(variant, key) for key in tuned):
+        return None
+    fixed = {key: value for key, value in variant.settings.items() if key not in tuned}
+    return dataclasses.replace(variant, settings=fixed, swept={})
+
+
+def _experiment(grid: Grid, choices: list[Choice], per_env: bool) -> dict[str, Any]:
+    """Every policy untuned, and then tuned."""
+    envs = {cell.env_label: cell.env_variant for cell in grid.cells}
+    variants = {cell.policy_variant.stem: cell.policy_variant for cell in grid.cells}.values()
+    played = {(cell.env_label, cell.policy_variant.stem) for cell in grid.cells}
+    turning = {cell.env_label for cell in grid.cells if cell.env.has_absent_arms}
+
+    def where(stem: str) -> dict[str, list[str]]:
+        """A glob may have left the policy out where arms can be absent."""
+        able = [label for label in envs if label not in turning or (label, stem) in played]
+        return {"only": able} if len(able) < len(envs) else {}
+
+    policies = [_entry(v, v.settings | where(v.stem), v.stem) for v in map(untuned, variants) if v]
+    for choice in choices:
+        only = {"only": choice.envs} if per_env else where(choice.variant.stem)
+        policies.append(
+            _entry(choice.variant, choice.variant.settings | only, f"{choice.variant.stem}_tuned")
+        )
+    return {"env": [_entry(env, env.settings, label) for label, env in envs.items()], "policy": policies}
+
+
+def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, Any]:
+    template = variant.template
+    is_own_file = template.name == "custom" or not template.parts["target"].built_in
+    keys = ("target", "parts", "told") if template.name == "custom" else ("target",) * is_own_file
+    code = {key: template.config.get(key) for key in keys if key == "target" or key in template.config}
+    return {template.name: {**code, **settings, "label": label}}
+
+
+def _configs(experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> dict[str, bytes]:
+    files = {EXPERIMENT_FILE: as_yaml(jsonable(experiment))}
+    for variant in [] if per_env else [choice.variant for choice in choices]:
+        entry = jsonable(_entry(variant, variant.settings, ""))
+        files[policy_file(variant.stem)] = policy_config(variant.stem, entry)
+    return files
