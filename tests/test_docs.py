@@ -1,4 +1,4 @@
-"""The guides run as written, and the references are complete."""
+"""The guides run as written, the references are complete, and the links lead somewhere."""
 
 import os
 import re
@@ -10,18 +10,48 @@ import pytest
 
 from nsbench._config.catalog import Catalog
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
+DOCS = ROOT / "docs"
+PAGES = sorted(DOCS.rglob("*.md"))
 # A fenced block, with the file name that the line before it gives, if it gives one.
 BLOCK = re.compile(r"(?:`([\w./-]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+# Each guide with commands to run, and some of what they print.
+GUIDES = {
+    "start/first-run": "sw_ucb_tuned",
+    "how-to/ci": "avg rank",
+    "how-to/evaluate": "Verdict: ship photo",
+    "how-to/hydra": "avg rank",
+    "how-to/own-environment": "avg rank",
+    "how-to/own-log": "avg rank",
+    "how-to/own-policy": "avg rank",
+    "how-to/paper": "avg rank",
+    "how-to/running": "short_window",
+    "how-to/service": "mostly spring",
+}
 
 
-@pytest.mark.parametrize(
-    "guide", ["own-policy", "own-log", "own-environment", "ci", "running", "service", "paper", "evaluate"]
-)
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path if path else page).resolve(), anchor
+
+
+def anchors(page):
+    """Those that GitHub makes of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("guide", GUIDES)
 def test_guide_runs_as_written(guide):
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
-    for name, language, text in BLOCK.findall((ROOT / "docs" / "how-to" / f"{guide}.md").read_text()):
+    for name, language, text in BLOCK.findall((DOCS / f"{guide}.md").read_text()):
         if language == "sh":
             done = subprocess.run(["bash", "-ec", text], env=env, capture_output=True, text=True, timeout=300)
             assert done.returncode == 0, f"{text}\n{done.stderr}"
@@ -29,16 +59,25 @@ def test_guide_runs_as_written(guide):
         elif name:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text)
-    assert {"service": "mostly spring", "evaluate": "Verdict: ship photo"}.get(guide, "avg rank") in printed
+    assert GUIDES[guide] in printed
 
 
 @pytest.mark.parametrize(("group", "page"), [("policy", "policies.md"), ("env", "environments.md")])
 def test_reference_names_everything(group, page):
-    text = (ROOT / "docs" / "reference" / page).read_text()
+    text = (DOCS / "reference" / page).read_text()
     assert [name for name in Catalog().files[group] if f"`{name}`" not in text and name != "custom"] == []
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    broken = [
+        f"{page.relative_to(ROOT)} links to {target.name}#{anchor}".rstrip("#")
+        for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES)
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken, "\n".join(broken)
+
+
+def test_index_lists_every_page():
+    index = DOCS / "README.md"
+    assert set(PAGES) - {index} - {target for target, _ in links(index)} == set()
