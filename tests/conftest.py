@@ -1,8 +1,8 @@
-import io
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from report_fixtures import blank_figures, figures  # noqa: F401
 
 settings.register_profile(
     "quick",
@@ -24,23 +24,6 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
-def figures(monkeypatch):
-    """Collects a report's figures by name instead of saving them, which takes most of its time."""
-    from nsbench._report.figures import style
-    from nsbench._report.formats import page
-
-    found = {}
-
-    def keep(self, picture):
-        with style.house_style(self._look):
-            found[picture.name] = picture.drawing()
-        return {"kind": "text", "text": picture.caption}
-
-    monkeypatch.setattr(page.Writer, "_picture", keep)
-    return found
-
-
 @pytest.fixture(autouse=True)
 def _one_job_needs_no_worker(request, monkeypatch):
     """A worker takes seconds to start. The runner's tests, subprocesses and n_jobs=2 have real ones."""
@@ -51,18 +34,6 @@ def _one_job_needs_no_worker(request, monkeypatch):
         monkeypatch.setattr(
             Local, "_needs_no_worker", lambda self, tasks: self.count == 1 or usual(self, tasks)
         )
-
-
-@pytest.fixture
-def blank_figures(monkeypatch):
-    from PIL import Image
-
-    from nsbench._report.figures.render_pool import Studio
-
-    png = io.BytesIO()
-    Image.new("1", (1, 1)).save(png, "png")
-    blank = {"png": png.getvalue(), "pdf": b"drawn"}
-    monkeypatch.setattr(Studio, "render_all", lambda self, drawings, look: [blank] * len(drawings))
 
 
 @pytest.fixture
