@@ -27,7 +27,7 @@ def section(findings: dict[str, PaperFindings]) -> Section:
     claims = claims_table(findings)
     verdicts = claims[["paper", "statement", "verdict", "runs"]]
     return Section(
-        "PaperFindings",
+        "Findings",
         [
             ReportTable("matches", f"Cells that match. {MATCH_RULE}", _matches(findings)),
             *_remarks(findings),

@@ -63,7 +63,9 @@ def test_all_with_one_run(tmp_path, capsys):
 
     assert claims["verdict"].tolist() == ["undecided"] * 13
     assert "UEP's average rank among the 23" in printed
-    assert "fitted to its tables" in (out / "report.html").read_text("utf-8")
+    page = (out / "report.html").read_text("utf-8")
+    assert "fitted to its tables" in page
+    assert ">Findings<" in page
     assert len(list(out.glob("figures/*.png"))) == 8
     assert [path.name for path in out.glob("tables/*.md") if "nan" in path.read_text("utf-8").lower()] == []
 
