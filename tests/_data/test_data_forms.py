@@ -273,7 +273,7 @@ def test_start_up_imports_nothing_heavy():
     code = """if True:
         import sys, nsbench._cli.data
         assert "numpy" not in sys.modules
-        from nsbench._data.files import READERS, locate
+        from nsbench._data.readers import READERS, locate
         READERS["pools"](locate("bundled:obd_random_all_pools.csv"))
         assert not {"pyarrow", "pandas", "scipy"} & set(sys.modules)
     """

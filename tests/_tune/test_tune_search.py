@@ -77,7 +77,7 @@ def test_each_policy_gets_the_budget_on_tuning_seeds_and_the_pick_runs(cli):
 
 
 def test_a_search_resumes_and_is_the_same_for_any_workers_and_company(cli, monkeypatch):
-    real = search.final_regrets
+    real = search_command.final_regrets
 
     def interrupted(cells, options, purpose):
         if "to 8" in purpose:
