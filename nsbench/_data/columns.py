@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
+from nsbench._common.wording import quoted
 
 BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 
@@ -119,13 +120,3 @@ def joined(parts: Sequence[Column]) -> Column:
 
     cells = pa.chunked_array([part.cells for part in parts], pa.string())
     return replace(parts[0], cells=cells.combine_chunks(), lines=lines)
-
-
-def quoted(text: str) -> str:
-    """Someone else's text, made short and safe to print."""
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")
-
-
-def listed(texts: list[str], most: int = 8) -> str:
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(map(quoted, texts[:most])) + more

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import Column, joined, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Column, joined
 from nsbench._data.datasets import MeanTable
 from nsbench._data.formats.sheets import Sheet, open_sheet
 from nsbench._data.row_labels import doubt_order, labels_table

@@ -6,7 +6,7 @@ import numpy as np
 
 from nsbench._common.csv_text import from_csv_text
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import quoted
+from nsbench._common.wording import quoted
 from nsbench._data.datasets import Pools
 from nsbench._data.formats.sheets import open_sheet
 from nsbench._data.pool_counter import PoolCounter

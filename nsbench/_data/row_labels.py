@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.types import Floats
-from nsbench._data.columns import Column, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
 from nsbench._data.values.numbers import Numbers, is_number
 

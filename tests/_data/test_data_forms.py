@@ -173,7 +173,7 @@ def test_bad_files_are_named(tmp_path, read, content, message):
         (read_means, "t,a\n0,0.1\n1,0.2", "line 1: the header names a single arm"),
         (read_means, "a,a\n0.1,0.2", "line 1: two arms are named 'a'"),
         (read_means, "a,,b\n0.1,0.2,0.3", "line 1: column 2 has no name"),
-        (read_means, "0.1,0.2\n0.3,0.4", "line 1: the header, '0.1', '0.2', is numbers"),
+        (read_means, "0.1,0.2\n0.3,0.4", "line 1: the header, '0.1' and '0.2', is numbers"),
         (read_means, "t,a,b\n2,0.2,0.3\n1,0.2,0.3", "line 3: '1' in column 't' does not rise"),
         (read_means, "day,a,b\nMon,0,1\nTotal,0,1", "line 3: 'Total' .* row of totals"),
     ],
@@ -186,7 +186,7 @@ def test_bad_tables_are_named(tmp_path, road, read, content, message):
 @pytest.mark.parametrize(
     ("read", "content", "warning"),
     [
-        (plain_log, "arm,reward\nRed,1\nred,0", "'Red', 'red' are separate arms"),
+        (plain_log, "arm,reward\nRed,1\nred,0", "'Red' and 'red' are separate arms"),
         (plain_log, 'arm,reward,note\na,1,"\nb,0,"\nc,1,', "lines 2 to 3 one row"),
         (plain_log, "c,1\narm,reward\na,1\nb,0", "skipped 'c,1' above it"),
         (plain_log, "arm,reward\né,1\n".encode() + b"\xe9,0", "looks garbled"),
@@ -194,7 +194,7 @@ def test_bad_tables_are_named(tmp_path, road, read, content, message):
         (read_means, "x,a,b\n1,0,0\n2,0,0\n3,0,0", "arm 'x' counts up"),
         (read_means, "x,a,b\n45304,1,0\n45335,1,0\n45364,1,0", "arm 'x' counts up"),
         (read_means, "t,a,b\n0,0,0\n1,0,0\n50,0,0", "rises unevenly"),
-        (read_means, "3,5\n4,7", "took '3', '5' for the arms' names"),
+        (read_means, "3,5\n4,7", "took '3' and '5' for the arms' names"),
     ],
 )
 def test_doubtful_files_get_a_warning(tmp_path, caplog, read, content, warning):

@@ -64,7 +64,7 @@ def test_one_event_of_a_unit_gives_its_propensity(tmp_path):
 @pytest.mark.parametrize(
     ("options", "content", "message"),
     [
-        (OPTIONS.replace("buy", "pay"), EVENTS, "no event is 'pay'. Column 'kind' has 'visit', 'buy'"),
+        (OPTIONS.replace("buy", "pay"), EVENTS, "no event is 'pay'. Column 'kind' has 'visit' and 'buy'"),
         (OPTIONS, "user,variant,kind\n1,,buy", "no rows are left after skipping 1 with no arm"),
         ("--arm variant --reward kind", EVENTS, "give --event NAME and --unit COL"),
         ("--arm variant --reward kind --event buy", EVENTS, "add --unit COL"),

@@ -114,7 +114,7 @@ def test_wide_logs(data_log, road):
     assert data_log("--wide --no-header --blank zero", ",\n1,0\n")[0] == {"1": (2, 1), "2": (2, 0)}
     labelled = "user_id,sent on,S,T,U\n71,2024-05-01,yes,no,\n,,,,\n9,2024-05-02,yes,yes,yes\n"
     sums, err = data_log("--wide --blank zero", labelled)
-    assert sums == {"S": (2, 2), "T": (2, 1), "U": (2, 1)} and "'user_id', 'sent on' for labels" in err
+    assert sums == {"S": (2, 2), "T": (2, 1), "U": (2, 1)} and "'user_id' and 'sent on' for labels" in err
     assert data_log("--wide", "who,a,b\nAnn,1,0\nBo,1,1")[0] == {"a": (2, 2), "b": (2, 1)}
     data_log("--wide --time when", "a,when,b\n1,5,0\n0,6,1")
     assert rows_of(read_pools(Path("pools.csv"))) == [

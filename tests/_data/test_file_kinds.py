@@ -55,7 +55,7 @@ def test_json_keys_that_come_late(data_log, road):
         ('[\n{"ad": "a"},\n{"ad": "b"}\n]', "one whole object on each line"),
         ('[{"ad": "a", "paid": 1}]', "one whole object on each line"),
         ('[\n  {\n    "ad": "a"\n  }\n]', "one whole object on each line"),
-        ('{"ad": "a", "cost": 1}', "no column 'paid' among 'ad', 'cost'"),
+        ('{"ad": "a", "cost": 1}', "no column 'paid' among 'ad' and 'cost'"),
     ],
 )
 def test_bad_json(data_log, content, message):
@@ -84,7 +84,7 @@ def test_workbooks_with_numbers_for_arms_and_times_of_day(data_log):
     [
         (
             {"May": [HEADER, *ROWS], "June": [HEADER, *ROWS]},
-            "sheets 'May', 'June' each have the columns. Hide",
+            "sheets 'May' and 'June' each have the columns. Hide",
         ),
         ({"notes": [["x"]], "data": [["ad", "cost"], ["a", 1]]}, "sheet 'data', row 1: no column 'paid'"),
         (

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import listed, quoted
+from nsbench._common.wording import quoted, quoted_list
 from nsbench._data.values.money import parse_amount
 from nsbench._data.values.numbers import is_number
 
@@ -67,7 +67,9 @@ def find_column(where: str, names: list[str], name: str, advice: str = "") -> in
         by_key = {name_key(other): other for other in names}
         near = difflib.get_close_matches(name_key(name), by_key, n=1, cutoff=0.7)
         advice = f"Did you mean {quoted(by_key[near[0]])}? {advice}" if near else advice
-        raise UsageError(f"{where}: no column {quoted(name)} among {listed(names, 12)}. {advice}".strip())
+        raise UsageError(
+            f"{where}: no column {quoted(name)} among {quoted_list(names, 12)}. {advice}".strip()
+        )
     return places[0]
 
 

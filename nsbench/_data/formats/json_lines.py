@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import Chunk, listed
+from nsbench._common.wording import quoted_list
+from nsbench._data.columns import Chunk
 from nsbench._data.formats.header import name_key
 
 ROWS = 10_000
@@ -66,9 +67,8 @@ class Records:
             # Where every column is read, as in a wide log, a new key may be an arm.
             if len(names) == len(self.names) and (late := set[str]().union(*records) - known):
                 known |= late
-                _log.warning(
-                    f"{self._source}: {listed(sorted(late))} is not in the first rows, so it is not read."
-                )
+                keys = quoted_list(sorted(late))
+                _log.warning(f"{self._source}: {keys} is not in the first rows, so it is not read.")
             every = functools.partial(_columns, records, self.names)
             yield Chunk(self._source, _columns(records, names), np.array(lines), every)
 

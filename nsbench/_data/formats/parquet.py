@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from nsbench._common.errors import UsageError, describe
-from nsbench._data.columns import Chunk, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Chunk
 from nsbench._data.formats.streams import reading, signature
 from nsbench._data.values.arms import in_order
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TextIO
 
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import Chunk, Column, listed, quoted
+from nsbench._common.wording import quoted, quoted_list
+from nsbench._data.columns import Chunk, Column
 from nsbench._data.formats.delimited import Body
 from nsbench._data.formats.header import HEAD_LINES, find_column, find_header, name_key
 from nsbench._data.formats.json_lines import Records, is_json_lines
@@ -105,7 +106,7 @@ def open_sheet(
 
         files, others = find_parts(source) if source.is_dir() else ([source], [])
         if others and not quiet:
-            _log.warning(f"{name}: skipped {listed(others)}, as only a folder's Parquet files are read.")
+            _log.warning(f"{name}: skipped {quoted_list(others)}, as only a folder's Parquet files are read.")
         parts = Parts(source, files)
         yield Sheet(name, name, _named(parts.names, header), ",", "row", parts.chunks, (), parts.not_text)
     elif isinstance(source, Path) and start == b"PK\x03\x04":

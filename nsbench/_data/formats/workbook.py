@@ -10,7 +10,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import listed
+from nsbench._common.wording import quoted_list
 from nsbench._data.formats.header import HEAD_LINES, name_key
 from nsbench._data.formats.streams import reading
 
@@ -44,7 +44,7 @@ def _chosen(path: Path, sheets: list[Any], keys: set[str]) -> Any:
     ]
     best = [sheet for sheet, count in zip(sheets, found, strict=True) if count == max(found)]
     if best[1:] and max(found) in (0, len(keys)):
-        names = listed([sheet.name for sheet in best])
+        names = quoted_list([sheet.name for sheet in best])
         problem = (
             f"sheets {names} each have the columns"
             if max(found)

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from nsbench._common.errors import UsageError
 from nsbench._common.files import atomic, require_writable
 from nsbench._common.types import Floats, Ints
-from nsbench._data.columns import quoted
+from nsbench._common.wording import quoted
 from nsbench._data.datasets import Pools
 from nsbench._data.formats.streams import Readable, open_text, reading
 from nsbench._data.importing.archives import is_archive, member

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nsbench._common.wording import quoted
 from nsbench._data.arm_differences import arms_look_alike, firsts_and_rows
-from nsbench._data.columns import quoted
 from nsbench._data.datasets import Pools
 
 _FEW_ROWS = 30

@@ -10,7 +10,8 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
-from nsbench._data.columns import Column, listed, quoted
+from nsbench._common.wording import quoted, quoted_list
+from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
 from nsbench._data.formats.sheets import Sheet
 from nsbench._data.logs.total_rows import TOTAL_LABEL, TotalRows
@@ -69,7 +70,7 @@ def long_batches(sheet: Sheet, form: LogFormat, advice: str, others: bool) -> It
         _log.warning(f"{sheet.source} is read as a log. If it is a pools file already, give it to env.path.")
     elif not (form.trials or form.event) and (unused := _like_trials(sheet, places)):
         _log.warning(
-            f"{sheet.source}: each row counts as one pull, and {listed(unused)} is not used. "
+            f"{sheet.source}: each row counts as one pull, and {quoted_list(unused)} is not used. "
             f"If the rows are totals, give --trials {quoted(unused[0])}."
         )
     if others:
@@ -135,7 +136,7 @@ def _is_ordinal(labels: Column) -> bool:
 def _wide_arms(sheet: Sheet, columns: list[Column], taken: list[int], header: bool) -> dict[int, str]:
     labels = [p for p, column in enumerate(columns) if p not in taken and labels_log(column, p, columns)]
     if labels:
-        names = listed([sheet.names[place] for place in labels])
+        names = quoted_list([sheet.names[place] for place in labels])
         _log.warning(f"{sheet.source}: took {names} for labels of rows. If one is an arm, rename it.")
     arms = {place: name for place, name in enumerate(sheet.names) if place not in (*labels, *taken)}
     for name in filter(is_total, arms.values()):

@@ -7,7 +7,8 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
-from nsbench._data.columns import BLANKS, Column, listed, quoted
+from nsbench._common.wording import quoted, quoted_list
+from nsbench._data.columns import BLANKS, Column
 
 NO_ARM = -1
 _MOST_KINDS = 1000
@@ -42,7 +43,7 @@ class EventTrials:
         if not self._occurs:
             raise UsageError(
                 f"{self._source}: no event is {quoted(self._success)}. Column {quoted(self._column)} has "
-                f"{listed([*self._kinds], 12) or 'only blanks'}. Name one of its kinds in --event."
+                f"{quoted_list([*self._kinds], 12) or 'only blanks'}. Name one of its kinds in --event."
             )
         order = np.lexsort([events["unit"]] if time is None else [time, events["unit"]])
         unit = events["unit"][order]

@@ -13,7 +13,8 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
-from nsbench._data.columns import Column, listed, quoted
+from nsbench._common.wording import quoted, quoted_list
+from nsbench._data.columns import Column
 from nsbench._data.datasets import Pools
 from nsbench._data.formats.streams import Readable
 from nsbench._data.logs.column_roles import LogFormat as LogFormat
@@ -112,10 +113,10 @@ class Log:
         if self._kept is not None:
             self.others = {name: column.where(self._kept) for name, column in self.others.items()}
         if lost := sorted(self._values.arms_left_out - {*self.arms, ""}):
-            _log.warning(f"{self._name}: no rows are left of {listed(lost)}, so there is no such arm.")
+            _log.warning(f"{self._name}: no rows are left of {quoted_list(lost)}, so there is no such arm.")
         if totals := [*filter(is_total, self.arms)]:
             _log.warning(
-                f"{self._name}: {listed(totals)} counts as an arm. If its rows are sums, delete them."
+                f"{self._name}: {quoted_list(totals)} counts as an arm. If its rows are sums, delete them."
             )
 
     def _by_period(self, batches: Iterator[dict[str, Floats]]) -> Iterator[Rows]:

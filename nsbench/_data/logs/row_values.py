@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from nsbench._common.types import Floats
-from nsbench._data.columns import Column, joined, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Column, joined
 from nsbench._data.formats.sheets import open_sheet
 from nsbench._data.formats.streams import Readable
 from nsbench._data.logs.column_roles import OTHER, LogFormat, long_batches, wide_batches

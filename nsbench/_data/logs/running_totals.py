@@ -8,7 +8,7 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
-from nsbench._data.columns import quoted
+from nsbench._common.wording import quoted
 
 _log = logging.getLogger("nsbench")
 

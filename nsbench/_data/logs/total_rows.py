@@ -12,7 +12,8 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Mask
-from nsbench._data.columns import Column, joined, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Column, joined
 
 TOTAL_LABEL = (
     r"(.* |sub-?)?totals?:?|totals?( ?:| [-–—(]| for | all| général| general| geral).*"

@@ -11,7 +11,8 @@ import numpy as np
 from nsbench._common.csv_text import from_csv_text
 from nsbench._common.errors import UsageError
 from nsbench._common.types import MAX_ARMS, Ints
-from nsbench._data.columns import Column, listed, quoted
+from nsbench._common.wording import quoted, quoted_list
+from nsbench._data.columns import Column
 from nsbench._data.values.numbers import is_number
 
 TOTALS_PROBLEM = "looks like a row of totals. Delete the row."
@@ -40,9 +41,9 @@ def column_arms(where: str, names: list[str], no_header: str, other_labels: str)
     repeated = [name for name, times in Counter(arms).items() if times > 1]
     if arms[1:] and all(map(is_number, arms[1:])) and no_header:
         if repeated or not all(name.isdigit() for name in arms[1:]) or re.fullmatch(r"\d*[.,]\d+", arms[0]):
-            raise UsageError(f"{where}: the header, {listed(arms, 4)}, is numbers. {no_header}")
+            raise UsageError(f"{where}: the header, {quoted_list(arms, 4)}, is numbers. {no_header}")
         if is_number(arms[0]) and arms != [str(arm) for arm in range(len(arms))]:
-            _log.warning(f"{where}: took {listed(arms, 4)} for the arms' names. {no_header}")
+            _log.warning(f"{where}: took {quoted_list(arms, 4)} for the arms' names. {no_header}")
     if repeated:
         raise UsageError(f"{where}: two arms are named {quoted(repeated[0])}. Rename one.")
     if len(arms) < 2:
@@ -119,9 +120,13 @@ class ArmCodes:
             key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
             groups.setdefault(re.sub(r"\.0*$", "", key), []).append(name)
         if alike := [name for group in groups.values() if len(group) > 1 for name in group]:
-            _log.warning(f"{self._source}: {listed(alike)} are separate arms. To join any, spell them alike.")
+            _log.warning(
+                f"{self._source}: {quoted_list(alike)} are separate arms. To join any, spell them alike."
+            )
         if garbled := list(filter(_GARBLED.search, names)):
-            _log.warning(f"{self._source}: {listed(garbled)} looks garbled. Save the whole file as UTF-8.")
+            _log.warning(
+                f"{self._source}: {quoted_list(garbled)} looks garbled. Save the whole file as UTF-8."
+            )
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from nsbench._data.columns import Column, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Column
 
 # A list, since any three letters would make money of SKU123.
 _CODES = (

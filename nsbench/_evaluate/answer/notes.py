@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsbench._data.columns import listed
+from nsbench._common.wording import quoted_list
 from nsbench._evaluate.command import Evaluation
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.simulation.replay import FEWEST_KEPT, FEWEST_REWARDS
@@ -25,7 +25,7 @@ def _on_the_log(evaluation: Evaluation) -> Iterator[str]:
         yield "without --time, every arm is taken to be live and unchanging throughout."
     if len(starved) and evaluation.settings[0].env.has_absent_arms:
         yield (
-            f"a bandit seems to have starved {listed([history.arms[arm] for arm in starved], 4)}. "
+            f"a bandit seems to have starved {quoted_list([history.arms[arm] for arm in starved], 4)}. "
             "A starved arm is live in most worlds, as the log cannot show whether it was withdrawn."
         )
     if history.compares_across_time:
@@ -34,7 +34,8 @@ def _on_the_log(evaluation: Evaluation) -> Iterator[str]:
             "across time. If the visitors changed just as the traffic moved, that misleads."
         )
     elif history.lone_arms:
-        yield f"the log says little of {listed(history.lone_arms, 4)}, as other arms were seldom shown then."
+        lone = quoted_list(history.lone_arms, 4)
+        yield f"the log says little of {lone}, as other arms were seldom shown then."
     if scatter >= _MUCH_SCATTER:
         yield (
             f"the arms' leads scatter {scatter:.1f} times as much as independent trials would make them, "

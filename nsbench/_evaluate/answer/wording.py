@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from nsbench._data.columns import quoted
+from nsbench._common.wording import listed, quoted
 from nsbench._data.values.numbers import is_number
 from nsbench._evaluate.answer.notes import notes_on
 from nsbench._evaluate.command import Evaluation, Withheld
@@ -231,7 +231,7 @@ def _with_interval(estimate: MedianInterval) -> str:
 def _either(names: list[str]) -> str:
     if len(names) > _NAMES_SHOWN:
         names = [*names[: _NAMES_SHOWN - 1], f"{len(names) - _NAMES_SHOWN + 1} others"]
-    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return listed(names, last="or")
 
 
 def _aligned(frame: pd.DataFrame) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints
-from nsbench._data.columns import Column, quoted
+from nsbench._common.wording import quoted
+from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
 from nsbench._data.logs.column_roles import is_trials_name
 from nsbench._data.row_labels import is_label_name

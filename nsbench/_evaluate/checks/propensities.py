@@ -3,7 +3,7 @@
 import numpy as np
 
 from nsbench._common.types import Floats
-from nsbench._data.columns import quoted
+from nsbench._common.wording import quoted
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.log.lifetimes import inner_steps
 

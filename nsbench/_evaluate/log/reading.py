@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._data.columns import Column, listed, quoted
+from nsbench._common.wording import counted, quoted, quoted_list
+from nsbench._data.columns import Column
 from nsbench._data.formats.header import find_column
 from nsbench._data.logs.date_columns import date_columns
 from nsbench._data.logs.reader import Log, LogFormat
@@ -46,7 +47,7 @@ def read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str] = ()) 
     if candidates[1:]:
         name = finest_of({k: v for k, v in untimed().others.items() if k in candidates}, form.date_order)
     if name is None:
-        return untimed()._replace(doubt_on_time=_WHICH_TIME.format(listed(candidates)))
+        return untimed()._replace(doubt_on_time=_WHICH_TIME.format(quoted_list(candidates)))
     try:
         reading = _read(sources, dataclasses.replace(form, time=name), ignored)
     except UsageError as error:
@@ -97,7 +98,9 @@ def _without_stray_times(events: Events, dated: bool, notes: list[str]) -> Event
     if np.ptp(events.arm[~stray]) == 0:
         return events
     when = show_time(events.time[stray][0], dated)
-    notes.append(f"left out {_rows(stray)} whose time is far from the rest of the log, such as {when}.")
+    notes.append(
+        f"left out {counted(stray.sum(), 'row')} whose time is far from the rest of the log, such as {when}."
+    )
     return events.take(~stray)
 
 
@@ -119,14 +122,10 @@ def _without_wild_rewards(events: Events, notes: list[str]) -> Events:
     if (wild := reward != events.reward).any():
         row = np.abs(reward - events.reward).argmax()
         notes.append(
-            f"cut down the reward in {_rows(wild)}, as it is far beyond all the others: "
+            f"cut down the reward in {counted(wild.sum(), 'row')}, as it is far beyond all the others: "
             f"{events.reward[row]:,.6g} counts as {reward[row]:z,.6g}."
         )
     return events._replace(reward=reward)
-
-
-def _rows(which: np.ndarray) -> str:
-    return f"{which.sum():,} row{'s' * int(which.sum() > 1)}"
 
 
 def _require_an_uplift(events: Events) -> None:

@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from nsbench._common.student import t_margin
 from nsbench._common.types import Floats
+from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
-from nsbench._report.formats.table_text import MISSING, counted, listed, number
+from nsbench._report.formats.table_text import MISSING, number
 from nsbench._store.results import DETECTION
 
 _MEASURES = ("alarms", "false_alarms", "changes", "detected", "delay")

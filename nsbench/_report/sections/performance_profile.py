@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nsbench._common.types import Floats
+from nsbench._common.wording import listed
 from nsbench._report.analysis.comparisons import complete_part
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, Picture
 from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS, Styles, line_panels, marking
 from nsbench._report.figures.style import PLAIN_TICKS, look, tick_logs
-from nsbench._report.formats.table_text import listed
 
 
 def ratios_to_best(means: pd.DataFrame) -> pd.DataFrame:

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.disambiguate import shown
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable, Section
 from nsbench._report.formats.maths import as_typed
-from nsbench._report.formats.table_text import counted, listed
 
 
 def caveats(study: MergedResults) -> list[Item]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nsbench._common.student import ALPHA
+from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.comparisons import pairwise, rank_test
 from nsbench._report.analysis.curves import read_curves, read_traces
 from nsbench._report.analysis.merged_results import MergedResults
@@ -15,7 +16,7 @@ from nsbench._report.figures import rank_figures, time_figures
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS
 from nsbench._report.figures.style import policy_styles
-from nsbench._report.formats.table_text import counted, decimals, listed, number, p_value
+from nsbench._report.formats.table_text import decimals, number, p_value
 from nsbench._report.sections import detection, provenance, regret, sweeps, timing
 from nsbench._report.sections.performance_profile import performance_profile
 

@@ -3,9 +3,10 @@
 import pandas as pd
 import pyarrow as pa
 
+from nsbench._common.wording import listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
-from nsbench._report.formats.table_text import MISSING, listed
+from nsbench._report.formats.table_text import MISSING
 from nsbench._store.results import TIMING
 
 _COLUMNS = dict.fromkeys(("mode", "processor", "first_day", "last_day"), pa.string()) | {"runs": pa.int64()}
