@@ -151,8 +151,21 @@ def test_bad_rows_are_named(tmp_path, road, read, body, message):
         (POOLS.encode("utf-16")[:-1], "truncated or damaged"),
         (b"PK\x03\x04\x14\x00", "save the sheet as CSV"),
         (b"\x01\x00\x02\x00", "is not text"),
+        (POOLS.encode("utf-16-le"), "is not text"),
+        (POOLS.encode("utf-32"), "is not text"),
+        (POOLS.replace("é", "、").encode("shift-jis"), "is not text"),
     ],
-    ids=["empty", "gzip", "parquet", "utf-16", "workbook", "binary"],
+    ids=[
+        "empty",
+        "gzip",
+        "parquet",
+        "utf-16",
+        "workbook",
+        "binary",
+        "unmarked utf-16",
+        "utf-32",
+        "shift-jis",
+    ],
 )
 def test_bad_files_are_named(tmp_path, read, content, message):
     with pytest.raises(UsageError, match=f"data.csv.*{message}"):

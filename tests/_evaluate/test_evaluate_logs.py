@@ -87,7 +87,7 @@ def test_the_one_column_of_dates_is_the_time():
     coarser = log.assign(saved="2025-06-01", month=log["time"].dt.strftime("%Y-%m"))
     assert reading_of(coarser[coarser.columns[::-1]]).form.time == "time"
     unrelated = log.assign(joined=log["time"].sample(frac=1, random_state=0).to_numpy())
-    assert "several columns hold dates ('time', 'joined')" in outcome(unrelated)
+    assert "several columns hold dates ('time' and 'joined')" in outcome(unrelated)
     assert outcome(unrelated, ["joined"]) == "same"
     for fault in ("", "soon"):
         times = log["time"].astype(str).mask(log.index == 3, fault)

@@ -1,5 +1,6 @@
 """From a file, plain, gzipped or inside a zip, to its text."""
 
+import codecs
 import contextlib
 import gzip
 import io
@@ -9,20 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO, cast
 
-from charset_normalizer import from_bytes
-
 from nsbench._common.errors import UsageError
 
 Readable = Path | zipfile.Path
 
 BLOCK = 1 << 20  # bytes
-# Samples of no length: judged by their looks, short tables of names and figures get the wrong encoding.
-_FIRST_THAT_FITS: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
-    "steps": 1,
-    "chunk_size": 0,
-    "preemptive_behaviour": False,
-}
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip or a packed workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook. Save it as .xlsx with no password, or as CSV",
@@ -67,26 +60,33 @@ def open_text(source: Readable) -> Iterator[TextIO]:
         for magic, what in _OTHER_FORMATS.items():
             if start.startswith(magic):
                 raise UsageError(f"{source} is {what}.")
-        yield io.TextIOWrapper(cast(Any, _AsUtf8(source, raw)), "utf-8")
+        try:
+            if start.startswith(_UTF_16_MARKS) and not start.startswith(codecs.BOM_UTF32_LE):
+                yield io.TextIOWrapper(raw, "utf-16")
+            else:
+                yield io.TextIOWrapper(cast(Any, _AsUtf8(raw)), "utf-8-sig")
+        except UnicodeError:
+            problem = "is not text in UTF-8, UTF-16 or Windows-1252, or is truncated or damaged"
+            raise UsageError(f"{source} {problem}. Save it as UTF-8 CSV.") from None
 
 
 class _AsUtf8(io.BufferedIOBase):
-    """A block at a time, since a large file's first accent may come anywhere."""
+    """Passes UTF-8 on, and recodes Windows-1252. Each block is judged, as the first accent may come late."""
 
-    def __init__(self, source: Readable, raw: Any) -> None:
-        self._source, self._raw, self._mark = source, raw, b""
+    def __init__(self, raw: Any) -> None:
+        self._raw = raw
 
     def readable(self) -> bool:
         return True
 
     def read1(self, size: int = -1) -> bytes:
         block = bytearray(self._raw.read(BLOCK))
-        # No character is cut in two after a pair of ASCII bytes.
-        while not block[-2:].isascii() and (more := self._raw.read(2)):
+        while not block[-1:].isascii() and (more := self._raw.read(1)):  # So no character is cut in two.
             block += more
-        match = from_bytes(self._mark + block, **_FIRST_THAT_FITS).best()
-        if match is None or "\0" in str(match)[:4]:
-            problem = "is not text in UTF-8, UTF-16 or Windows-1252, or is truncated or damaged"
-            raise UsageError(f"{self._source} {problem}. Save it as UTF-8 CSV.")
-        self._mark = bytes(match.raw[:2]) if match.encoding == "utf_16" else b""
-        return str(match).encode()
+        if b"\0" in block[:4]:  # Binary data, UTF-32, or UTF-16 with no mark.
+            raise UnicodeError
+        try:
+            block.decode("utf-8")
+        except UnicodeDecodeError:
+            return block.decode("cp1252").encode()
+        return bytes(block)
