@@ -12,8 +12,9 @@ from nsbench._report.build import TITLE, render_report
 from nsbench._report.display_names import DisplayNames
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.formats import saved_sections
-from nsbench._store.ownership import REGRET_REPORT, REPRODUCTION, SECTIONS, Ownership
-from nsbench._store.results import MANIFEST
+from nsbench._store.file_names import MANIFEST, REGRET_REPORT, REPRODUCTION, SECTIONS
+from nsbench._store.ownership import Ownership
+from nsbench._store.record import FolderRecord
 
 # By the first word of a drawing's name, the module whose import marks it.
 _MODULES = {
@@ -35,7 +36,7 @@ def report(
     only_regret: bool = False,
 ) -> Path:
     first = folders[0]
-    wants_own = len(folders) == 1 and not only_regret and Ownership(first).has_own_report
+    wants_own = len(folders) == 1 and not only_regret and FolderRecord(first).has_own_report
     rebuilds = wants_own and (first / SECTIONS).exists()
     if wants_own and not rebuilds:
         problem = f"{first} has no {SECTIONS}, so its own report is kept as it is. {_remedy(first)}"
@@ -60,7 +61,7 @@ def _destination(first: Path, out: Path | None, rebuilds: bool) -> Path:
     """No report takes the place of a command's own."""
     folder = out or first
     is_first = folder.resolve() == first.resolve()
-    if (rebuilds and is_first) or not Ownership(folder).has_own_report:
+    if (rebuilds and is_first) or not FolderRecord(folder).has_own_report:
         return folder
     if out:
         raise UsageError(f"--out: {out} holds the report of the command that wrote it. Name another folder.")

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from nsbench._check.compare import Verdict, compare
     from nsbench._check.runs_file import read_runs_file
-    from nsbench._store.results import RUNS
+    from nsbench._store.file_names import RUNS
 
     ours, baseline = (
         read_runs_file(path / RUNS if path.is_dir() else path) for path in (args.folder, args.against)

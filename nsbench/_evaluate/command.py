@@ -10,7 +10,7 @@ from nsbench._common.files import require_writable
 from nsbench._common.paths import OUTPUTS, user_path
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import Cell, Grid
-from nsbench._data.logs.reader import LogFormat
+from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.checks.withholding import reason_to_withhold
 from nsbench._evaluate.log.reading import Reading, read
 from nsbench._evaluate.model.rates import RateModel
@@ -20,18 +20,10 @@ from nsbench._evaluate.simulation.plan import check_keys, is_oracle, plan
 from nsbench._evaluate.simulation.replay import replay_all
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
+from nsbench._store.file_names import ARMS, EVALUATION, PAGE, REPRODUCTION, RESULT_FILES, TABLES
 from nsbench._store.folder import check_destination, new_folder
 from nsbench._store.leftovers import Leftovers
-from nsbench._store.ownership import (
-    ARMS,
-    EVALUATION,
-    PAGE,
-    REPRODUCTION,
-    RESULT_FILES,
-    TABLES,
-    Ownership,
-    holds_other_results,
-)
+from nsbench._store.ownership import Ownership, holds_other_results
 from nsbench._usercode.recipe import digest_of
 
 # These can be checked before any work.

@@ -16,7 +16,9 @@ from nsbench._report.figures.render_pool import Studio
 from nsbench._report.formats import saved_sections
 from nsbench._report.formats.page import Writer
 from nsbench._report.sections.standard import Analysis
-from nsbench._store.ownership import FIGURES, PAGE, SECTIONS, TABLES, Ownership
+from nsbench._store.file_names import FIGURES, PAGE, SECTIONS, TABLES
+from nsbench._store.ownership import Ownership
+from nsbench._store.reports import files_beside_page, replace_report
 from nsbench._store.results import csv_of
 
 # Which files a report has depends on its results. These can be checked before there are any.
@@ -75,7 +77,7 @@ def render_report(
                 writer.write_file(f"{TABLES}/pairs.csv", csv_of(pd.concat(pairs)))
             own = analysis.sections()
         writer.write_page(
-            title, itertools.chain(sections, own), () if SECTIONS in files else out.beside_page()
+            title, itertools.chain(sections, own), () if SECTIONS in files else files_beside_page(out)
         )
-    out.replace_report(writer.written, folders, writer.fingerprints)
+    replace_report(out, writer.written, folders, writer.fingerprints)
     return out.folder / PAGE

@@ -19,9 +19,11 @@ from nsbench._reproduce.piecewise import PIECEWISE
 from nsbench._reproduce.uep.findings import UEP
 from nsbench._runner.execute import execute_all
 from nsbench._store.checksums import checksums
+from nsbench._store.file_names import CLAIMS, COMPARISON, REPRODUCTION, RESULT_FILES
 from nsbench._store.folder import new_folder
-from nsbench._store.ownership import CLAIMS, COMPARISON, REPRODUCTION, RESULT_FILES, Ownership
+from nsbench._store.record import FolderRecord
 from nsbench._store.results import csv_of
+from nsbench._store.seals import is_folder_sealed, seal_folder
 
 PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE, "literature": LITERATURE}
 
@@ -46,7 +48,7 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
     inputs = fingerprint(
         [command, [checksums(done.results.folder, RESULT_FILES) for done in finished.values()]]
     )
-    if Ownership(out).is_sealed(inputs):
+    if is_folder_sealed(FolderRecord(out), inputs):
         log.info("the results have not changed, so the report stands")
         return destination.recorded_findings(out), out
 
@@ -68,5 +70,5 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
         sections=[overview.section(findings), *(s for found in findings.values() for s in found.sections)],
         files=tables,
     )
-    top.seal(inputs)
+    seal_folder(top.record, inputs)
     return printed, out

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nsbench._config.grid import Grid
 from nsbench._report.build import USUAL_FILES
-from nsbench._store.ownership import CLAIMS, COMPARISON, PAGE, REPRODUCTION, Ownership, holds_other_results
-from nsbench._store.results import MANIFEST, RUNS
+from nsbench._store.file_names import CLAIMS, COMPARISON, MANIFEST, PAGE, REPRODUCTION, RUNS
+from nsbench._store.ownership import Ownership, holds_other_results
 from nsbench._usercode.recipe import digest_of
 
 

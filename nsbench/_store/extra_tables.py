@@ -1,6 +1,7 @@
 """The tables of an output folder that go beyond regret: CPU time, and the detection of changes."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,10 @@ import pandas as pd
 from nsbench._common.types import Floats
 from nsbench._engine.detection import Score
 from nsbench._engine.job import Arrays
-from nsbench._store.results import DETECTION, TIMING
+from nsbench._store.file_names import DETECTION, TIMING
 
 
-class Extras:
+class ExtraTables:
     """Gathers them from batches of runs."""
 
     def __init__(self) -> None:
@@ -26,34 +27,32 @@ class Extras:
             self._days[env, policy, mode, processor].add(day)
         if "detection" in arrays:
             labels = {"env": env, "policy": policy, "seed": arrays["seed"]}
-            self._scores.append(
-                pd.DataFrame(labels | dict(zip(Score._fields, arrays["detection"].T, strict=True)))
-            )
+            scores = dict(zip(Score._fields, arrays["detection"].T, strict=True))
+            self._scores.append(pd.DataFrame(labels | scores))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """By file name, those that have rows."""
         tables = {}
         if self._times:
-            columns = [
-                "env",
-                "policy",
-                "mode",
-                "processor",
-                "first_day",
-                "last_day",
-                "runs",
-                "ns_per_step",
-                "q1",
-                "q3",
-            ]
-            rows = []
-            for group, parts in self._times.items():
-                times, days = np.concatenate(parts), self._days[group]
-                rows.append(
-                    (*group, min(days), max(days), len(times), *np.percentile(times, [50, 25, 75]).round(1))
-                )
-            tables[TIMING] = pd.DataFrame(rows, columns=columns)
+            tables[TIMING] = pd.DataFrame(map(self._timing_row, self._times))
         if self._scores:
             counts = dict.fromkeys(("alarms", "false_alarms", "changes", "detected"), "Int64")
             tables[DETECTION] = pd.concat(self._scores).astype({**counts, "drifts": bool})
         return tables
+
+    def _timing_row(self, group: tuple[str, ...]) -> dict[str, Any]:
+        env, policy, mode, processor = group
+        times, days = np.concatenate(self._times[group]), self._days[group]
+        q1, median, q3 = np.percentile(times, [25, 50, 75]).round(1)
+        return {
+            "env": env,
+            "policy": policy,
+            "mode": mode,
+            "processor": processor,
+            "first_day": min(days),
+            "last_day": max(days),
+            "runs": len(times),
+            "ns_per_step": median,
+            "q1": q1,
+            "q3": q3,
+        }

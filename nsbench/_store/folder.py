@@ -20,17 +20,22 @@ from nsbench._common.files import atomic, finished_name, write_text
 from nsbench._common.types import Ints
 from nsbench._engine.job import Arrays
 from nsbench._store.checksums import checksums
-from nsbench._store.extra_tables import Extras
-from nsbench._store.leftovers import Leftovers
-from nsbench._store.ownership import (
+from nsbench._store.extra_tables import ExtraTables
+from nsbench._store.file_names import (
+    CURVES,
+    EXTRAS,
+    MANIFEST,
     REPRODUCTION,
     RESULT_FILES,
+    RUNS,
     SECTIONS,
-    Ownership,
-    holds_other_results,
-    retire_reports,
+    SUMMARY,
+    TRACES,
 )
-from nsbench._store.results import CURVES, EXTRAS, MANIFEST, RUNS, SUMMARY, TRACES, csv_of, read_manifest
+from nsbench._store.leftovers import Leftovers
+from nsbench._store.ownership import Ownership, holds_other_results
+from nsbench._store.reports import retire_reports
+from nsbench._store.results import csv_of, read_manifest
 from nsbench._store.summary import summarise, with_swept
 
 # An environment's label, a policy's, the stored rounds, and some of their runs.
@@ -58,16 +63,14 @@ def check_destination(folder: Path, manifest: dict[str, Any], overwrite: bool) -
     if overwrite:
         return False
     if not (folder / MANIFEST).exists():
-        if (folder / SECTIONS).exists() and (
-            folder / REPRODUCTION
-        ).exists():  # Its results are in subfolders.
+        # A reproduction's results are in subfolders.
+        if (folder / SECTIONS).exists() and (folder / REPRODUCTION).exists():
             raise holds_other_results(folder)
         return False
     present = read_manifest(folder)
-    upgraded = (
-        present.get("versions") != manifest["versions"] and present.get("command") == manifest["command"]
-    )
-    if present["request"] != manifest["request"] and not (upgraded and manifest["follows_version"]):
+    is_same_command = present.get("command") == manifest["command"]
+    is_upgrade = is_same_command and present.get("versions") != manifest["versions"]
+    if present["request"] != manifest["request"] and not (is_upgrade and manifest["follows_version"]):
         raise holds_other_results(folder)
     return present.get("sources") != manifest["sources"]
 
@@ -102,15 +105,16 @@ def write_folder(
     if _is_current(folder, manifest):
         return
     with contextlib.ExitStack() as renames:
-        curves, traces = _Parquet(folder / CURVES, renames), _Parquet(folder / TRACES, renames)
-        runs, extras = [], Extras()
+        curves = _ParquetStream(folder / CURVES, renames)
+        traces = _ParquetStream(folder / TRACES, renames)
+        runs, extras = [], ExtraTables()
         with contextlib.closing(curves), contextlib.closing(traces):
-            for batch in batches:
-                runs.append(_runs(*batch))
-                curves.add(_curves(*batch))
-                extras.add(batch[0], batch[1], int(batch[2][-1]), batch[3])
-                if "trace_mean" in batch[3]:
-                    traces.add(_traces(*batch, trace_keys))
+            for env, policy, rounds, arrays in batches:
+                runs.append(_runs(env, policy, rounds, arrays))
+                curves.add(_curves(env, policy, rounds, arrays))
+                extras.add(env, policy, int(rounds[-1]), arrays)
+                if "trace_mean" in arrays:
+                    traces.add(_traces(env, policy, rounds, arrays, trace_keys))
         table = pd.concat(runs, ignore_index=True)
         texts = {RUNS: csv_of(table), SUMMARY: csv_of(with_swept(summarise(table), manifest))}
         owned = list(filter(Ownership(folder).is_own, EXTRAS))
@@ -123,21 +127,17 @@ def write_folder(
         if not _holds_the_same(folder, manifest, texts[RUNS]):
             retire_reports(folder)
             Leftovers(folder).retire_tuning(manifest)
-        write_text(
-            folder / MANIFEST,
-            json.dumps({**manifest, "extras": [*owned, *wanted], "complete": False}, indent=1),
-        )
+        _write_manifest(folder, manifest, extras=[*owned, *wanted], complete=False)
         for name in set(owned) - set(wanted):
             (folder / name).unlink(missing_ok=True)
         if traces.writer is None:
             (folder / TRACES).unlink(missing_ok=True)
-    final = {
-        **manifest,
-        "extras": list(wanted),
-        "checksums": checksums(folder, [*_TABLES, *wanted]),
-        "complete": True,
-    }
-    write_text(folder / MANIFEST, json.dumps(final, indent=1))
+    written = checksums(folder, [*_TABLES, *wanted])
+    _write_manifest(folder, manifest, extras=list(wanted), checksums=written, complete=True)
+
+
+def _write_manifest(folder: Path, manifest: dict[str, Any], **state: Any) -> None:
+    write_text(folder / MANIFEST, json.dumps(manifest | state, indent=1))
 
 
 def _is_free(folder: Path, name: str, owned: list[str]) -> bool:
@@ -163,7 +163,7 @@ def _holds_the_same(folder: Path, manifest: dict[str, Any], runs: str) -> bool:
     return False
 
 
-class _Parquet:
+class _ParquetStream:
     """Gathers small tables into row groups, so that memory stays flat and small cells stay cheap."""
 
     def __init__(self, path: Path, renames: contextlib.ExitStack) -> None:

@@ -14,15 +14,12 @@ import pyarrow.parquet as pq
 
 from nsbench._common.csv_text import csv_text, from_csv_text
 from nsbench._common.errors import UsageError, describe
-from nsbench._common.files import write_text
+from nsbench._store.file_names import CURVES, MANIFEST, RUNS, SUMMARY, TRACES
 from nsbench._store.lucky_defaults import lucky_defaults
+from nsbench._store.old_folders import upgrade_manifest
 from nsbench._store.summary import summarise, text_table, with_swept
 
 FORMAT = 1
-MANIFEST, RUNS, SUMMARY = "manifest.json", "runs.csv", "summary.csv"
-CURVES, TRACES = "curves.parquet", "traces.parquet"
-# A folder has those of these that its manifest lists under "extras".
-TIMING, DETECTION = EXTRAS = "timing.csv", "detection.csv"
 RUN_COLUMNS = ("env", "policy", "seed", "regret")
 
 
@@ -102,6 +99,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise UsageError(f"cannot read {folder / MANIFEST}: {describe(error)}") from None
     if version > FORMAT:
         raise UsageError(f"{folder} has format {version}, and this nsbench reads up to {FORMAT}. Upgrade it.")
+    upgrade_manifest(manifest)
     return manifest
 
 
@@ -118,8 +116,8 @@ def read_runs(path: Path) -> pd.DataFrame:
     if missing := [column for column in RUN_COLUMNS if column not in runs]:
         raise UsageError(f"{path} has no column '{missing[0]}'. Name a runs.csv that 'nsbench run' wrote.")
     for column in ("seed", "regret"):
-        for row in runs.index[~np.isfinite(runs[column])][:1]:
-            raise UsageError(f"{path}, line {row + 2}: {column} is not a number. Restore the file.")
+        if len(bad_rows := runs.index[~np.isfinite(runs[column])]):
+            raise UsageError(f"{path}, line {bad_rows[0] + 2}: {column} is not a number. Restore the file.")
     return _unguarded(runs)
 
 
@@ -137,10 +135,10 @@ def read_extra(results: Results, name: str, types: dict[str, Any]) -> pd.DataFra
 
 
 def _unguarded(table: pd.DataFrame) -> pd.DataFrame:
+    """The labels as they were before `csv_of` guarded them."""
     for column in ("env", "policy"):
-        if guarded := {
-            label: text for label in table[column].unique() if (text := from_csv_text(label)) != label
-        }:
+        texts = {label: from_csv_text(label) for label in table[column].unique()}
+        if guarded := {label: text for label, text in texts.items() if text != label}:
             table = table.assign(**{column: table[column].replace(guarded)})
     return table
 
@@ -166,7 +164,3 @@ def csv_of(table: pd.DataFrame) -> str:
         values = safe[column].astype(object)
         safe[column] = values.map({v: csv_text(v) if isinstance(v, str) else v for v in values.unique()})
     return safe.to_csv(index=False, lineterminator="\n")
-
-
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    write_text(path, csv_of(table))

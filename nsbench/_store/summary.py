@@ -42,9 +42,13 @@ def average_ranks(summary: pd.DataFrame) -> "pd.Series[float]":
     return summary.groupby("policy", sort=False, observed=True)["rank"].mean().sort_values(kind="stable")
 
 
+def regret_decimals(regret: float) -> int:
+    """One, or enough for two figures: small regrets, as on a few clicks, would all round to the same."""
+    return 1 if regret == 0 or abs(regret) >= 1 else min(6, 1 - math.floor(math.log10(abs(regret))))
+
+
 def mean_and_std(mean: float, std: float) -> str:
-    # Small regrets, as on a few clicks, would all round to the same figure.
-    digits = 1 if mean == 0 or abs(mean) >= 1 else min(6, 1 - math.floor(math.log10(abs(mean))))
+    digits = regret_decimals(mean)
     return f"{mean:.{digits}f}" if math.isnan(std) else f"{mean:.{digits}f} ± {std:.{digits}f}"
 
 

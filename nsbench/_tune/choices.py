@@ -10,7 +10,7 @@ from nsbench._config.compose.entries import Variant
 from nsbench._config.compose.template import MISSING
 from nsbench._config.grid import Grid, build_grid
 from nsbench._report.build import USUAL_FILES
-from nsbench._store.ownership import RESULT_FILES
+from nsbench._store.file_names import RESULT_FILES
 from nsbench._store.tuned_files import EXPERIMENT as EXPERIMENT  # The command line names it.
 from nsbench._store.tuned_files import EXPERIMENT_FILE, as_yaml, policy_config, policy_file
 from nsbench._usercode.recipe import jsonable

@@ -19,10 +19,11 @@ from nsbench._report.content import Picture, ReportTable, Section, drawing
 from nsbench._report.figures.style import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
+from nsbench._store.file_names import MANIFEST, REPRODUCTION
 from nsbench._store.folder import check_destination
 from nsbench._store.leftovers import Leftovers
-from nsbench._store.ownership import REPRODUCTION, Ownership, holds_other_results
-from nsbench._store.results import MANIFEST, Results
+from nsbench._store.ownership import Ownership, holds_other_results
+from nsbench._store.results import Results
 from nsbench._store.tuned_files import TRIALS
 from nsbench._tune.choices import Choice, Request, TunedGrid
 

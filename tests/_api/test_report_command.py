@@ -12,8 +12,8 @@ from nsbench._report.build import write_report
 from nsbench._report.content import DRAWINGS, Picture, ReportTable, Section, drawing
 from nsbench._report.figures.style import new_figure
 from nsbench._report.formats.maths import CLOSE, OPEN
+from nsbench._store.file_names import ARMS, EVALUATION, RECORD, SECTIONS
 from nsbench._store.leftovers import Leftovers
-from nsbench._store.ownership import ARMS, EVALUATION, RECORD, SECTIONS
 
 KEYS = "env=static env.horizon=20 runs=2 compiled=false n_jobs=1 curve_points=2"
 RUN, SWEEP = f"run {KEYS} policy=ucb1", f"tune {KEYS} policy=sw_ucb policy.window=3,9 out=t"

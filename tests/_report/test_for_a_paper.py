@@ -106,7 +106,7 @@ def test_lines_differ_without_colour():
     )
 
 
-@pytest.mark.parametrize("mark", [{"told": "the change points"}, {"told": "a secret", "oracle": True}])
+@pytest.mark.parametrize("mark", [{"told": "a secret", "parts": {"memory": "restarted_by_oracle"}}, {"told": "a secret", "oracle": True}])
 def test_oracles_have_no_rank_bold_or_test(mark, figures):
     regrets = {(e, p): [r, r + 1] for e in "ef" for p, r in {"o": 1, "x": 3, "y": 5}.items()} | {
         ("g", "o"): [1, 2]

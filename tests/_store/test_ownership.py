@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nsbench._store.ownership import RECORD
+from nsbench._store.file_names import RECORD
 
 RUN = "run env=static env.horizon=20 policy=ucb1 runs=2 compiled=false n_jobs=1 curve_points=2"
 TUNE = "tune env=static env.horizon=20 policy=sw_ucb runs=2 compiled=false n_jobs=1 out=t"

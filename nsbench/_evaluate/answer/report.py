@@ -18,8 +18,8 @@ from nsbench._evaluate.simulation.findings import Findings, withheld_table
 from nsbench._evaluate.simulation.plan import SHIP
 from nsbench._report.build import write_report
 from nsbench._report.content import Item, Picture, ReportTable, Section
-from nsbench._store.ownership import ARMS, EVALUATION
-from nsbench._store.results import CURVES, csv_of
+from nsbench._store.file_names import ARMS, CURVES, EVALUATION
+from nsbench._store.results import csv_of
 
 _TITLE = "What should run on this traffic?"
 _WORLDS_IN_A_BAND, _PARTS_OF_A_RUN, _POLICIES_DRAWN, _ARMS_IN_A_CYCLE = 200, 40, 9, 6

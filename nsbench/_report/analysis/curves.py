@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from nsbench._common.errors import UsageError, describe
 from nsbench._common.student import t_margin
 from nsbench._report.analysis.merged_results import CellKey, MergedResults, Origin
-from nsbench._store.results import CURVES, TRACES
+from nsbench._store.file_names import CURVES, TRACES
 
 Columns = dict[str, NDArray[Any]]
 _ROWS_PER_BATCH = 500_000

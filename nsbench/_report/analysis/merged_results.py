@@ -1,7 +1,6 @@
 """The results of one or more output folders, as one grid."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,8 @@ import pandas as pd
 from nsbench._common.errors import UsageError, describe
 from nsbench._report.analysis.disambiguate import Use, distinct_labels
 from nsbench._report.display_names import DisplayNames
-from nsbench._store.results import MANIFEST, RUNS, Results, read_extra
+from nsbench._store.file_names import MANIFEST, RUNS
+from nsbench._store.results import Results, read_extra
 from nsbench._store.summary import average_ranks, summarise
 
 # An environment's label and a policy's.
@@ -24,8 +24,6 @@ _NEEDED = {
     "cells": ("env", "policy", "name", "settings", "told"),
     "failures": ("env", "policy", "seed", "message"),
 }
-# For folders that do not say which policies are oracles.
-_TOLD_THE_TRUTH = re.compile(r"\bthe (means|change points)\b")
 
 log = logging.getLogger("nsbench")
 
@@ -53,9 +51,7 @@ class MergedResults:
         self.name = names or DisplayNames()
         self.name.require_fit(self.envs, {policy for _, policy in self.cells})
         summary = summarise(self.runs)
-        oracles = {
-            p for (_, p), c in self.cells.items() if c.get("oracle") or _TOLD_THE_TRUTH.search(c["told"])
-        }
+        oracles = {policy for (_, policy), cell in self.cells.items() if cell["oracle"]}
         competes = ~summary["policy"].isin(oracles)
         ranks = summary[competes].groupby("env")["mean"].rank(method="min")
         self.summary = summary.assign(rank=ranks.reindex(summary.index).astype("Int64"))
@@ -85,11 +81,6 @@ class MergedResults:
 
     def ranked(self, env: str) -> pd.DataFrame:
         return self._by_env[env].dropna(subset="rank")
-
-    def varies_by_seed(self, env: str) -> bool:
-        """An older folder does not say, but a random family's `instance` is then null."""
-        about = self.envs[env]
-        return bool(about.get("varies_by_seed", about["settings"].get("instance", 0) is None))
 
     def extra(self, name: str, types: dict[str, Any]) -> pd.DataFrame | None:
         """One of the folders' optional tables, under the report's labels, with the number of its `source`."""

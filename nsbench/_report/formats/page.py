@@ -22,8 +22,10 @@ from nsbench._report.formats.latex import latex_table
 from nsbench._report.formats.markdown import markdown_table
 from nsbench._report.formats.maths import as_html, as_typed
 from nsbench._report.formats.table_text import lay_out
-from nsbench._store.ownership import FIGURES, PAGE, TABLES, Ownership
+from nsbench._store.file_names import FIGURES, PAGE, TABLES
+from nsbench._store.ownership import Ownership
 from nsbench._store.results import csv_of
+from nsbench._store.seals import reusable_files
 
 _PAGE_DPI = 104
 
@@ -79,7 +81,7 @@ class Writer:
         return {"path": path}
 
     def _draw(self) -> None:
-        self.written |= self.out.unchanged(self.fingerprints)
+        self.written |= reusable_files(self.out.record, self.fingerprints)
         stale = [path for path in self._drawings if any(f"{path}.{s}" not in self.written for s in FORMATS)]
         rendered = self._studio.render_all([self._drawings[path] for path in stale], self._look)
         for path, drawn in zip(stale, rendered, strict=True):

@@ -13,7 +13,7 @@ from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
 from nsbench._report.formats.table_text import MISSING, number
-from nsbench._store.results import DETECTION
+from nsbench._store.file_names import DETECTION
 
 _MEASURES = ("alarms", "false_alarms", "changes", "detected", "delay")
 _COLUMNS = {"seed": pa.int64(), **dict.fromkeys(_MEASURES, pa.float64()), "drifts": pa.bool_()}

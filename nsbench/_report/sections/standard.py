@@ -160,7 +160,7 @@ class Analysis:
         regrets = {label: _as_rows(curve.regret()) for label, curve in curves.items()}
         drawing = partial(time_figures.regret_figure, shown, env, regrets, ranked, oracles)
         items: list[Item] = [Picture(f"regret_{name}", regret + key, drawing)]
-        if study.varies_by_seed(name):
+        if env["varies_by_seed"]:
             return [
                 *items,
                 "Each seed is a different problem here, so there is no figure of the arms played.",

@@ -7,7 +7,7 @@ from nsbench._common.wording import listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
 from nsbench._report.formats.table_text import MISSING
-from nsbench._store.results import TIMING
+from nsbench._store.file_names import TIMING
 
 _COLUMNS = dict.fromkeys(("mode", "processor", "first_day", "last_day"), pa.string()) | {"runs": pa.int64()}
 _COLUMNS |= dict.fromkeys(("ns_per_step", "q1", "q3"), pa.float64())
