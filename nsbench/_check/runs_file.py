@@ -14,7 +14,7 @@ from nsbench._common.types import Ints
 from nsbench._data.columns import Column
 from nsbench._data.formats.sheets import open_sheet
 from nsbench._data.formats.streams import open_text
-from nsbench._data.values.numbers import Numbers
+from nsbench._data.values.numbers import NumberReader
 from nsbench._store.results import RUN_COLUMNS
 
 _CELL, _RUN = ["env", "policy"], ["env", "policy", "seed"]
@@ -52,16 +52,16 @@ def read_runs_file(path: Path) -> RunsFile:
         batches = list(sheet.batches(sorted({*places, len(sheet.names) - 1})))
     order = [sorted(places).index(place) for place in places]
     last_cells, last_regrets = batches[-1][-1], batches[-1][order[-1]]
-    is_open = sheet.unit == "line" and _lacks_last_line_end(path)
+    is_open = sheet.is_text and _lacks_last_line_end(path)
     if is_open and (last_cells is last_regrets or _is_filled(last_cells)) and not last_cells.text(-1):
         raise _cut_short(path, last_cells.lines[-1])
-    numbers = Numbers(sheet.delimiter)
+    numbers = NumberReader(sheet.delimiter)
     for batch in batches:
         env, policy, seed, regret = (batch[i] for i in order)
         regrets = numbers.read(regret)
         columns = _labels(env), _labels(policy), _seeds(seed, numbers), regrets
         parts.append(pd.DataFrame(dict(zip(RUN_COLUMNS, columns, strict=True), line=env.lines)))
-    runs = _without_repeats(pd.concat(parts, ignore_index=True), f"{path}, {sheet.unit}s")
+    runs = _without_repeats(pd.concat(parts, ignore_index=True), f"{path}, {sheet.line_word}s")
     return RunsFile(path, runs, last_regrets.text(-1) if is_open else None)
 
 
@@ -92,7 +92,7 @@ def _labels(column: Column) -> np.ndarray:
     return np.array(labels, dtype=object)[codes]
 
 
-def _seeds(column: Column, numbers: Numbers) -> Ints:
+def _seeds(column: Column, numbers: NumberReader) -> Ints:
     texts, codes = column.distinct
     try:  # A float would round a long seed.
         return np.array([int(text) for text in texts], dtype=np.int64)[codes]

@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from nsbench._common.paths import user_path
-    from nsbench._data.importing.pool_warnings import doubts
+    from nsbench._data.importing.pool_warnings import warnings_about
     from nsbench._store.summary import aligned
 
     out = user_path(args.out)
@@ -77,8 +77,8 @@ def execute(args: argparse.Namespace) -> int:
         f"Next: nsbench run env=pools {_override('env.path', str(out))} policy=ucb1,thompson,sw_ucb",
         flush=True,
     )
-    for doubt in doubts(pools):
-        _log.warning(doubt)
+    for warning in warnings_about(pools):
+        _log.warning(warning)
     return 0
 
 

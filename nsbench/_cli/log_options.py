@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from nsbench._common.errors import UsageError
 
 if TYPE_CHECKING:
-    from nsbench._data.logs.reader import LogFormat
+    from nsbench._data.logs.log_format import LogFormat
 
 MAX_PERIODS = 100_000
 
@@ -44,7 +44,7 @@ def add_log_options(parser: argparse.ArgumentParser, evaluating: bool = False) -
 
 
 def log_format(args: argparse.Namespace) -> LogFormat:
-    from nsbench._data.logs.reader import LogFormat
+    from nsbench._data.logs.log_format import LogFormat
 
     columns = {role: getattr(args, role, None) for role in ("arm", "reward", "trials", "propensity", "unit")}
     for role, name in (*columns.items(), ("event", args.event), ("cumulative", args.cumulative or None)):

@@ -10,9 +10,10 @@ from nsbench._common.wording import quoted
 from nsbench._data.columns import Column, joined
 from nsbench._data.datasets import MeanTable
 from nsbench._data.formats.sheets import Sheet, open_sheet
-from nsbench._data.row_labels import doubt_order, labels_table
-from nsbench._data.values.arms import TOTALS_PROBLEM, column_arms, is_total
-from nsbench._data.values.numbers import Numbers, is_number
+from nsbench._data.row_labels import is_label_in_means, warn_of_order
+from nsbench._data.values.arms import column_arms
+from nsbench._data.values.numbers import NumberReader, is_number
+from nsbench._data.values.total_labels import TOTALS_PROBLEM, is_total_word
 
 _NO_HEADER = "If it is a row of means, set env.header=false."
 _IF_BLANK = "Fill it in or, if the arm is not live there, set env.empty=absent."
@@ -29,31 +30,33 @@ def read_means(
         sheet.require_names()
         columns = [joined(parts) for parts in zip(*sheet.batches([*range(len(sheet.names))]), strict=True)]
     for column in columns:
-        if is_total(column.text(-1)):
+        if is_total_word(column.text(-1)):
             raise column.error(-1, TOTALS_PROBLEM)
     labels = _labels(sheet, columns, index)
     columns = [column for column in columns if column not in labels]
     advice = "If no column labels the rows, set env.index=none." if labels else ""
     arms = column_arms(sheet.where, [c.name for c in columns], _NO_HEADER if header else "", advice)
-    numbers, blank = Numbers(sheet.delimiter, if_blank=_IF_BLANK), np.nan if empty == "absent" else None
+    numbers, blank = NumberReader(sheet.delimiter, if_blank=_IF_BLANK), np.nan if empty == "absent" else None
     for column in columns:
         _refuse_text(column)
         numbers.learn(column)
     means = np.column_stack([numbers.read(column, blank=blank) for column in columns])
     table = MeanTable(arms, means, str(path), columns[0].lines)
     for line in table.lines[np.isnan(means).all(axis=1)][:1]:
-        raise UsageError(f"{path}, {sheet.unit} {line}: no arm is live. Give one a mean, or delete the row.")
+        raise UsageError(
+            f"{path}, {sheet.line_word} {line}: no arm is live. Give one a mean, or delete the row."
+        )
     for label in labels:
         _log.info(f"{path}: column {quoted(label.name)} labels the rows, so it is not an arm.")
     if len(labels) == 1:
-        doubt_order(labels[0], sheet.delimiter)
-    _doubt_means(table, settled=index is not None)
+        warn_of_order(labels[0], sheet.delimiter)
+    _warn_of_means(table, settled=index is not None)
     return table
 
 
 def _labels(sheet: Sheet, columns: list[Column], index: str | int | None) -> list[Column]:
     if index is None:
-        return [c for place, c in enumerate(columns) if labels_table(c, place, columns, sheet.delimiter)]
+        return [c for place, c in enumerate(columns) if is_label_in_means(c, place, columns, sheet.delimiter)]
     places = [] if str(index).lower() == "none" else [sheet.place(str(index), "Correct env.index.")]
     return [column for place, column in enumerate(columns) if place in places or not column.name]
 
@@ -65,7 +68,7 @@ def _refuse_text(column: Column) -> None:
         raise column.error(0, f"is not a number. {advice}")
 
 
-def _doubt_means(table: MeanTable, settled: bool) -> None:
+def _warn_of_means(table: MeanTable, settled: bool) -> None:
     means = np.nan_to_num(table.means)
     second_largest = np.sort(np.abs(means).max(axis=0))[-2]
     for name, values in zip(table.arms, means.T, strict=True):
@@ -73,7 +76,7 @@ def _doubt_means(table: MeanTable, settled: bool) -> None:
         stands_apart = (steps > 0).all() and values[0] > 100 * second_largest
         if not settled and len(values) > 2 and values[0] % 1 == 0 and ((steps == 1).all() or stands_apart):
             _log.warning(f"{where} counts up. If it labels the rows, name it in env.index.")
-        if is_total(name):
+        if is_total_word(name):
             _log.warning(f"{where} looks like a column of totals. If it is one, delete it.")
     if np.isin(means, (0, 1)).all() and np.diff(means, axis=0).any(axis=1).sum() >= _FEW_CHANGES:
         _log.warning(

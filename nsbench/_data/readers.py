@@ -1,4 +1,4 @@
-"""The files that environments run on."""
+"""Finding the file that an environment names, and the reader for each kind of file."""
 
 import os
 from collections.abc import Callable

@@ -2,15 +2,16 @@
 
 import logging
 import re
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from nsbench._common.types import Floats
 from nsbench._common.wording import quoted
 from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
-from nsbench._data.values.numbers import Numbers, is_number
+from nsbench._data.values.dates import read_stamps
+from nsbench._data.values.numbers import NumberReader, is_number
 
 _LABEL = re.compile(
     r"|#|t|(round|step|time ?step|trial|iteration|row|period|day|week|hour)s?|time|date|datetime|timestamp"
@@ -27,7 +28,7 @@ def is_label_name(name: str) -> bool:
     return any(pattern.fullmatch(name_key(name)) for pattern in (_LABEL, _LABEL_OR_ARM))
 
 
-def labels_table(column: Column, place: int, columns: list[Column], delimiter: str) -> bool:
+def is_label_in_means(column: Column, place: int, columns: list[Column], delimiter: str) -> bool:
     """Whether the column at `place` labels the rows of a table of means. Where that is unsure, it warns."""
     key = name_key(column.name)
     named, maybe = bool(_LABEL.fullmatch(key)), bool(_LABEL_OR_ARM.fullmatch(key))
@@ -38,7 +39,7 @@ def labels_table(column: Column, place: int, columns: list[Column], delimiter: s
     lettered = _is_lettered(place, columns)
     if lettered and column.blank.any():
         return False
-    values = Numbers(delimiter).read(column)
+    values = NumberReader(delimiter).read(column)
     steps, whole = np.diff(values), not (values % 1).any()
     rises = bool((steps > 0).all())
     like_means = not whole and values.min() >= 0 and values.max() <= 1
@@ -53,7 +54,7 @@ def labels_table(column: Column, place: int, columns: list[Column], delimiter: s
     return True
 
 
-def labels_log(column: Column, place: int, columns: list[Column]) -> bool:
+def is_label_in_wide_log(column: Column, place: int, columns: list[Column]) -> bool:
     """Whether the column at `place` labels the rows of a wide log, in which labels may repeat."""
     if is_label_name(column.name):
         return not _is_lettered(place, columns)
@@ -63,11 +64,11 @@ def labels_log(column: Column, place: int, columns: list[Column]) -> bool:
     return counts_rows or (is_text and len(top[0]) > 1 and not column.blank[0]) or bool(_dates(top[:1]))
 
 
-def doubt_order(column: Column, delimiter: str) -> None:
+def warn_of_order(column: Column, delimiter: str) -> None:
     """Rows are played in the file's order and last equally long, whatever their labels say."""
     where = f"{column.source}: column {quoted(column.name)}"
     numeric = all(map(is_number, column.distinct[0][:100])) and not column.blank.any()
-    readings = [Numbers(delimiter).read(column)] if numeric else _dates(column.cells)
+    readings = [NumberReader(delimiter).read(column)] if numeric else _dates(column.cells)
     if readings and all((np.diff(times) < 0).any() for times in readings):
         _log.warning(f"{where} is not in rising order, but the rows are played from the top down.")
     elif numeric and not np.allclose(steps := np.diff(readings[0]), steps[:1], rtol=0.01):
@@ -92,10 +93,8 @@ def _is_lettered(place: int, columns: list[Column]) -> bool:
     return place > 0 and all(len(column.name) == 1 for column in columns[place - 1 : place + 2])
 
 
-def _dates(cells: Any) -> list[Floats]:
+def _dates(cells: list[str] | pa.StringArray) -> list[Floats]:
     """The times under each order of day and month that fits every cell."""
     if not re.search(r"\d", str(cells[0])) or is_number(str(cells[0])):
         return []
-    from nsbench._data.values.dates import read_stamps  # Slow to import.
-
     return [times for times in read_stamps(cells, ["dmy", "mdy"]).values() if np.isfinite(times).all()]

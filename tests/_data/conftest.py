@@ -10,8 +10,8 @@ from nsbench._data.pools_file import read_pools
 
 
 @pytest.fixture(params=["csv module", "arrow, in small chunks"])
-def road(request, monkeypatch):
-    """Sends small files down the road that large ones take, too."""
+def each_parser(request, monkeypatch):
+    """Runs a test with each CSV parser, by having small files read as large ones are, too."""
     if request.param != "csv module":
         monkeypatch.setattr(delimited, "WORTH_ARROW", 0)
         monkeypatch.setattr(delimited, "CHUNK", 30)

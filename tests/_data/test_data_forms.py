@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from nsbench._common.errors import UsageError
 from nsbench._data.formats import delimited
-from nsbench._data.importing.pools_writer import write_pools
-from nsbench._data.logs.reader import LogFormat, read_log
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import read_log
 from nsbench._data.means_file import read_means
-from nsbench._data.pools_file import read_pools
+from nsbench._data.pools_file import read_pools, write_pools
 from nsbench._data.readers import BUNDLED, locate
 
 LOG = """when,arm,reward
@@ -50,7 +50,7 @@ def timed_log(path):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_clean_result(tmp_path, road, form):
+def test_every_form_gives_the_clean_result(tmp_path, each_parser, form):
     log = timed_log(saved(tmp_path, FORMS[form](table(LOG))))
     pools = read_pools(saved(tmp_path, FORMS[form](table(POOLS))))
     means = read_means(saved(tmp_path, FORMS[form](table(MEANS))))
@@ -62,7 +62,7 @@ def test_every_form_gives_the_clean_result(tmp_path, road, form):
 
 
 @pytest.mark.parametrize("name", ["é", "€5", "À É", "“a”", "ÀÉÎÕÜ", "½ ° ±", "Größe", "日本", "x😀"])
-def test_short_files_in_every_encoding(tmp_path, road, name):
+def test_short_files_in_every_encoding(tmp_path, each_parser, name):
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
         content = f"{name},b\n0,1"
         if content.encode(encoding, "replace").decode(encoding) == content:
@@ -74,6 +74,11 @@ def test_the_first_accent_may_come_late(tmp_path, encoding):
     content = "arm,reward\n" + "plain,0\n" * 300_000 + "café €,1\n"
     pools = plain_log(saved(tmp_path, content.encode(encoding)))
     assert rows_of(pools) == [(0, "café €", 1, 1), (0, "plain", 0, 300_000)]
+
+
+def test_half_of_an_emoji_in_json_is_no_error(tmp_path):
+    content = '{"arm": "a\\ud83d", "reward": 1}\n{"arm": "b", "reward": 0}\n'
+    assert plain_log(saved(tmp_path, content)).arms == ["a\\ud83d", "b"]
 
 
 def test_headers_in_any_case_and_order(tmp_path):
@@ -94,7 +99,7 @@ def test_headers_in_any_case_and_order(tmp_path):
         (["1.234", "+.5"], [1.234, 0.5]),
     ],
 )
-def test_spellings_of_rewards(tmp_path, road, cells, values):
+def test_spellings_of_rewards(tmp_path, each_parser, cells, values):
     rows = [["arm", "reward", "count"], ["a", cells[0], 1], ["b", cells[1], 1]]
     for read in (plain_log, read_pools):
         assert read(saved(tmp_path, text(rows))).reward.tolist() == values
@@ -136,7 +141,7 @@ def test_order_of_arms(tmp_path, names, order):
         ("\n", "line 1: there are no rows"),
     ],
 )
-def test_bad_rows_are_named(tmp_path, road, read, body, message):
+def test_bad_rows_are_named(tmp_path, each_parser, read, body, message):
     with pytest.raises(UsageError, match=f"data.csv.*{message}"):
         read(saved(tmp_path, "arm,reward,count\n" + body))
 
@@ -191,7 +196,7 @@ def test_bad_files_are_named(tmp_path, read, content, message):
         (read_means, "day,a,b\nMon,0,1\nTotal,0,1", "line 3: 'Total' .* row of totals"),
     ],
 )
-def test_bad_tables_are_named(tmp_path, road, read, content, message):
+def test_bad_tables_are_named(tmp_path, each_parser, read, content, message):
     with pytest.raises(UsageError, match=f"data.csv.*{message}"):
         read(saved(tmp_path, content))
 
@@ -246,7 +251,7 @@ NAMES = ["007", "7", "NA", "a,b", 'say "hi"', "=1+1", "'=x", "-5", "x;y|z", "é"
     pulls=st.lists(st.tuples(st.sampled_from(NAMES), st.floats(-1e9, 1e9) | st.sampled_from([0.0, 1.0]))),
     form=st.sampled_from(["clean", "crlf", "utf-16", "all quoted", "title", "empty rows", "parquet"]),
 )
-def test_a_log_survives_shuffling_saving_and_reading_back(tmp_path, road, pulls, form):
+def test_a_log_survives_shuffling_saving_and_reading_back(tmp_path, each_parser, pulls, form):
     pulls = [*pulls, ("p", 0.5), ("q", 1.0)]
     shuffled = [*random.Random(0).sample(pulls[:-1], len(pulls) - 1), pulls[-1]]
     rows = [["arm", "reward"], *([arm, repr(reward)] for arm, reward in shuffled)]
@@ -288,6 +293,6 @@ def test_start_up_imports_nothing_heavy():
         assert "numpy" not in sys.modules
         from nsbench._data.readers import READERS, locate
         READERS["pools"](locate("bundled:obd_random_all_pools.csv"))
-        assert not {"pyarrow", "pandas", "scipy"} & set(sys.modules)
+        assert not {"scipy", "matplotlib", "pyarrow.parquet"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,7 +9,8 @@ from data_forms import rows_of, saved, text
 
 from nsbench._common.errors import UsageError
 from nsbench._data.formats import delimited, sheets
-from nsbench._data.logs.reader import Log, LogFormat, read_log
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import LogReader, read_log
 
 # 96 hours over a leap day, so that each of 96 periods is an hour.
 START = dt.datetime(2024, 2, 27, tzinfo=dt.UTC)
@@ -27,7 +28,7 @@ def periods_of(tmp_path, times, periods, date_order=None):
 
 def span_of(tmp_path, times):
     rows = [["when", "arm", "reward"], *([time, arm, 1] for arm, time in enumerate(times))]
-    log = Log([saved(tmp_path, text(rows))], LogFormat("arm", "reward", "when"))
+    log = LogReader([saved(tmp_path, text(rows))], LogFormat("arm", "reward", "when"))
     list(log.batches())
     return tuple(str(dt.datetime.fromtimestamp(t, dt.UTC).date()) for t in log.span) if log.dated else None
 
@@ -80,7 +81,7 @@ def test_dates_alone(tmp_path, spell):
 @pytest.mark.parametrize(
     "monday", [dt.date(2024, 12, 16), dt.date(2020, 12, 21)], ids=["52 weeks", "53 weeks"]
 )
-def test_years_and_weeks(tmp_path, road, spell, monday):
+def test_years_and_weeks(tmp_path, each_parser, spell, monday):
     mondays = [monday + dt.timedelta(weeks=week) for week in (3, 2, 0, 1)]
     times = [day.strftime(spell) for day in mondays]
     assert periods_of(tmp_path, times, 4) == periods_of(tmp_path, times, None) == [3, 2, 0, 1]
@@ -97,7 +98,7 @@ def test_years_and_weeks(tmp_path, road, spell, monday):
         (["202452", "202454"], None),
     ],
 )
-def test_months_unless_a_row_must_be_a_week(tmp_path, road, times, span):
+def test_months_unless_a_row_must_be_a_week(tmp_path, each_parser, times, span):
     assert span_of(tmp_path, times) == span
 
 

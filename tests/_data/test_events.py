@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from data_forms import FORMS, rows_of, saved, table, text
 
-from nsbench._data.logs.reader import Log, LogFormat
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import LogReader
 from nsbench._data.pools_file import read_pools
 
 OPTIONS = "--arm variant --reward kind --event buy --unit user"
@@ -23,11 +24,11 @@ EVENTS = """at,user,variant,kind
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_unit_is_one_trial(data_log, road, form):
+def test_a_unit_is_one_trial(data_log, each_parser, form):
     assert data_log(OPTIONS, FORMS[form](table(EVENTS)))[0] == {"new": (4, 1), "old": (2, 1)}
 
 
-def test_a_trial_has_the_time_of_its_first_event(data_log, road):
+def test_a_trial_has_the_time_of_its_first_event(data_log, each_parser):
     header, *rows = table(EVENTS.replace("buy", " Buy", 1))
     data_log(f"{OPTIONS} --time at", text([header, *rows[:3:-1]]), text([header, *rows[3::-1]]))
     assert rows_of(read_pools(Path("pools.csv"))) == [
@@ -50,14 +51,14 @@ def test_a_trial_has_the_time_of_its_first_event(data_log, road):
         ([",old,visit", ",old,visit"], {"old": (4, 1)}, "the unit is blank in 2 of the events"),
     ],
 )
-def test_blank_and_changing_arms(data_log, road, rows, sums, warning):
+def test_blank_and_changing_arms(data_log, each_parser, rows, sums, warning):
     found, err = data_log(OPTIONS, EVENTS + "".join(f"2025-06-10,{row}\n" for row in rows))
     assert found == {"new": (4, 1), "old": (2, 1)} | sums and warning in err
 
 
 def test_one_event_of_a_unit_gives_its_propensity(tmp_path):
     path = saved(tmp_path, "user,arm,kind,p\n1,,start,\n1,a,see,0.25\n2,b,see,0.75\n1,,buy,\n")
-    (rows,) = Log([path], LogFormat("arm", "kind", unit="user", event="buy", propensity="p")).batches()
+    (rows,) = LogReader([path], LogFormat("arm", "kind", unit="user", event="buy", propensity="p")).batches()
     assert (rows.propensity.tolist(), rows.reward.tolist()) == ([0.25, 0.75], [1, 0])
 
 

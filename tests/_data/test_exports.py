@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from support import cell, play
 
 from nsbench._common.errors import UsageError
-from nsbench._data.logs.reader import Log, LogFormat, read_log
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import LogReader, read_log
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
 
@@ -23,7 +24,7 @@ TRIALS = f"{BY_AD} --trials impressions"
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_totals_and_wide_logs_in_every_form(tmp_path, road, form):
+def test_totals_and_wide_logs_in_every_form(tmp_path, each_parser, form):
     totals = read_log(
         [saved(tmp_path, FORMS[form](table(TOTALS)))], LogFormat("ad", "clicks", trials="impressions")
     )
@@ -75,7 +76,7 @@ def test_totals_are_not_expanded(data_log):
         ("5,NA", "'NA' in column 'clicks' is not a number. If that means 0, give --blank zero"),
     ],
 )
-def test_impossible_totals_are_named(data_log, road, row, message):
+def test_impossible_totals_are_named(data_log, each_parser, row, message):
     assert f"0.csv, line 6: {message}" in data_log(TRIALS, f"{TOTALS}2024-05-03,big,{row}", status=2)
 
 
@@ -96,7 +97,7 @@ def test_an_unused_column_of_trials_is_named(data_log, content, unused):
 
 
 @pytest.mark.parametrize("mark", ["", "NA", "--"])
-def test_blanks_are_zero_or_unknown(data_log, road, mark):
+def test_blanks_are_zero_or_unknown(data_log, each_parser, mark):
     content = f"ad,impressions,clicks\na,30,{mark}\nb,20,1\na,70,7\nb,80,{mark}\nc,{mark},{mark}"
     sums, err = data_log(f"{TRIALS} --blank zero", content)
     assert sums == {"a": (100, 7), "b": (100, 1)}
@@ -106,7 +107,7 @@ def test_blanks_are_zero_or_unknown(data_log, road, mark):
     assert "no rows are left" in data_log(f"{BY_AD} --blank skip", f"ad,clicks\na,{mark}", status=2)
 
 
-def test_wide_logs(data_log, road):
+def test_wide_logs(data_log, each_parser):
     sparse = "a,b\n,\n1,\n,\n,2.5\n,\n"
     assert data_log("--wide --blank zero", sparse)[0] == {"a": (5, 1), "b": (5, 2.5)}
     sums, err = data_log("--wide --blank skip", sparse)
@@ -157,7 +158,7 @@ def test_logs_that_are_refused(data_log, options, content, message):
         ("--no-header --arm 1 --reward 2 --blank zero", "red,\nblue,1\nred,0.5"),
     ],
 )
-def test_spaces_and_no_header(data_log, road, options, content):
+def test_spaces_and_no_header(data_log, each_parser, options, content):
     assert data_log(options, content)[0] == {"blue": (1, 1), "red": (2, 0.5)}
 
 
@@ -192,17 +193,17 @@ def test_few_days_get_a_period_each(tmp_path, times, periods):
     assert pools.period.tolist() == list(periods)
 
 
-def test_rows_stream_with_their_propensities(tmp_path, road):
+def test_rows_stream_with_their_propensities(tmp_path, each_parser):
     content = "t,arm,n,hits,p\n20,z,4,1,0.25\n10,a,0,0,\n10,a,2,2,1\n"
     form = LogFormat("arm", "hits", "t", trials="n", propensity="p")
-    log = Log([saved(tmp_path, content)], form)
+    log = LogReader([saved(tmp_path, content)], form)
     arm, *rest = (np.concatenate(column).tolist() for column in [*zip(*log.batches(), strict=True)][:-1])
     assert [log.arms[place] for place in log.place_of_code[arm]] == ["z", "a"]
     assert rest == [[1, 2], [4, 2], [0.25, 1], [20, 10], [1, 0]]
     assert (log.n_periods, log.span, log.left_out) == (2, (10, 20), Counter({"no trials": 1}))
     for bad in ("0", "1.5", "-0.1", ""):
         with pytest.raises(UsageError, match=r"line 5: .*column 'p'"):
-            list(Log([saved(tmp_path, f"{content}10,a,1,1,{bad}")], form).batches())
+            list(LogReader([saved(tmp_path, f"{content}10,a,1,1,{bad}")], form).batches())
 
 
 @pytest.mark.parametrize(
@@ -231,7 +232,7 @@ def test_rows_stream_with_their_propensities(tmp_path, road):
         ("a,b\n0,1\n0,1\n1,0\n1,0", {}, "a b", ""),
     ],
 )
-def test_labels_of_rows(tmp_path, road, caplog, content, options, arms, warning):
+def test_labels_of_rows(tmp_path, each_parser, caplog, content, options, arms, warning):
     means = read_means(saved(tmp_path, content), **options)
     assert means.arms == arms.split()
     assert len(means.means) == content.count("\n") + ("header" in options)
@@ -240,7 +241,7 @@ def test_labels_of_rows(tmp_path, road, caplog, content, options, arms, warning)
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
-def test_empty_means(tmp_path, road, delimiter):
+def test_empty_means(tmp_path, each_parser, delimiter):
     path = saved(tmp_path, "a,b\n,0.5\n0.25,NA\n0.75,\n1,\n".replace(",", delimiter))
     expected = [[np.nan, 0.5], [0.25, np.nan], [0.75, np.nan], [1, np.nan]]
     np.testing.assert_array_equal(read_means(path, empty="absent").means, expected)

@@ -9,7 +9,8 @@ import pytest
 from data_forms import json_lines, parquet, saved, text, workbook
 
 from nsbench._common.errors import UsageError
-from nsbench._data.logs.reader import LogFormat, read_log
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import read_log
 
 OPTIONS = "--arm ad --reward paid"
 HEADER = ["day", "ad", "paid", "won"]
@@ -27,7 +28,7 @@ def same_as_csv(tmp_path, source):
     return all(read_log([source], form).digest == read_log([plain], form).digest for form in FORMATS)
 
 
-def test_json_values(data_log, road):
+def test_json_values(data_log, each_parser):
     content = """{"ad": {"id": 12345678901234567890}, "tags": [1]}
         {"paid": true, "ad": {"id": "b"}}
         {"ad": {"id": "b"}, "paid": null}
@@ -39,7 +40,7 @@ def test_json_values(data_log, road):
     assert "line 1: column 'paid' is empty" in data_log(options, content, status=2)
 
 
-def test_json_keys_that_come_late(data_log, road):
+def test_json_keys_that_come_late(data_log, each_parser):
     content = '{"ad": "a"}\n' * 5 + '{"ad": "b", "paid": 1}'
     assert data_log(f"{OPTIONS} --blank zero", content)[0] == {"a": (5, 0), "b": (1, 1)}
     sums, err = data_log("--wide --blank skip", '{"a": 1, "b": 0}\n' * 5 + '{"c": 1}')

@@ -27,7 +27,7 @@ def log(*amounts, delimiter=","):
         {"$5.00 CAD": 5, "CA$6.00": 6},
     ],
 )
-def test_spellings(data_log, road, delimiter, amounts):
+def test_spellings(data_log, each_parser, delimiter, amounts):
     sums, _ = data_log(OPTIONS, log(*amounts, delimiter=delimiter))
     assert [total for _, total in sums.values()] == list(amounts.values())
 
@@ -39,7 +39,7 @@ def test_three_digits_after_a_mark(data_log):
 
 
 @pytest.mark.parametrize(("first", "second"), [("$", "€"), ("$", "R$"), ("SEK", "NOK")])
-def test_two_currencies_are_refused(data_log, road, first, second):
+def test_two_currencies_are_refused(data_log, each_parser, first, second):
     message = f"is in {second!r}, but earlier rows are in {first!r}"
     assert message in data_log(OPTIONS, log(f"{first}1", f"{second}2"), status=2)
     assert message in data_log(OPTIONS, log(f"{first}1"), log(f"{second}2"), status=2)

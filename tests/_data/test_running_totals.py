@@ -15,7 +15,7 @@ LOG = "day,ad,views,clicks\n1,a,100,5\n1,b,50,1\n2,a,250,9\n2,b,70,4\n"
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_the_last_totals_are_the_whole(data_log, road, form):
+def test_the_last_totals_are_the_whole(data_log, each_parser, form):
     assert data_log(RUNNING, FORMS[form](table(LOG)))[0] == {"a": (250, 9), "b": (70, 4)}
 
 
@@ -61,5 +61,5 @@ def test_late_rewards_go_to_earlier_trials(data_log):
         ("--arm ad --reward clicks --cumulative", "", "add --trials COL"),
     ],
 )
-def test_refusals(data_log, road, options, row, message):
+def test_refusals(data_log, each_parser, options, row, message):
     assert message in data_log(options, LOG + row, status=2)

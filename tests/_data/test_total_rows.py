@@ -19,7 +19,7 @@ def report(*rows):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_an_ads_report_in_every_form(data_log, road, form):
+def test_an_ads_report_in_every_form(data_log, each_parser, form):
     content = report('Total: Ads, --, --,"6,000",180', 'Total: Account, --, --,"9,000",200')
     sums, err = data_log(f"{OPTIONS} --time day", FORMS[form](table(content)))
     assert sums == SUMS and "skipped rows of totals: 'Total: Ads' (" in err and "'Total: Account' (" in err
@@ -37,7 +37,7 @@ def test_an_ads_report_in_every_form(data_log, road, form):
         "Gesamt,—,,1,1",
     ],
 )
-def test_labels_in_any_column_and_row(data_log, road, time, place, row):
+def test_labels_in_any_column_and_row(data_log, each_parser, time, place, row):
     sums, err = data_log(f"{OPTIONS} {time}", text([HEADER, *ROWS[:place], row.split(","), *ROWS[place:]]))
     assert sums == SUMS and f"(line {place + 2})" in err
 
@@ -51,7 +51,7 @@ def test_labels_in_any_column_and_row(data_log, road, time, place, row):
         [",shoes,Total,4000,80", ",hats,Total,2000,100", ",,Total,6000,180"],
     ],
 )
-def test_subtotals(data_log, road, rows):
+def test_subtotals(data_log, each_parser, rows):
     assert data_log(OPTIONS, report(*rows))[0] == SUMS
 
 
@@ -75,19 +75,19 @@ def test_doubtful_rows_are_refused(data_log):
     assert "line 6: column 'ad' is empty" in data_log(OPTIONS, report("Total Rewards,,,9,1"), status=2)
 
 
-def test_single_pulls(data_log, road):
+def test_single_pulls(data_log, each_parser):
     options, sums = "--arm ad --reward paid", {"a": (1, 0.1), "b": (1, 0.2)}
     assert data_log(options, "ad,paid\nTotal,$0.30\na,$0.10\nb,$0.20")[0] == sums
     assert data_log(options, 'note,ad,paid\n"x\ny",a,0.1\n,b,0.2\nTotal,,5')[0] == sums
     assert data_log(options, "ad,paid\nTotal,1\nTotal,1\na,1\nb,1")[0]["Total"] == (2, 2)
 
 
-def test_a_long_file_is_not_held_to_be_added_up(data_log, road, monkeypatch):
+def test_a_long_file_is_not_held_to_be_added_up(data_log, each_parser, monkeypatch):
     monkeypatch.setattr(total_rows, "MOST_ADDED", 2)
     assert data_log(OPTIONS, report("Total,,,6000,180"))[0] == SUMS
     assert "looks like a row of totals" in data_log(OPTIONS, report(",Total,,6000,180"), status=2)
 
 
-def test_wide_logs(data_log, road):
+def test_wide_logs(data_log, each_parser):
     sums, err = data_log("--wide", "day,a,b\nMon,1,0\nSubtotal,1,0\nTue,1,1\nTotal,2,1")
     assert sums == {"a": (2, 2), "b": (2, 1)} and "'Subtotal' (line 3), 'Total' (line 5)" in err

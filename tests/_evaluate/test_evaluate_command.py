@@ -8,7 +8,7 @@ import pytest
 import nsbench
 from nsbench._config.catalog import Catalog
 from nsbench._config.parse.overrides import parse_overrides
-from nsbench._data.logs.reader import LogFormat
+from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.answer import wording
 from nsbench._evaluate.command import evaluate
 from nsbench._evaluate.log.events import Events

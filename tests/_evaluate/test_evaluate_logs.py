@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from made_up_logs import KINDS, arrivals, totals, visits
 
-from nsbench._data.logs.reader import LogFormat
+from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.checks.withholding import reason_to_withhold
 from nsbench._evaluate.log.reading import read
 from nsbench._evaluate.model.rates import RateModel

@@ -1,4 +1,4 @@
-"""Cutting the rows of a CSV or TSV file into columns, a chunk at a time."""
+"""Splitting the rows of a CSV or TSV file into columns, a chunk at a time."""
 
 import csv
 import functools
@@ -7,28 +7,32 @@ import itertools
 import logging
 import re
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Ints
 from nsbench._data.columns import Chunk
-from nsbench._data.formats.header import Row
+from nsbench._data.formats.header import HeadRow
 
 CHUNK = 2_000_000  # characters
-WORTH_ARROW = 300_000
+WORTH_ARROW = 300_000  # characters
 
 _log = logging.getLogger("nsbench")
 
 
-class Body:
-    """The rows below a header. Arrow cuts a large chunk that has one regular row on every line.
+class DelimitedRows:
+    """The rows below a header. The csv module defines how they are read, and Arrow is a fast path.
 
-    Any other chunk goes to the csv module, which can name the line of each row.
+    Only the csv module knows each row's line, takes ragged rows and refuses a stray quotation mark. Alone,
+    it needs two to three times as long for a log of two million rows, so large regular chunks go to Arrow.
     """
 
-    def __init__(self, source: str, header: Row, start: str, stream: TextIO, keep_empty: bool) -> None:
+    def __init__(self, source: str, header: HeadRow, start: str, stream: TextIO, keep_empty: bool) -> None:
         self._source, self._header, self._start, self._stream = source, header, start, stream
         self._delimiter, self._width, self._line = header.delimiter, len(header.cells), header.last_line
         self._keep_empty, self._warned = keep_empty, False
@@ -37,31 +41,28 @@ class Body:
         text = self._start
         while text := text + self._stream.read(CHUNK) + self._stream.readline():
             n_lines = text.count("\n") + (not text.endswith("\n"))
-            if len(text) >= WORTH_ARROW and (cells := self._cut_regular(text, n_lines, places)):
+            if len(text) >= WORTH_ARROW and (cells := self._split_with_arrow(text, n_lines, places)):
                 lines = np.arange(self._line + 1, self._line + n_lines + 1)
                 self._line += n_lines
             else:
                 overrun: list[str] = []
-                cells, lines = self._cut_any(text, n_lines, places, overrun)
+                cells, lines = self._split_with_csv(text, n_lines, places, overrun)
                 text += "".join(overrun)
-            yield Chunk(self._source, cells, lines, functools.partial(self._cut_again, text))
+            yield Chunk(self._source, cells, lines, functools.partial(self._split_all_columns, text))
             text = ""
 
-    def _cut_again(self, text: str) -> list[Any]:
-        body = Body(self._source, self._header, text, io.StringIO(), self._keep_empty)
-        body._warned = True
-        return next(body.chunks([*range(self._width)])).cells
+    def _split_all_columns(self, text: str) -> list[pa.StringArray]:
+        again = DelimitedRows(self._source, self._header, text, io.StringIO(), self._keep_empty)
+        again._warned = True
+        return next(again.chunks([*range(self._width)])).cells
 
     def _more_lines(self, taken: list[str]) -> Iterator[str]:
         for line in iter(self._stream.readline, ""):
             taken.append(line)
             yield line
 
-    def _cut_regular(self, text: str, n_lines: int, places: list[int]) -> list[Any] | None:
-        import pyarrow as pa
-        import pyarrow.compute as pc
-        import pyarrow.csv
-
+    def _split_with_arrow(self, text: str, n_lines: int, places: list[int]) -> list[pa.StringArray] | None:
+        """None unless the chunk has one whole row on every line, as Arrow does not count lines."""
         if self._delimiter == " " and re.search("(?m)(^| ) ", text):
             return None
         if '"' in text:
@@ -87,10 +88,10 @@ class Body:
         shortest = (pc.min(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py() for column in cells)
         return cells if table.num_rows == n_lines and (self._keep_empty or any(shortest)) else None
 
-    def _cut_any(
+    def _split_with_csv(
         self, text: str, n_lines: int, places: list[int], overrun: list[str]
-    ) -> tuple[list[Any], Ints]:
-        # A quoted cell may run past the end of the chunk.
+    ) -> tuple[list[pa.StringArray], Ints]:
+        """A quoted cell may run past the end of the chunk. The lines that it takes are added to `overrun`."""
         text_lines = itertools.chain(io.StringIO(text), self._more_lines(overrun))
         reader = csv.reader(text_lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         columns: list[list[str]] = [[] for _ in places]
@@ -100,12 +101,12 @@ class Body:
                 row = next(reader)
                 line = self._line + done + 1
                 if reader.line_num > done + 1:
-                    self._doubt_quotes(row, line, self._line + reader.line_num)
+                    self._warn_of_stray_quotes(row, line, self._line + reader.line_num)
                 done = reader.line_num
                 if not ("".join(row).strip() or (self._keep_empty and row[1:])):
                     continue
                 if len(row) != self._width:
-                    row = self._fitted(row, line)
+                    row = self._padded(row, line)
                 lines.append(line)
                 for column, place in targets:
                     column.append(row[place])
@@ -113,9 +114,9 @@ class Body:
             where = f"{self._source}, line {self._line + done + 1}"
             raise UsageError(f"{where}: a quotation mark is unclosed or out of place ({error}).") from None
         self._line += done
-        return columns, np.array(lines, dtype=np.int64)
+        return [pa.array(column, pa.string()) for column in columns], np.array(lines, dtype=np.int64)
 
-    def _fitted(self, row: list[str], line: int) -> list[str]:
+    def _padded(self, row: list[str], line: int) -> list[str]:
         # Between spaces, there is no telling which cell is missing.
         if "".join(row[self._width :]).strip() or (self._delimiter == " " and len(row) < self._width):
             raise UsageError(
@@ -124,7 +125,7 @@ class Body:
             )
         return row + [""] * (self._width - len(row))
 
-    def _doubt_quotes(self, row: list[str], first: int, last: int) -> None:
+    def _warn_of_stray_quotes(self, row: list[str], first: int, last: int) -> None:
         """Two stray quotation marks are valid CSV, and swallow the rows between them."""
         swallowed = any("\n" in cell and cell.count(self._delimiter) >= self._width - 1 for cell in row)
         if swallowed and not self._warned:

@@ -19,11 +19,11 @@ _DELIMITERS = "\t;|, "  # The comma and the space are last, as values have them 
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
 
-class Row(NamedTuple):
-    """A row without the empty cells at its end, which `width` counts. It may run over several lines."""
+class HeadRow(NamedTuple):
+    """One of a file's first rows, without the empty cells at its end. It may run over several lines."""
 
     cells: list[str]
-    width: int
+    width: int  # With those empty cells.
     delimiter: str
     line: int
     last_line: int
@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
 def find_header(
     source: str, lines: list[str], wanted: Sequence[str], named: bool, delimiter: str | None = None
-) -> tuple[Row, list[Row]]:
+) -> tuple[HeadRow, list[HeadRow]]:
     """The row that names the `wanted` columns, or else the table's first full row; and all the rows.
 
     Unless the columns are `named`, the header is made up: numbers from 1, above the first row.
@@ -46,7 +46,9 @@ def find_header(
     if not named:
         # A column that is asked for by its number may be empty in all of these rows.
         width = max(row.width if wanted else len(row.cells) for row in rows)
-        return Row([str(place + 1) for place in range(width)], width, rows[0].delimiter, above, above), rows
+        return HeadRow(
+            [str(place + 1) for place in range(width)], width, rows[0].delimiter, above, above
+        ), rows
     keys = set(map(name_key, wanted))
     header, most = _first_full_row(rows), 0
     for split in (rows, *splits):
@@ -77,7 +79,7 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
-def _split(lines: list[str], delimiter: str) -> list[Row]:
+def _split(lines: list[str], delimiter: str) -> list[HeadRow]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, line = [], 1
     try:
@@ -86,14 +88,14 @@ def _split(lines: list[str], delimiter: str) -> list[Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                rows.append(Row(cells, len(raw), delimiter, line, reader.line_num))
+                rows.append(HeadRow(cells, len(raw), delimiter, line, reader.line_num))
             line = reader.line_num + 1
     except csv.Error:  # A cell too long for this separator, which is then the wrong one.
-        return rows or [Row([lines[0][:40]], 1, delimiter, 1, 1)]
+        return rows or [HeadRow([lines[0][:40]], 1, delimiter, 1, 1)]
     return rows
 
 
-def _is_table(rows: list[Row]) -> bool:
+def _is_table(rows: list[HeadRow]) -> bool:
     return _usual([row.width for row in rows]) > 1 and any(row.cells[1:] for row in rows)
 
 
@@ -103,7 +105,7 @@ def _usual(widths: list[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def _first_full_row(rows: list[Row]) -> Row:
+def _first_full_row(rows: list[HeadRow]) -> HeadRow:
     # Export details can be as wide as the table, but an empty line parts them from its header.
     start = 0
     for place, (above, row) in enumerate(pairwise(rows), 1):

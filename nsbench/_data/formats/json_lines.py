@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from nsbench._common.errors import UsageError
 from nsbench._common.wording import quoted_list
@@ -42,7 +43,7 @@ def _is_json(line: str) -> bool:
     return True
 
 
-class Records:
+class JsonRows:
     """The columns are the keys of the first rows, which go on until they have all the `wanted` ones."""
 
     def __init__(self, source: str, lines: Iterable[str], wanted: Sequence[str]) -> None:
@@ -69,8 +70,8 @@ class Records:
                 known |= late
                 keys = quoted_list(sorted(late))
                 _log.warning(f"{self._source}: {keys} is not in the first rows, so it is not read.")
-            every = functools.partial(_columns, records, self.names)
-            yield Chunk(self._source, _columns(records, names), np.array(lines), every)
+            all_cells = functools.partial(_columns, records, self.names)
+            yield Chunk(self._source, _columns(records, names), np.array(lines), all_cells)
 
     def _parsed(self, number: int, line: str) -> dict[str, str]:
         try:
@@ -100,5 +101,12 @@ def _flat(record: dict[str, Any]) -> dict[str, str]:
     return flat
 
 
-def _columns(records: Sequence[dict[str, str]], names: list[str]) -> list[Any]:
-    return [[record.get(name, "") for record in records] for name in names]
+def _columns(records: Sequence[dict[str, str]], names: list[str]) -> list[pa.StringArray]:
+    return [_as_array([record.get(name, "") for record in records]) for name in names]
+
+
+def _as_array(texts: list[str]) -> pa.StringArray:
+    try:
+        return pa.array(texts, pa.string())
+    except UnicodeEncodeError:  # JSON can hold half of an emoji, where a text was cut short.
+        return pa.array([text.encode(errors="backslashreplace") for text in texts], pa.string())

@@ -39,7 +39,7 @@ def find_parts(folder: Path) -> tuple[list[Path], list[str]]:
     return [folder / name for name in in_order([*parts])], sorted({*names} - parts)
 
 
-class Parts:
+class ParquetRows:
     """Parquet files as one table. Folders such as date=2024-03-01, between `root` and a file, are columns."""
 
     def __init__(self, root: Path, files: list[Path]) -> None:
@@ -59,33 +59,26 @@ class Parts:
             with _opened(path) as file:
                 stored, done = [name for name in names if name in file.schema_arrow.names], 0
                 for batch in file.iter_batches(_ROWS, columns=stored, use_threads=False):
-                    every = functools.partial(self._words, path, done, len(batch))
-                    yield Chunk(
-                        str(path), self._cells(path, batch, names), np.arange(len(batch)) + done + 1, every
-                    )
+                    all_cells = functools.partial(self._text_cells, path, done, len(batch))
+                    lines = np.arange(len(batch)) + done + 1
+                    yield Chunk(str(path), self._cells(path, batch, names), lines, all_cells)
                     done += len(batch)
 
-    def _words(self, path: Path, start: int, rows: int) -> list[Any]:
+    def _text_cells(self, path: Path, start: int, rows: int) -> list[pa.StringArray]:
         """Some rows of the columns that are stored as text. Only their row groups are read."""
         with _opened(path) as file:
-            names = [
-                field.name
-                for field in file.schema_arrow
-                if "string" in str(field.type) and _has_text(field.type)
-            ]
-            starts = np.cumsum(
-                [0, *(file.metadata.row_group(i).num_rows for i in range(file.num_row_groups))]
-            )
+            names = [field.name for field in file.schema_arrow if _is_string(field.type)]
+            sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
+            starts = np.cumsum([0, *sizes])
             groups = np.flatnonzero((starts[:-1] < start + rows) & (starts[1:] > start)).tolist()
-            table = file.read_row_groups(groups, names, use_threads=False).slice(
-                start - starts[groups[0]], rows
-            )
+            table = file.read_row_groups(groups, names, use_threads=False)
+            table = table.slice(start - starts[groups[0]], rows)
             return [
                 _as_text(path, name, cells.combine_chunks())
                 for name, cells in zip(table.column_names, table.columns, strict=True)
             ]
 
-    def _cells(self, path: Path, batch: Any, names: list[str]) -> list[Any]:
+    def _cells(self, path: Path, batch: Any, names: list[str]) -> list[pa.StringArray]:
         return [
             _as_text(path, name, batch[name])
             if name in batch.schema.names
@@ -123,8 +116,12 @@ def _has_text(kind: Any) -> bool:
     return not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind))
 
 
-def _as_text(path: Path, name: str, cells: Any) -> Any:
-    """Typed values take the same road as a CSV's. Arrow's text for a number reads back exactly."""
+def _is_string(kind: Any) -> bool:
+    return "string" in str(kind) and _has_text(kind)
+
+
+def _as_text(path: Path, name: str, cells: Any) -> pa.StringArray:
+    """Typed values are parsed from text, as a CSV's are. Arrow's text for a number reads back exactly."""
     if pa.types.is_timestamp(cells.type):
         cells = cells.cast(pa.timestamp(cells.type.unit))  # In UTC, with no need of a time-zone database.
     try:

@@ -13,10 +13,14 @@ from typing import TextIO
 from nsbench._common.errors import UsageError
 from nsbench._common.wording import quoted, quoted_list
 from nsbench._data.columns import Chunk, Column
-from nsbench._data.formats.delimited import Body
+from nsbench._data.formats.delimited import DelimitedRows
 from nsbench._data.formats.header import HEAD_LINES, find_column, find_header, name_key
-from nsbench._data.formats.json_lines import Records, is_json_lines
+from nsbench._data.formats.json_lines import JsonRows, is_json_lines
 from nsbench._data.formats.streams import Readable, open_text, signature
+
+AllColumns = Callable[[], list[Column]]
+
+_ROWS_PER_NOTICE = 5_000_000
 
 _log = logging.getLogger("nsbench")
 
@@ -29,10 +33,14 @@ class Sheet:
     where: str
     names: list[str]
     delimiter: str
-    unit: str
+    is_text: bool  # Unlike Parquet or a workbook.
     chunks: Callable[[list[int]], Iterator[Chunk]]
     first_rows: Sequence[list[str]] = ()
     not_text: Collection[int] = ()  # The places of columns that cannot be read, such as lists.
+
+    @property
+    def line_word(self) -> str:
+        return _line_word(self.is_text)
 
     def has(self, name: str) -> bool:
         return name_key(name) in map(name_key, self.names)
@@ -48,26 +56,26 @@ class Sheet:
 
     def batches(self, places: list[int]) -> Iterator[list[Column]]:
         """The columns at `places`, some rows at a time."""
-        return (columns for columns, _ in self.stretches(places))
+        return (columns for columns, _ in self.batches_with_all(places))
 
-    def stretches(self, places: list[int]) -> Iterator[tuple[list[Column], Callable[[], list[Column]]]]:
+    def batches_with_all(self, places: list[int]) -> Iterator[tuple[list[Column], AllColumns]]:
         """Each batch, with a slower way to get the same rows of every column that may hold words."""
         names, rows = [self.names[place] for place in places], 0
         for chunk in self.chunks(places):
             if len(lines := chunk.lines):
                 columns = [
-                    Column(chunk.source, *pair, lines, self.unit)
-                    for pair in zip(names, chunk.cells, strict=True)
+                    Column(chunk.source, name, cells, lines, self.line_word)
+                    for name, cells in zip(names, chunk.cells, strict=True)
                 ]
-                yield columns, functools.partial(self._every_column, chunk)
-            if (rows + len(lines)) // 5_000_000 > rows // 5_000_000:
+                yield columns, functools.partial(self._all_columns, chunk)
+            if (rows + len(lines)) // _ROWS_PER_NOTICE > rows // _ROWS_PER_NOTICE:
                 _log.info(f"{self.source}: {rows + len(lines):,} rows so far")
             rows += len(lines)
         if not rows:
             raise UsageError(f"{self.where}: there are no rows below the header.")
 
-    def _every_column(self, chunk: Chunk) -> list[Column]:
-        return [Column(chunk.source, "", cells, chunk.lines, self.unit) for cells in chunk.every()]
+    def _all_columns(self, chunk: Chunk) -> list[Column]:
+        return [Column(chunk.source, "", cells, chunk.lines, self.line_word) for cells in chunk.all_cells()]
 
 
 @contextlib.contextmanager
@@ -84,46 +92,62 @@ def open_sheet(
     only those that have no separator. With `quiet`, it does not say what else it passes over.
     """
     name, start = str(source), signature(source)
-
-    def delimited(name: str, head: list[str], stream: TextIO, unit: str, delimiter: str | None) -> Sheet:
-        top, rows = find_header(name, head, wanted, header, delimiter)
-        if not quiet and (above := [row for row in rows if row.line < top.line]):
-            more = f" and {len(above) - 1} more" if len(above) > 1 else ""
-            title = quoted(head[above[0].line - 1].strip())
-            _log.warning(f"{name}: the header is on {unit} {top.line}; skipped {title}{more} above it.")
-        body = Body(name, top, "".join(head[top.last_line :]), stream, keep_empty)
-        where, below = (
-            f"{name}, {unit} {top.line + (not header)}",
-            [r.cells for r in rows if r.line > top.line],
-        )
-        return Sheet(name, where, top.cells, top.delimiter, unit, body.chunks, below)
-
+    delimited = functools.partial(
+        _delimited, wanted=wanted, header=header, keep_empty=keep_empty, quiet=quiet
+    )
     if isinstance(source, Path) and (start == b"PAR1" or source.is_dir()):
-        from nsbench._data.formats.parquet import (
-            Parts,  # Slow to import.
-            find_parts,
-        )
-
-        files, others = find_parts(source) if source.is_dir() else ([source], [])
-        if others and not quiet:
-            _log.warning(f"{name}: skipped {quoted_list(others)}, as only a folder's Parquet files are read.")
-        parts = Parts(source, files)
-        yield Sheet(name, name, _named(parts.names, header), ",", "row", parts.chunks, (), parts.not_text)
+        yield _parquet(source, header, quiet)
     elif isinstance(source, Path) and start == b"PK\x03\x04":
         from nsbench._data.formats.workbook import sheet_as_csv
 
         title, text = sheet_as_csv(source, wanted if header else ())
         cells = io.StringIO(text)
-        yield delimited(f"{name}, sheet {quoted(title)}", _head(cells), cells, "row", ",")
+        yield delimited(f"{name}, sheet {quoted(title)}", _head(cells), cells, is_text=False)
     else:
         with open_text(source) as stream:
             if is_json_lines(name, head := _head(stream)):
-                records = Records(name, itertools.chain(head, stream), wanted if header else ())
-                yield Sheet(
-                    name, name, _named(records.names, header), ",", "line", records.chunks, records.first_rows
-                )
+                rows = JsonRows(name, itertools.chain(head, stream), wanted if header else ())
+                yield Sheet(name, name, _named(rows.names, header), ",", True, rows.chunks, rows.first_rows)
             else:
-                yield delimited(name, head, stream, "line", None)
+                yield delimited(name, head, stream, is_text=True)
+
+
+def _delimited(
+    name: str,
+    head: list[str],
+    stream: TextIO,
+    *,
+    is_text: bool,
+    wanted: Sequence[str],
+    header: bool,
+    keep_empty: bool,
+    quiet: bool,
+) -> Sheet:
+    """`head` has the first lines, and `stream` the rest. A workbook comes with commas."""
+    top, rows = find_header(name, head, wanted, header, None if is_text else ",")
+    line = _line_word(is_text)
+    if not quiet and (above := [row for row in rows if row.line < top.line]):
+        more = f" and {len(above) - 1} more" if len(above) > 1 else ""
+        title = quoted(head[above[0].line - 1].strip())
+        _log.warning(f"{name}: the header is on {line} {top.line}; skipped {title}{more} above it.")
+    body = DelimitedRows(name, top, "".join(head[top.last_line :]), stream, keep_empty)
+    where = f"{name}, {line} {top.line + (not header)}"
+    first_rows = [row.cells for row in rows if row.line > top.line]
+    return Sheet(name, where, top.cells, top.delimiter, is_text, body.chunks, first_rows)
+
+
+def _parquet(source: Path, header: bool, quiet: bool) -> Sheet:
+    from nsbench._data.formats.parquet import ParquetRows, find_parts  # Slow to import.
+
+    files, others = find_parts(source) if source.is_dir() else ([source], [])
+    if others and not quiet:
+        _log.warning(f"{source}: skipped {quoted_list(others)}, as only a folder's Parquet files are read.")
+    name, rows = str(source), ParquetRows(source, files)
+    return Sheet(name, name, _named(rows.names, header), ",", False, rows.chunks, not_text=rows.not_text)
+
+
+def _line_word(is_text: bool) -> str:
+    return "line" if is_text else "row"
 
 
 def _head(stream: TextIO) -> list[str]:

@@ -11,8 +11,9 @@ import numpy as np
 from nsbench._data.datasets import Pools
 from nsbench._data.importing.destination import check_out, save
 from nsbench._data.importing.obd import read_obd
-from nsbench._data.importing.pools_writer import write_pools
-from nsbench._data.logs.reader import LogFormat, read_log
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import read_log
+from nsbench._data.pools_file import write_pools
 
 _log = logging.getLogger("nsbench")
 
@@ -46,18 +47,12 @@ def import_movielens(
     source: Path, download: bool, url: str | None, clusters: int, seed: int, out: Path, overwrite: bool
 ) -> Imported:
     check_out(out, source, overwrite)
-    from nsbench._data.importing.movielens import (  # Slow to import.
-        cluster_pools,
-        download_movielens,
-        draw_elbow,
-        read_movielens,
-        squared_errors,
-    )
+    from nsbench._data.importing import movielens  # Slow to import.
 
-    data = read_movielens(download_movielens(source, url) if download else source)
+    data = movielens.read_movielens(movielens.download_movielens(source, url) if download else source)
     _log.info(f"Clustering {len(data.features):,} users.")
-    pools = cluster_pools(data, clusters, seed)
-    draw = functools.partial(draw_elbow, squared_errors(data, clusters, seed), clusters)
+    pools = movielens.cluster_pools(data, clusters, seed)
+    draw = functools.partial(movielens.draw_elbow, movielens.squared_errors(data, clusters, seed), clusters)
     return _saved(pools, {out.with_name(f"{out.stem}_elbow.png"): draw}, out, overwrite)
 
 

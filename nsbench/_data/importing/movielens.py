@@ -1,4 +1,7 @@
-"""MovieLens-1M as in the FDSW-UCB paper: an arm is a cluster of users, and its pool is their ratings."""
+"""MovieLens-1M as in the FDSW-UCB paper: an arm is a cluster of users, and its pool is their ratings.
+
+The steps are in order: download the zip, read it, cluster the users, and draw the elbow plot.
+"""
 
 import hashlib
 import http.client
@@ -29,7 +32,19 @@ from nsbench._data.pool_counter import PoolCounter
 URL = "https://files.grouplens.org/datasets/movielens/ml-1m.zip"
 MD5 = "c4d9eecfca2ab87c1945afe126590906"
 
+_USER = re.compile(r"(\d{1,9})::([MF])::(\d{1,9})::(\d{1,9})::[^:]*", re.ASCII)
+_RATING = re.compile(r"(\d{1,9})::\d+::([1-5])::\d+", re.ASCII)
+_ELBOW_CLUSTERS = 15
+
 _log = logging.getLogger("nsbench")
+
+
+class MovieLens(NamedTuple):
+    """Each user's standardised features, and each rating's user (as a row of `features`) and stars."""
+
+    features: Floats
+    user: Ints
+    stars: Floats
 
 
 def download_movielens(path: Path, url: str | None = None) -> Path:
@@ -61,33 +76,6 @@ def _md5(path: Path) -> str:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 
 
-def draw_elbow(errors: dict[int, float], chosen: int, path: Path) -> None:
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.plot(list(errors), list(errors.values()), marker="o")
-    axes.axvline(chosen, color="0.4", linestyle="--", label=f"K = {chosen}, as used")
-    axes.set_title("Elbow method for the MovieLens users")
-    axes.set_xlabel("Number of clusters, K")
-    axes.set_ylabel("Sum of squared errors")
-    axes.xaxis.set_major_locator(MaxNLocator(16, integer=True))
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(path, format="png", dpi=150, metadata={"Software": None})
-
-
-_USER = re.compile(r"(\d{1,9})::([MF])::(\d{1,9})::(\d{1,9})::[^:]*", re.ASCII)
-_RATING = re.compile(r"(\d{1,9})::\d+::([1-5])::\d+", re.ASCII)
-_ELBOW_CLUSTERS = 15
-
-
-class MovieLens(NamedTuple):
-    """Each user's standardised features, and each rating's user (as a row of `features`) and stars."""
-
-    features: Floats
-    user: Ints
-    stars: Floats
-
-
 def read_movielens(path: Path) -> MovieLens:
     if not is_archive(path):
         problem = "is not a folder or a zip" if path.exists() else "does not exist"
@@ -105,34 +93,6 @@ def read_movielens(path: Path) -> MovieLens:
     male, age, occupation = np.array(list(users.values())).T
     features = np.column_stack([male, _one_hot(age), _one_hot(occupation)]).astype(np.float64)
     return MovieLens(StandardScaler().fit_transform(features), np.array(rows), np.array(stars, np.float64))
-
-
-def cluster_pools(data: MovieLens, clusters: int, seed: int) -> Pools:
-    if clusters > (kinds := _kinds_of_user(data)):
-        raise UsageError(f"--clusters {clusters} is too many: there are {kinds} different kinds of user.")
-    arm = _fit(data, clusters, seed).labels_[data.user]
-    for empty in np.flatnonzero(np.bincount(arm, minlength=clusters) == 0)[:1]:
-        raise UsageError(
-            f"no user of cluster {empty} has a rating. Use fewer --clusters, or all the ratings."
-        )
-    counter = PoolCounter()
-    counter.add(0, arm, data.stars)
-    return counter.pools([str(cluster) for cluster in range(clusters)], np.arange(clusters))
-
-
-def squared_errors(data: MovieLens, clusters: int, seed: int) -> dict[int, float]:
-    """The k-means objective for each number of clusters on the elbow plot."""
-    sizes = {*range(1, min(_ELBOW_CLUSTERS, _kinds_of_user(data)) + 1), clusters}
-    return {size: _fit(data, size, seed).inertia_ for size in sorted(sizes)}
-
-
-def _fit(data: MovieLens, clusters: int, seed: int) -> KMeans:
-    with threadpool_limits(1):  # Threads sum in any order, which could tip a tie.
-        return KMeans(clusters, n_init=10, random_state=seed).fit(data.features)
-
-
-def _kinds_of_user(data: MovieLens) -> int:
-    return len(np.unique(data.features, axis=0))
 
 
 def _one_hot(codes: Ints) -> Ints:
@@ -159,3 +119,45 @@ def _records(source: Readable, pattern: re.Pattern[str], form: str) -> Iterator[
                 raise UsageError(f"{source}, line {line}: {quoted(text)} is not {form}.")
     if empty:
         raise UsageError(f"{source} is empty. Unpack or download it again.")
+
+
+def cluster_pools(data: MovieLens, clusters: int, seed: int) -> Pools:
+    if clusters > (kinds := _kinds_of_user(data)):
+        raise UsageError(f"--clusters {clusters} is too many: there are {kinds} different kinds of user.")
+    arm = _fit(data, clusters, seed).labels_[data.user]
+    for empty in np.flatnonzero(np.bincount(arm, minlength=clusters) == 0)[:1]:
+        raise UsageError(
+            f"no user of cluster {empty} has a rating. Use fewer --clusters, or all the ratings."
+        )
+    counter = PoolCounter()
+    counter.add(0, arm, data.stars)
+    return counter.pools([str(cluster) for cluster in range(clusters)], np.arange(clusters))
+
+
+def _fit(data: MovieLens, clusters: int, seed: int) -> KMeans:
+    with threadpool_limits(1):  # Threads sum in any order, which could tip a tie.
+        return KMeans(clusters, n_init=10, random_state=seed).fit(data.features)
+
+
+def _kinds_of_user(data: MovieLens) -> int:
+    return len(np.unique(data.features, axis=0))
+
+
+def squared_errors(data: MovieLens, clusters: int, seed: int) -> dict[int, float]:
+    """The k-means objective for each number of clusters on the elbow plot."""
+    sizes = {*range(1, min(_ELBOW_CLUSTERS, _kinds_of_user(data)) + 1), clusters}
+    return {size: _fit(data, size, seed).inertia_ for size in sorted(sizes)}
+
+
+def draw_elbow(errors: dict[int, float], chosen: int, path: Path) -> None:
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(list(errors), list(errors.values()), marker="o")
+    axes.axvline(chosen, color="0.4", linestyle="--", label=f"K = {chosen}, as used")
+    axes.set_title("Elbow method for the MovieLens users")
+    axes.set_xlabel("Number of clusters, K")
+    axes.set_ylabel("Sum of squared errors")
+    axes.xaxis.set_major_locator(MaxNLocator(16, integer=True))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, format="png", dpi=150, metadata={"Software": None})

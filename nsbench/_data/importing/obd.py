@@ -5,7 +5,8 @@ from pathlib import Path
 from nsbench._common.errors import UsageError
 from nsbench._data.datasets import Pools
 from nsbench._data.importing.archives import is_archive, member
-from nsbench._data.logs.reader import LogFormat, read_log
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import read_log
 
 _NOT_OBD = "Name a campaign's log, such as random/all/all.csv, or use 'nsbench data log'."
 

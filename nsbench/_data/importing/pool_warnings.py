@@ -9,7 +9,7 @@ from nsbench._data.datasets import Pools
 _FEW_ROWS = 30
 
 
-def doubts(pools: Pools) -> list[str]:
+def warnings_about(pools: Pools) -> list[str]:
     """Warnings about pools that are missing, small, or no more different than chance would make them."""
     firsts, rows = firsts_and_rows(pools)
     timed = pools.n_periods > 1

@@ -9,10 +9,11 @@ from nsbench._common.errors import UsageError
 from nsbench._data.columns import Column
 from nsbench._data.formats.sheets import open_sheet
 from nsbench._data.formats.streams import Readable
-from nsbench._data.logs.column_roles import LogFormat, other_places
-from nsbench._data.logs.total_rows import is_total_label
-from nsbench._data.values.numbers import Numbers, is_number
-from nsbench._data.values.times import Clock
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.long_logs import other_places
+from nsbench._data.values.numbers import NumberReader, is_number
+from nsbench._data.values.times import TimeReader
+from nsbench._data.values.total_labels import may_label_totals
 
 _FIRST_ROWS, _PARTS, _MOST_FAULTS = 1000, 10, 0.3
 _TIME_WORDS = re.compile(
@@ -37,13 +38,15 @@ def date_columns(source: Readable, form: LogFormat) -> list[str]:
     counted = np.ones(len(columns[0].lines), dtype=bool)
     for role, column in zip(roles, columns, strict=False):
         if role in ("arm", "trials"):
-            counted &= ~column.matches(lambda text: not text.strip("0.-–—") or is_total_label(text))
+            counted &= ~column.matches(lambda text: not text.strip("0.-–—") or may_label_totals(text))
     if not counted.any():
         counted[:] = True
     return [
         column.name
         for column in columns[len(roles) :]
-        if _mostly_holds_dates(column.where(counted & ~column.matches(is_total_label)), form, sheet.delimiter)
+        if _mostly_holds_dates(
+            column.where(counted & ~column.matches(may_label_totals)), form, sheet.delimiter
+        )
     ]
 
 
@@ -63,9 +66,9 @@ def _holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
     if (is_number(first) or _VERSION.fullmatch(first)) and not _TIME_WORDS.search(words):
         return False
-    clock = Clock(form.date_order)
+    times = TimeReader(form.date_order)
     try:
-        clock.read(column, Numbers(delimiter, form.decimal))
+        times.read(column, NumberReader(delimiter, form.decimal))
     except UsageError:
         return False
-    return clock.dated
+    return times.dated

@@ -57,23 +57,23 @@ class EventTrials:
         trials = {name: values[order[starts]] for name, values in events.items()}
         trials |= {"arm": arm[starts], "reward": np.maximum.reduceat(events["reward"][order], starts)}
         if "propensity" in events:
-            trials["propensity"] = self._first_chances(events["propensity"][order], starts)
-        self._doubt(trials["unit"])
+            trials["propensity"] = self._first_propensities(events["propensity"][order], starts)
+        self._warn_of_units(trials["unit"])
         as_logged = np.argsort(order[starts])
         return {name: values[as_logged] for name, values in trials.items()}
 
-    def _first_chances(self, chances: Floats, starts: np.ndarray) -> Floats:
+    def _first_propensities(self, propensities: Floats, starts: np.ndarray) -> Floats:
         """Only the event that shows an arm need say how likely that was."""
-        given = np.where(np.isnan(chances), len(chances), np.arange(len(chances)))
+        given = np.where(np.isnan(propensities), len(propensities), np.arange(len(propensities)))
         firsts = np.minimum.reduceat(given, starts)
-        if missing := int((firsts == len(chances)).sum()):
+        if missing := int((firsts == len(propensities)).sum()):
             raise UsageError(
                 f"{self._source}: no event has a propensity for {missing:,} of the units. "
                 "Fill it in, or drop --propensity."
             )
-        return chances[firsts]
+        return propensities[firsts]
 
-    def _doubt(self, unit: Floats) -> None:
+    def _warn_of_units(self, unit: Floats) -> None:
         if crossed := len(np.unique(unit[1:][np.diff(unit) == 0])):
             _log.warning(
                 f"{self._source}: more than one arm was shown to {crossed:,} of the units. Each is a trial "

@@ -1,6 +1,5 @@
 """Logs, with a row per pull, per total or per event, as a stream of rows and as pools."""
 
-import itertools
 import logging
 import os
 import tempfile
@@ -17,18 +16,18 @@ from nsbench._common.wording import quoted, quoted_list
 from nsbench._data.columns import Column
 from nsbench._data.datasets import Pools
 from nsbench._data.formats.streams import Readable
-from nsbench._data.logs.column_roles import LogFormat as LogFormat
-from nsbench._data.logs.row_values import LogValues
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.row_values import RowParser
 from nsbench._data.logs.running_totals import increments
 from nsbench._data.pool_counter import PoolCounter
-from nsbench._data.values.arms import is_total
 from nsbench._data.values.times import show_time
+from nsbench._data.values.total_labels import is_total_word
 
 _log = logging.getLogger("nsbench")
 
 
-class Rows(NamedTuple):
-    """`reward` is the total over a row's `trials`. `arm` is a code: see `Log.place_of_code`."""
+class RowBatch(NamedTuple):
+    """`reward` is the total over a row's `trials`. `arm` is a code: see `LogReader.place_of_code`."""
 
     arm: Ints
     reward: Floats
@@ -39,7 +38,7 @@ class Rows(NamedTuple):
     unit: Ints | None = None
 
 
-class Log:
+class LogReader:
     """One pass over some files. The attributes are known when `batches` is exhausted."""
 
     def __init__(
@@ -51,31 +50,30 @@ class Log:
                 raise UsageError(f"{path} is named twice, which would count its rows twice. Name it once.")
         self._sources, self._form = sources, form
         self._name = str(sources[0]) + (f" and {len(sources) - 1} more" if sources[1:] else "")
-        self._values = LogValues(self._name, form, advice, keep_others)
-        self._codes, self._clock, self._events = self._values.codes, self._values.clock, self._values.events
+        self._parser = RowParser(self._name, form, advice, keep_others)
+        self._codes, self._times, self._events = self._parser.codes, self._parser.times, self._parser.events
         self.others: dict[str, Column] = {}  # The columns with no role, row for row with the batches.
         self._kept: Mask | None = None  # The rows that stand for events or running totals.
         self.arms: list[str] = []
         self.place_of_code: Ints = np.zeros(0, np.int64)  # Codes number the arms as they appear.
         self.n_periods, self.dated = 1, False
         self.span: tuple[float, float] | None = None
-        self.left_out = self._values.left_out
+        self.left_out = self._parser.left_out
 
-    def batches(self) -> Iterator[Rows]:
-        batches: Iterator[dict[str, Floats]] = itertools.chain.from_iterable(
-            map(self._values.read, self._sources)
-        )
+    def batches(self) -> Iterator[RowBatch]:
+        batches: Iterator[dict[str, Floats]]
+        batches = (values for source in self._sources for values in self._parser.read(source))
         if self._events or self._form.cumulative:
             batches = self._combined(batches)
         batches = self._finished(batches)
-        yield from map(_rows, batches) if self._form.time is None else self._by_period(batches)
+        yield from map(_row_batch, batches) if self._form.time is None else self._by_period(batches)
 
     def _combined(self, batches: Iterator[dict[str, Floats]]) -> Iterator[dict[str, Floats]]:
         """Events and running totals take their meaning from other rows, so all are held at once."""
         parts = list(batches)
         if not parts:
             return
-        reading = self._clock.reading() if self._form.time else None
+        reading = self._times.reading() if self._form.time else None
         names = {"arm", "reward", "trials", "propensity", "unit", "file", "line", reading} & {*parts[0]}
         rows = {name: np.concatenate([part.pop(name) for part in parts]) for name in filter(None, names)}
         time, count = rows[reading] if reading else None, len(rows["arm"])
@@ -86,15 +84,15 @@ class Log:
             file, line = rows.pop("file"), rows.pop("line")
 
             def where(row: int) -> str:
-                return self._values.where(file[row], line[row])
+                return self._parser.where(file[row], line[row])
 
             rows = increments(rows, time, self._form.names, self._codes.names, where, self.left_out)
         self._kept = np.isin(np.arange(count), rows.pop("row"))
         if len(rows["arm"]):
-            self._values.arms_left_out.update(self._codes.names)
+            self._parser.arms_left_out.update(self._codes.names)
             rows["arm"] = self._codes.keep_only(rows["arm"].astype(np.int64)).astype(float)
             if reading:
-                self._clock.keep_only(rows[reading])
+                self._times.keep_only(rows[reading])
             yield rows
 
     def _finished(self, batches: Iterator[dict[str, Floats]]) -> Iterator[dict[str, Floats]]:
@@ -109,17 +107,17 @@ class Log:
         if reasons:
             _log.warning(f"{self._name}: skipped {'cells' if form.wide else 'rows'}: {reasons}.")
         self.arms, self.place_of_code = self._codes.finish()
-        self.others = self._values.others()
+        self.others = self._parser.others()
         if self._kept is not None:
             self.others = {name: column.where(self._kept) for name, column in self.others.items()}
-        if lost := sorted(self._values.arms_left_out - {*self.arms, ""}):
+        if lost := sorted(self._parser.arms_left_out - {*self.arms, ""}):
             _log.warning(f"{self._name}: no rows are left of {quoted_list(lost)}, so there is no such arm.")
-        if totals := [*filter(is_total, self.arms)]:
+        if totals := [*filter(is_total_word, self.arms)]:
             _log.warning(
                 f"{self._name}: {quoted_list(totals)} counts as an arm. If its rows are sums, delete them."
             )
 
-    def _by_period(self, batches: Iterator[dict[str, Floats]]) -> Iterator[Rows]:
+    def _by_period(self, batches: Iterator[dict[str, Floats]]) -> Iterator[RowBatch]:
         """No row's period is known until the last is read, so the rows wait on disk."""
         with tempfile.TemporaryFile(prefix="nsbench-") as spool:
             kept: list[list[str]] = []
@@ -130,10 +128,10 @@ class Log:
                 except OSError as error:
                     problem = f"cannot write to {tempfile.gettempdir()} ({error})"
                     raise UsageError(f"{problem}. Set TMPDIR to a folder with room.") from None
-            reading, first, last, suited = self._clock.finish()
-            periods = self.n_periods = self._form.periods or suited
-            ticks = self._clock.ticks or 1
-            self.span, self.dated = (first / ticks, last / ticks), self._clock.dated
+            reading, first, last, usual_periods = self._times.finish()
+            periods = self.n_periods = self._form.periods or usual_periods
+            ticks = self._times.ticks or 1
+            self.span, self.dated = (first / ticks, last / ticks), self._times.dated
             where = f"{self._name}: column {quoted(self._form.names['time'])}"
             if first == last and self._form.periods != 1 and not self._form.guess_time:
                 raise UsageError(
@@ -147,11 +145,11 @@ class Log:
                 share = (values[reading] - first) / (last - first or 1)
                 # The nudge puts a time on a boundary in the later period, whatever its unit.
                 period = np.minimum(share * periods + 1e-9, periods - 1).astype(np.int64)
-                yield _rows(values)._replace(time=values[reading] / ticks, period=period)
+                yield _row_batch(values)._replace(time=values[reading] / ticks, period=period)
 
 
 def read_log(sources: Sequence[Readable], form: LogFormat, advice: str = "") -> Pools:
-    log, counter = Log(sources, form, advice), PoolCounter()
+    log, counter = LogReader(sources, form, advice), PoolCounter()
     for rows in log.batches():
         if form.trials is None:
             counter.add(rows.period, rows.arm, rows.reward)
@@ -162,8 +160,8 @@ def read_log(sources: Sequence[Readable], form: LogFormat, advice: str = "") -> 
     return counter.pools(log.arms, log.place_of_code)
 
 
-def _rows(values: dict[str, Floats]) -> Rows:
+def _row_batch(values: dict[str, Floats]) -> RowBatch:
     arm = values["arm"].astype(np.int64)
     trials = values["trials"].astype(np.int64) if "trials" in values else np.ones_like(arm)
     unit = values["unit"].astype(np.int64) if "unit" in values else None
-    return Rows(arm, values["reward"], trials, values.get("propensity"), None, np.zeros_like(arm), unit)
+    return RowBatch(arm, values["reward"], trials, values.get("propensity"), None, np.zeros_like(arm), unit)

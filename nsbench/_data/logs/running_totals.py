@@ -46,11 +46,8 @@ def increments(
             )
     for role, totals in (("trials", trials), ("reward", clicks)):
         for i, row, _ in first(added(totals) < 0):
-            fix = (
-                "Correct the row"
-                if time is not None
-                else "Give --time if the rows are out of order, correct the row"
-            )
+            untimed_fix = "Give --time if the rows are out of order, correct the row"
+            fix = untimed_fix if time is None else "Correct the row"
             raise UsageError(
                 f"{row} falls from {totals[i - 1]:,.0f} to {totals[i]:,.0f} in column {quoted(names[role])}, "
                 f"which a running total cannot. {fix} or, if each row stands alone, drop --cumulative."

@@ -14,26 +14,19 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Mask
 from nsbench._common.wording import quoted
 from nsbench._data.columns import Column, joined
+from nsbench._data.formats.sheets import AllColumns
+from nsbench._data.values.total_labels import TOTAL_LABEL, may_label_totals
 
-TOTAL_LABEL = (
-    r"(.* |sub-?)?totals?:?|totals?( ?:| [-–—(]| for | all| général| general| geral).*"
-    r"|sum|average|gesamt(summe|ergebnis)?(:.*)?|summe(:.*)?|totale|totaal"
-)
-# Rows are added up, to see whether a doubtful one is their total, in a file of no more than this many.
+# Rows are added up, to see whether a candidate is their total, in a file of no more than this many.
 MOST_ADDED = 100_000
 _MOST_NAMED = 6
 _NO_ARM = {"", "-", "--", "---", "–", "—"}
-_LABEL = re.compile(TOTAL_LABEL, re.IGNORECASE)
 _NEVER_AN_ARM = re.compile(r"(grand |sub-? ?)totals?:?|totals? ?:.*|gesamtergebnis", re.IGNORECASE)
 
 Batch = dict[str, Column]
 Reader = Callable[[str, Column], Floats]  # The numbers of the column with some role.
 
 _log = logging.getLogger("nsbench")
-
-
-def is_total_label(text: str) -> bool:
-    return bool(_LABEL.fullmatch(text))
 
 
 class TotalRows:
@@ -43,18 +36,16 @@ class TotalRows:
         self._first: list[str] = []
         self._source, self._count = "", 0
 
-    def without(
-        self, stretches: Iterator[tuple[Batch, Callable[[], list[Column]]]], read: Reader
-    ) -> Iterator[Batch]:
-        """Each stretch comes with a way to get all of its columns."""
+    def without(self, batches: Iterator[tuple[Batch, AllColumns]], read: Reader) -> Iterator[Batch]:
+        """Each batch comes with a way to get all of its columns."""
         held: list[tuple[Batch, dict[Any, Mask], list[Column]]] = []
         rows = 0
-        for batch, every in stretches:
+        for batch, all_columns in batches:
             adding, rows = rows <= MOST_ADDED, rows + len(batch["arm"].lines)
-            plain, doubtful, labels = _find(batch, every, adding)
-            batch = self.drop(batch, plain, labels)
-            doubtful = {key: marked[~plain] for key, marked in doubtful.items()}
-            held.append((batch, doubtful, [column.where(~plain) for column in labels]))
+            certain, candidates, labels = _find_totals(batch, all_columns, adding)
+            batch = self.drop(batch, certain, labels)
+            candidates = {key: marked[~certain] for key, marked in candidates.items()}
+            held.append((batch, candidates, [column.where(~certain) for column in labels]))
             if rows > MOST_ADDED:
                 yield from (batch for batch, _, _ in held)
                 held = []
@@ -65,8 +56,8 @@ class TotalRows:
     def drop(self, batch: dict[Any, Column], totals: Mask, labels: list[Column]) -> dict[Any, Column]:
         """`labels` are the columns in which to look for each dropped row's name."""
         for row in np.flatnonzero(totals)[: _MOST_NAMED - len(self._first)]:
-            column = next(column for column in labels if is_total_label(column.text(row)))
-            self._first.append(f"{quoted(column.text(row))} ({column.unit} {column.lines[row]})")
+            column = next(column for column in labels if may_label_totals(column.text(row)))
+            self._first.append(f"{quoted(column.text(row))} ({column.line_word} {column.lines[row]})")
             self._source = self._source or column.source
         self._count += int(totals.sum())
         return {key: column.where(~totals) for key, column in batch.items()}
@@ -77,14 +68,14 @@ class TotalRows:
             _log.warning(f"{self._source}: skipped rows of totals: {', '.join(self._first)}{more}.")
 
 
-def _find(
-    batch: Batch, every: Callable[[], list[Column]], adding: bool
+def _find_totals(
+    batch: Batch, all_columns: AllColumns, adding: bool
 ) -> tuple[Mask, dict[Any, Mask], list[Column]]:
-    """The rows that are plainly totals; groups of rows that may be; and the columns that label either."""
+    """The rows that are certainly totals; groups of rows that may be; and the columns that label either."""
     arm, time = batch["arm"], batch.get("time")
-    named, no_arm = arm.matches(is_total_label), arm.matches(_NO_ARM.__contains__)
-    plain, labels = np.zeros_like(named), [arm]
-    doubtful: dict[Any, Mask] = {}
+    named, no_arm = arm.matches(may_label_totals), arm.matches(_NO_ARM.__contains__)
+    certain, labels = np.zeros_like(named), [arm]
+    candidates: dict[Any, Mask] = {}
 
     def could_be_one(column: Column) -> Mask:
         """Among single pulls, a label that recurs is more likely a name."""
@@ -92,35 +83,35 @@ def _find(
         return ("trials" in batch) | (np.bincount(codes)[codes] == 1)
 
     if named.any():
-        plain |= (arm.matches(_NEVER_AN_ARM.fullmatch) & could_be_one(arm)) | (
-            named & time.blank if time else False
-        )
+        certain |= arm.matches(_NEVER_AN_ARM.fullmatch) & could_be_one(arm)
+        if time:
+            certain |= named & time.blank
         # Pivot tables have a subtotal for each arm, such as Brand Total. Together they make one total.
-        subtotals = doubtful["subtotals"] = named & arm.fullmatches(".+ totals?")
-        for label in arm.where(named & ~subtotals & ~plain).distinct[0][:_MOST_NAMED]:
-            doubtful["arm", label.strip()] = arm.matches(label.strip().__eq__)
+        subtotals = candidates["subtotals"] = named & arm.fullmatches(".+ totals?")
+        for label in arm.where(named & ~subtotals & ~certain).distinct[0][:_MOST_NAMED]:
+            candidates["arm", label.strip()] = arm.matches(label.strip().__eq__)
     # Only reports have totals for each arm, so a long log's other columns are seldom read.
     look = no_arm.any() or (adding and "trials" in batch)
-    for place, column in enumerate(every() if look else []):
+    for place, column in enumerate(all_columns() if look else []):
         marked = column.fullmatches(TOTAL_LABEL) & ~named
         if not marked.any():
             continue
         labels.append(column)
         usual = {text.strip() for text in column.where(marked & ~no_arm).distinct[0]}
-        plain |= marked & no_arm & ~column.matches(usual.__contains__) & could_be_one(column)
-        doubtful[place, "no arm"], doubtful[place, "each arm"] = marked & no_arm, marked & ~no_arm
+        certain |= marked & no_arm & ~column.matches(usual.__contains__) & could_be_one(column)
+        candidates[place, "no arm"], candidates[place, "each arm"] = marked & no_arm, marked & ~no_arm
     if time and (adding or look):
-        plain |= time.fullmatches(TOTAL_LABEL)
+        certain |= time.fullmatches(TOTAL_LABEL)
         labels.append(time)
-    return plain, doubtful, labels
+    return certain, candidates, labels
 
 
 def _adding_up(held: list[tuple[Batch, dict[Any, Mask], list[Column]]], read: Reader) -> list[Mask]:
-    """For each batch, the rows of those doubtful groups whose numbers are the sums of the other rows."""
+    """For each batch, the rows of those candidate groups whose numbers are the sums of the other rows."""
     ends = np.cumsum([0, *(len(batch["arm"].lines) for batch, _, _ in held)])
     groups: dict[Any, Mask] = defaultdict(lambda: np.zeros(ends[-1], dtype=bool))
-    for (_, doubtful, _), start in zip(held, ends, strict=False):
-        for key, marked in doubtful.items():
+    for (_, candidates, _), start in zip(held, ends, strict=False):
+        for key, marked in candidates.items():
             if marked.any():
                 groups[key][start : start + len(marked)] = marked
     totals = np.zeros(ends[-1], dtype=bool)
@@ -131,9 +122,9 @@ def _adding_up(held: list[tuple[Batch, dict[Any, Mask], list[Column]]], read: Re
             values = [read(role, column) for role, column in zip(roles[1:], counts, strict=True)]
         except UsageError:  # It comes again, with its advice, when the rows are read.
             groups.clear()
-        undoubted = ~np.any([totals, *groups.values()], axis=0)
+        ordinary = ~np.any([totals, *groups.values()], axis=0)
         for group in groups.values():
-            if any(_is_sum(group, rest, arm, values) for rest in (undoubted, ~group)):
+            if any(_is_sum(group, rest, arm, values) for rest in (ordinary, ~group)):
                 totals |= group
     return [totals[start:end] for start, end in itertools.pairwise(ends)]
 

@@ -14,11 +14,9 @@ from nsbench._common.types import MAX_ARMS, Ints
 from nsbench._common.wording import quoted, quoted_list
 from nsbench._data.columns import Column
 from nsbench._data.values.numbers import is_number
-
-TOTALS_PROBLEM = "looks like a row of totals. Delete the row."
+from nsbench._data.values.total_labels import TOTALS_PROBLEM, is_total_word
 
 _IF_NO_ARM = "Fill it in or, if the row holds totals, delete it."
-_TOTALS = re.compile(r"(?i)(totals?|grand total|subtotal|sum|average|gesamt|summe)(:.*)?")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 _GARBLED = re.compile("[ÂÃ][\xa0-\xbf]|â€|â‚¬")  # UTF-8, read as Windows-1252
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
@@ -29,10 +27,6 @@ _log = logging.getLogger("nsbench")
 def arm_name(text: str) -> str:
     """A name without outer spaces or control characters, and with one spelling of each accent."""
     return _CONTROLS.sub(" ", unicodedata.normalize("NFC", text)).strip()
-
-
-def is_total(name: str) -> bool:
-    return bool(_TOTALS.fullmatch(name))
 
 
 def column_arms(where: str, names: list[str], no_header: str, other_labels: str) -> list[str]:
@@ -84,7 +78,7 @@ class ArmCodes:
                     raise column.error(column.first_row(place), problem)
         codes = np.array([self._code_of_text[text] for text in texts])[places]
         ends_with_new_arm = codes[-1] >= known and codes[-1] not in codes[:-1]
-        ends_in_totals = ends_with_new_arm and is_total(column.text(-1))
+        ends_in_totals = ends_with_new_arm and is_total_word(column.text(-1))
         self._totals_row = column.error(-1, TOTALS_PROBLEM) if ends_in_totals else None
         return codes
 
@@ -111,10 +105,10 @@ class ArmCodes:
             raise UsageError(
                 f"{self._source} has a single arm, {quoted(names[0])}. A bandit needs 2 or more."
             )
-        self._doubt(names)
+        self._warn_of_spellings(names)
         return names, np.argsort([self._codes[name] for name in names])
 
-    def _doubt(self, names: list[str]) -> None:
+    def _warn_of_spellings(self, names: list[str]) -> None:
         groups: dict[str, list[str]] = {}
         for name in names:
             key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -32,9 +32,9 @@ YEAR_AND_NUMBER = re.compile(r"(\d{4})[-/_](\d\d?)", re.ASCII)
 _DIGIT_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
-def read_stamps(texts: Any, orders: list[str]) -> dict[str, Floats]:
+def read_stamps(texts: list[str] | pa.StringArray, orders: list[str]) -> dict[str, Floats]:
     """The times, or NaN, under each order of day, month and year. The order decides only 01/02/24."""
-    cells = pc.utf8_trim_whitespace(pa.array(texts, pa.string()) if isinstance(texts, list) else texts)
+    cells = pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
     for zone in (None, "UTC"):  # ISO 8601 is many times faster.
         try:
             cells[:8].cast(pa.timestamp("ns", zone))  # A cast that fails is slow to do so.

@@ -47,9 +47,8 @@ class Amount(NamedTuple):
 
 def parse_amount(text: str) -> Amount | None:
     """None for anything but money, even a plain number."""
-    text = (
-        re.sub("[−–]", "-", unicodedata.normalize("NFKC", text)).replace("\u200e", "").replace("\u200f", "")
-    )
+    text = re.sub("[−–]", "-", unicodedata.normalize("NFKC", text))
+    text = text.replace("\u200e", "").replace("\u200f", "")  # Marks of direction.
     marks = sorted(_CURRENCY.finditer(text), key=lambda mark: not mark[1])  # In $5 CAD, the code decides.
     if (not marks and "(" not in text) or (marks[1:] and (not marks[0][1] or marks[1][1] or marks[2:])):
         return None

@@ -41,11 +41,11 @@ def is_number(text: str, words: bool = False) -> bool:
     return is_word or any(parse_number(text, decimal) is not None for decimal in _FORMS)
 
 
-def _bare(text: str) -> str:
+def _without_currency(text: str) -> str:
     return amount.number if (amount := parse_amount(text)) else text
 
 
-class Numbers:
+class NumberReader:
     """Reads the numbers of one file, all with the same decimal mark.
 
     The first value that can be read only one way, such as 0,5 or 1,234.5, settles which mark it is.
@@ -67,7 +67,7 @@ class Numbers:
         """Looks for the decimal mark. Call it on every column before reading any."""
         for text in () if self._decimal else column.distinct[0]:
             if "." in text or "," in text:
-                number = _bare(text)
+                number = _without_currency(text)
                 values = {mark: parse_number(number, mark) for mark in _FORMS}
                 fits = [m for m, v in values.items() if v is not None and (v.is_integer() or not whole)]
                 if len(fits) == 1:
@@ -109,7 +109,7 @@ class Numbers:
     def _assume(self, column: Column, trusted: str | None) -> None:
         """With only values like 1.234 to go by, takes the `trusted` mark for the decimal one, or refuses."""
         for code, text in enumerate(() if self._decimal else column.distinct[0]):
-            if ("." in text or "," in text) and is_number(number := _bare(text)):
+            if ("." in text or "," in text) and is_number(number := _without_currency(text)):
                 amount = parse_amount(text)
                 # Money seldom has three decimals, so the separator says little about 1.200 €.
                 fits = (trusted == "." and amount.groups_with_comma) if amount else (trusted or "?") in text
@@ -135,7 +135,7 @@ class Numbers:
             row = column.first_row(code)
             fix = self._if_word if words and column.text(row)[:1].isalpha() else "Correct it."
             problem = f"is not a number. {self._if_blank if column.blank[row] else fix}"
-            if is_number(_bare(texts[code]) if money else texts[code]):
+            if is_number(_without_currency(texts[code]) if money else texts[code]):
                 problem = f"does not fit the file's decimal mark, '{decimal}'. Use one mark throughout."
             raise column.error(row, problem, self._if_blank)
         return np.array(values, dtype=np.float64)[codes]

@@ -6,14 +6,14 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
 from nsbench._data.columns import Column
 from nsbench._data.values.dates import YEAR_AND_NUMBER, digit_dates, digit_weeks, read_stamps, unmarked_weeks
-from nsbench._data.values.numbers import Numbers, is_number
+from nsbench._data.values.numbers import NumberReader, is_number
 
 USUAL_PERIODS = 10
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
 _NOT_A_TIME = "is not a date or a number. Write it like 2024-01-31 14:30, or count the days or the seconds."
 
 
-class Clock:
+class TimeReader:
     """Reads times in every way that has fitted all rows so far, since a late row may be the one that decides.
 
     The readings of dates are dmy, mdy and ymd. Those of numbers are digits (20240131) and number.
@@ -22,47 +22,53 @@ class Clock:
 
     def __init__(self, date_order: str | None) -> None:
         self._date_order = date_order
-        self._marks: dict[str, Floats] = {}  # The earliest few times, and the latest.
+        self._extremes: dict[str, Floats] = {}  # The earliest few times, and the latest.
         self._ambiguity: UsageError | None = None
 
-    def read(self, column: Column, numbers: Numbers) -> dict[str, Floats]:
-        if not self._marks:
-            self._marks = dict.fromkeys(self._first_readings(column.text(0)), np.zeros(0))
+    def read(self, column: Column, numbers: NumberReader) -> dict[str, Floats]:
+        if not self._extremes:
+            self._extremes = dict.fromkeys(self._first_readings(column.text(0)), np.zeros(0))
         readings = (
-            self._read_numbers(numbers.read(column)) if "number" in self._marks else self._read_dates(column)
+            self._read_numbers(numbers.read(column))
+            if "number" in self._extremes
+            else self._read_dates(column)
         )
-        self._marks = {name: _marked(self._marks[name], times) for name, times in readings.items()}
+        self._extremes = {
+            name: _with_extremes_of(self._extremes[name], times) for name, times in readings.items()
+        }
         return readings
 
     @property
     def dated(self) -> bool:
         """Whether the times so far are on the calendar, unlike numbers of rounds."""
-        return next(iter(self._marks)) != "number" or self.ticks is not None
+        return next(iter(self._extremes)) != "number" or self.ticks is not None
 
     @property
     def ticks(self) -> float | None:
         """How many make a second, where the times are numbers that count from 1970."""
-        reading, marks = next(iter(self._marks.items()))
-        fitting = (n for n in (1, 1e3, 1e6, 1e9) if _YEAR_2000 <= marks[0] / n <= marks[-1] / n < _YEAR_2100)
+        reading, extremes = next(iter(self._extremes.items()))
+        fitting = (
+            n for n in (1, 1e3, 1e6, 1e9) if _YEAR_2000 <= extremes[0] / n <= extremes[-1] / n < _YEAR_2100
+        )
         return next(fitting, None) if reading == "number" else None
 
     def reading(self) -> str:
         """The reading that holds, once all rows are read."""
-        if self._ambiguity and len(self._marks) > 1:
+        if self._ambiguity and len(self._extremes) > 1:
             raise self._ambiguity
-        return next(iter(self._marks))
+        return next(iter(self._extremes))
 
     def keep_only(self, times: Floats) -> None:
         """Forgets the times of rows that turned out not to count."""
-        self._marks = {self.reading(): _marked(np.zeros(0), times)}
+        self._extremes = {self.reading(): _with_extremes_of(np.zeros(0), times)}
 
     def finish(self) -> tuple[str, float, float, int]:
         """The reading that holds, its earliest and latest times, and the periods that suit it."""
-        marks = self._marks[reading := self.reading()]
-        gaps = np.diff(marks)
+        extremes = self._extremes[reading := self.reading()]
+        gaps = np.diff(extremes)
         # A period for each day, week or month, where there are few. Rounding lets months differ in length.
         steps = np.rint(gaps / gaps.min(initial=np.inf)).sum()
-        return reading, float(marks[0]), float(marks[-1]), int(min(steps + 1, USUAL_PERIODS))
+        return reading, float(extremes[0]), float(extremes[-1]), int(min(steps + 1, USUAL_PERIODS))
 
     def _first_readings(self, text: str) -> list[str]:
         if is_number(text):
@@ -76,12 +82,12 @@ class Clock:
 
     def _read_numbers(self, values: Floats) -> dict[str, Floats]:
         readers = {"digits": digit_dates, "weeks": digit_weeks}
-        readings = {name: read(values) for name, read in readers.items() if name in self._marks}
+        readings = {name: read(values) for name, read in readers.items() if name in self._extremes}
         return {name: times for name, times in readings.items() if times is not None} | {"number": values}
 
     def _read_dates(self, column: Column) -> dict[str, Floats]:
-        readings = read_stamps(column.cells, [order for order in self._marks if order != "weeks"])
-        if "weeks" in self._marks:
+        readings = read_stamps(column.cells, [order for order in self._extremes if order != "weeks"])
+        if "weeks" in self._extremes:
             readings["weeks"] = unmarked_weeks(column.distinct[0])[column.distinct[1]]
         unread = {order: np.isnan(times) for order, times in readings.items()}
         fitting = {order: times for order, times in readings.items() if not unread[order].any()}
@@ -103,9 +109,9 @@ class Clock:
         return column.error(row, "has day and month in another order than the rows above. Use one order.")
 
 
-def _marked(marks: Floats, times: Floats) -> Floats:
-    new = times if len(marks) <= USUAL_PERIODS else [times.min(), times.max()]  # Spares a sort.
-    return np.delete(np.union1d(marks, new), slice(USUAL_PERIODS, -1))
+def _with_extremes_of(extremes: Floats, times: Floats) -> Floats:
+    new = times if len(extremes) <= USUAL_PERIODS else [times.min(), times.max()]  # Spares a sort.
+    return np.delete(np.union1d(extremes, new), slice(USUAL_PERIODS, -1))
 
 
 def show_time(time: float, dated: bool) -> str:

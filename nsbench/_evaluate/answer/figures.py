@@ -13,7 +13,10 @@ from numpy.typing import NDArray
 
 from nsbench._common.types import Floats, Ints
 from nsbench._report.content import drawing
-from nsbench._report.figures.style import COLOURS, FAINT, INK, MUTED, WIDTH, add_legend, fitted, new_figure
+from nsbench._report.figures.layout import add_legend, new_figure
+from nsbench._report.figures.options import WIDTH
+from nsbench._report.figures.text_fit import fitted
+from nsbench._report.figures.theme import COLOURS, FAINT, INK, MUTED
 
 ARM_COLOURS = (*COLOURS, *(to_hex((np.array(to_rgb(colour)) + 1) / 2) for colour in COLOURS[::-1]))
 _NAME_WIDTH = 30

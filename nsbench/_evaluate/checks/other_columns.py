@@ -11,9 +11,9 @@ from nsbench._common.types import Floats, Ints
 from nsbench._common.wording import quoted
 from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
-from nsbench._data.logs.column_roles import is_trials_name
+from nsbench._data.logs.long_logs import is_trials_name
 from nsbench._data.row_labels import is_label_name
-from nsbench._data.values.numbers import Numbers
+from nsbench._data.values.numbers import NumberReader
 from nsbench._evaluate.checks.confounding import LARGE_SHIFT, Leads
 from nsbench._evaluate.checks.propensities import why_impossible
 from nsbench._evaluate.checks.visitors import column_of_visitors
@@ -57,7 +57,7 @@ class _Unused:
     def __init__(self, name: str, column: Column, rows: Ints | None) -> None:
         self.name, self.is_blank, self.codes = name, column.blank[rows], numbered(column.distinct[1][rows])
         try:
-            self.numbers: Floats | None = Numbers(",").read(column, words=True, blank=0)[rows]
+            self.numbers: Floats | None = NumberReader(",").read(column, words=True, blank=0)[rows]
         except UsageError:
             self.numbers = None
 

@@ -13,7 +13,8 @@ from nsbench._common.wording import counted, quoted, quoted_list
 from nsbench._data.columns import Column
 from nsbench._data.formats.header import find_column
 from nsbench._data.logs.date_columns import date_columns
-from nsbench._data.logs.reader import Log, LogFormat
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.logs.reader import LogReader
 from nsbench._data.values.times import show_time
 from nsbench._evaluate.log.events import DAY, Events
 from nsbench._evaluate.log.history import LogHistory, history_of
@@ -57,7 +58,7 @@ def read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str] = ()) 
 
 
 def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> Reading:
-    log = Log(sources, form, keep_others=True)
+    log = LogReader(sources, form, keep_others=True)
     batches = list(log.batches())
     parts = {name: [getattr(rows, name) for rows in batches] for name in Events._fields if name != "row"}
     events = Events(**{name: np.concatenate(each) for name, each in parts.items() if each[0] is not None})

@@ -9,8 +9,8 @@ from nsbench._common.types import Floats
 from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
 from nsbench._data.values.dates import read_stamps
-from nsbench._data.values.numbers import Numbers
-from nsbench._data.values.times import Clock
+from nsbench._data.values.numbers import NumberReader
+from nsbench._data.values.times import TimeReader
 from nsbench._evaluate.log.events import DAY, HOUR
 
 _HOUR_NAME = re.compile(r"(local )?(hour|hr)( of( the)? day)?")
@@ -23,7 +23,7 @@ def finest_of(columns: dict[str, Column], date_order: str | None) -> str | None:
     """The column of dates from which the others follow, as a row's day follows from its time stamp."""
     try:
         times = {
-            name: next(iter(Clock(date_order).read(column, Numbers(",")).values()))
+            name: next(iter(TimeReader(date_order).read(column, NumberReader(",")).values()))
             for name, column in columns.items()
         }
     except UsageError:

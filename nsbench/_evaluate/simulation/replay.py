@@ -21,7 +21,6 @@ from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.simulate import seeded_globals
 from nsbench._evaluate.intervals import MedianInterval
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._usercode.sources import package_digest
 
 FEWEST_KEPT, FEWEST_REWARDS = 200, 20
 _PASSES = 5
@@ -119,12 +118,7 @@ def _play(cell: Cell, rows: Candidates, horizon: int, rows_per_round: float, see
             if wrappers.honours_absent_arms(policy):
                 player = wrappers.AmongLiveArms(player, live, 0, live[0].copy(), np.full(1, _NONE))
             args = (player, rows, live[0], batch, delay, kept, generator(seed, POLICY))
-            digest = (
-                job.policy.code_digest + package_digest(wrappers.__name__) if job.policy.built_in else None
-            )
-            if not (compile_for(replay, args, digest, job.policy.built_in) if cell.compiles else replay)(
-                *args
-            ):
+            if not (compile_for(replay, args, job.policy.users_digest) if cell.compiles else replay)(*args):
                 raise InvalidArm("select returned an arm that is invalid or absent")
     except (Exception, SystemExit) as error:
         raise RunError(f"{cell.policy_label} failed in replay, seed {seed}: {explain(error)}") from None
