@@ -32,18 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         kind.add_argument("--overwrite", action="store_true", help="replace FILE if it has other content")
         return kind
 
-    add_log_options(
-        command(
-            "log",
-            "pools from your own logs",
-            "CSV, TSV, JSON lines, gzip, Excel, Parquet or a folder of it",
-            "+",
-        )
-    )
+    formats = "CSV, TSV, JSON lines, gzip, Excel, Parquet or a folder of it"
+    add_log_options(command("log", "pools from your own logs", formats, "+"))
 
-    obd = command(
-        "obd", "pools from the Open Bandit Dataset", "a campaign's CSV, or the dataset's folder or zip"
-    )
+    formats = "a campaign's CSV, or the dataset's folder or zip"
+    obd = command("obd", "pools from the Open Bandit Dataset", formats)
     obd.add_argument("--campaign", choices=_CAMPAIGNS, help="which to take from a folder or zip (random/all)")
     obd.add_argument(
         "--periods", type=periods, metavar="N", help="equal spans of time, for pools that change"
@@ -73,10 +66,8 @@ def execute(args: argparse.Namespace) -> int:
     rows = [[arm, f"{pulls:,.0f}", f"{mean:.4g}"] for arm, pulls, mean in ranking[:_ARMS_SHOWN]]
     more = f"\nand {len(ranking) - len(rows):,} more" if len(ranking) > len(rows) else ""
     print(f"\n{aligned([['arm', unit, 'mean'], *rows])}{more}\n")
-    print(
-        f"Next: nsbench run env=pools {_override('env.path', str(out))} policy=ucb1,thompson,sw_ucb",
-        flush=True,
-    )
+    path = _override("env.path", str(out))
+    print(f"Next: nsbench run env=pools {path} policy=ucb1,thompson,sw_ucb", flush=True)
     for warning in warnings_about(pools):
         _log.warning(warning)
     return 0

@@ -24,18 +24,16 @@ def add_log_options(parser: argparse.ArgumentParser, evaluating: bool = False) -
     if evaluating:
         add("--cumulative", action=argparse.BooleanOptionalAction, help=f"whether {totals}")
         add("--propensity", metavar="COL", help="the column of each row's chance of showing its arm")
-        unit, periods = (
-            "; a visitor's rows are not independent",
-            "up to 64; by default, chosen to suit the log",
-        )
+        unit = "; a visitor's rows are not independent"
         time = ", or none (by default, the log's one column of dates)"
+        periods = ", at most 64 (by default, up to 32 spans with similar numbers of rows)"
     else:
         add("--cumulative", action="store_true", default=None, help=totals)
-        unit, periods, time = ", for --event", "up to 10", ", for rewards that change"
+        unit, time, periods = ", for --event", ", for rewards that change", " (by default, up to 10)"
     add("--unit", metavar="COL", help=f"the column of visitors{unit}")
     add("--event", metavar="NAME", help="where rows are events: the kind, in --reward, that is a success")
     add("--time", metavar="COL", help=f"the column of times{time}")
-    add("--periods", type=whole(1, MAX_PERIODS), metavar="N", help=f"equal spans of time ({periods})")
+    add("--periods", type=whole(1, MAX_PERIODS), metavar="N", help=f"equal spans of time{periods}")
     add("--blank", choices=["zero", "skip"], help="what an empty reward means: 0, or unknown")
     add("--wide", action="store_true", help="every column is an arm, in place of --arm and --reward")
     add("--no-header", action="store_true", help="the first line is data; columns are numbered from 1")

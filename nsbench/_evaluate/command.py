@@ -14,7 +14,7 @@ from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.checks.withholding import reason_to_withhold
 from nsbench._evaluate.log.reading import Reading, read
 from nsbench._evaluate.model.rates import RateModel
-from nsbench._evaluate.ranking.best_arm import Ranking
+from nsbench._evaluate.ranking import Ranking
 from nsbench._evaluate.simulation.findings import Findings
 from nsbench._evaluate.simulation.plan import check_keys, is_oracle, plan
 from nsbench._evaluate.simulation.replay import replay_all
@@ -60,13 +60,12 @@ def evaluate(
     check_keys(overrides)
     reading = read(sources, form, ignored)
     history, reason = reading.history, reason_to_withhold(reading)
-    if reason:  # The keys are still checked against a model, which must not meet impossible propensities.
-        history = dataclasses.replace(history, events=history.events._replace(propensity=None))
-    model = RateModel(history)
+    # A withheld verdict needs the grid too, for the rows of evaluation.csv and to recognise its folder. The
+    # grid's seeds depend on the model, which must not meet the propensities: they may be impossible.
+    model = RateModel(history.with_rows(propensity=None) if reason else history)
     options = {key: value for key, value in dataclasses.asdict(reading.form).items() if value is not None}
-    grid, trials_per_round = plan(
-        model, digest_of([list(map(str, sources)), options])[:12], overrides, catalog
-    )
+    identity = digest_of([list(map(str, sources)), options])[:12]
+    grid, trials_per_round = plan(model, identity, overrides, catalog)
     if grid.options.out is not None:
         _check_out(user_path(grid.options.out), grid.options.overwrite, sources)
     if reason:
@@ -77,13 +76,12 @@ def evaluate(
     for cell in grid.cells:
         by_env.setdefault(cell.env_label, []).append(cell)
     settings = [Findings(cells, results.runs, ranking, trials_per_round > 1) for cells in by_env.values()]
-    if history.events.propensity is not None and not history.events.are_totals:
+    if history.rows.propensity is not None and not history.rows.are_totals:
         for findings in settings:
             cells = [cell for cell in findings.cells if not is_oracle(cell)]
             findings.replays = replay_all(history, cells, trials_per_round)
-    return Evaluation(
-        reading, model, ranking, settings, Ownership(results.folder, grid.options.overwrite), command
-    )
+    out = Ownership(results.folder, grid.options.overwrite)
+    return Evaluation(reading, model, ranking, settings, out, command)
 
 
 def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path]) -> None:

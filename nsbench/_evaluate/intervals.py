@@ -18,7 +18,7 @@ class MedianInterval(NamedTuple):
     high: float
 
 
-def estimate(gains: Floats) -> MedianInterval:
+def median_interval(gains: Floats) -> MedianInterval:
     """The median, as a thin log leaves room for a few vast gains, and a mean would show mostly those.
 
     One more world falls outside the interval with a chance of 5%. A gain of −1 is the loss of everything.

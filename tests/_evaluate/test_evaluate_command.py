@@ -11,8 +11,8 @@ from nsbench._config.parse.overrides import parse_overrides
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.answer import wording
 from nsbench._evaluate.command import evaluate
-from nsbench._evaluate.log.events import Events
 from nsbench._evaluate.log.history import history_of
+from nsbench._evaluate.log.rows import LogRows
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.simulation import plan
 from nsbench._evaluate.simulation.replay import replay_all
@@ -147,8 +147,8 @@ def test_a_users_policy_meets_the_arms_in_the_order_of_their_names(keys, played)
 @pytest.mark.parametrize(("days", "has_foresight"), [(20, False), (21, True)])
 def test_foresight_is_tried_where_the_log_could_show_a_cycle(days, has_foresight):
     day, arm = np.divmod(np.arange(2 * days), 2)
-    events = Events(arm, np.full(2 * days, 20.0), np.full(2 * days, 100), 86_400.0 * day)
-    grid, _ = plan.plan(RateModel(history_of(["a", "b"], events, dated=True)), "", {}, Catalog())
+    rows = LogRows(arm, np.full(2 * days, 20.0), np.full(2 * days, 100), 86_400.0 * day)
+    grid, _ = plan.plan(RateModel(history_of(["a", "b"], rows, dated=True)), "", {}, Catalog())
     assert ("foresight" in [cell.policy_label for cell in grid.cells]) == has_foresight
 
 
@@ -208,8 +208,8 @@ def test_replay_weighs_rows_and_gives_no_figure_from_too_few(rows, has_figure):
 def test_compiled_replay_is_the_same_as_plain():
     rng, time = np.random.default_rng(0), np.arange(3000.0)
     arm = rng.integers(0, 2, 3000) + (time > 1500)
-    events = Events(arm, 1.0 * (rng.random(3000) < 0.2 * arm), np.ones(3000, int), time, np.full(3000, 0.5))
-    history = history_of(["a", "b", "c"], events, periods=2)
+    rows = LogRows(arm, 1.0 * (rng.random(3000) < 0.2 * arm), np.ones(3000, int), time, np.full(3000, 0.5))
+    history = history_of(["a", "b", "c"], rows, periods=2)
     keys = {"policy": "ab_test", "env.batch": 50}
     grids = (
         plan.plan(RateModel(history), "", keys | {"compiled": on}, Catalog()).grid for on in (True, False)

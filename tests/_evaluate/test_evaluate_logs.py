@@ -11,8 +11,8 @@ from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.checks.withholding import reason_to_withhold
 from nsbench._evaluate.log.reading import read
 from nsbench._evaluate.model.rates import RateModel
-from nsbench._evaluate.ranking.best_arm import Ranking
-from nsbench._evaluate.ranking.difference_test import difference_of
+from nsbench._evaluate.ranking import Ranking
+from nsbench._evaluate.significance.difference_test import difference_of
 from nsbench._evaluate.simulation.worlds import Worlds
 
 
@@ -68,7 +68,7 @@ def test_real_gains_are_found(kind):
     if case.best_arm is not None:
         assert (ranking.arms[ranking.best], ranking.chance_best.max() > 0.95) == (str(case.best_arm), True)
     even, best = (case.truth.rounds @ each(case.truth.means, axis=1) for each in (np.nanmean, np.nanmax))
-    reward, regret, _ = np.array([env.yardsticks(number, []) for number in range(200)]).T
+    reward, regret, _ = np.array([env.baselines(number, []) for number in range(200)]).T
     assert np.median(regret / reward) == pytest.approx(best / even - 1, rel=0.1 if model.has_cycles else 0.4)
 
 

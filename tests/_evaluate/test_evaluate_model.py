@@ -8,23 +8,23 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from nsbench._engine.wrappers import AmongLiveArms
-from nsbench._evaluate.intervals import estimate
-from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, Events
+from nsbench._evaluate.intervals import median_interval
 from nsbench._evaluate.log.history import history_of
-from nsbench._evaluate.log.outliers import stray_times, wild_days, without_wild_rewards
+from nsbench._evaluate.log.outliers import clip_outliers, outlier_days, stray_times
+from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY, LogRows
 from nsbench._evaluate.log.strata import strata_of
 from nsbench._evaluate.log.weighting import correlation_within, sample_of
-from nsbench._evaluate.model.evidence import pooled
-from nsbench._evaluate.model.likelihoods import Chances
+from nsbench._evaluate.model.likelihoods import Binomial
+from nsbench._evaluate.model.pooling import pooled
 from nsbench._evaluate.model.posterior import Posterior
 from nsbench._evaluate.model.priors import Prior
 from nsbench._evaluate.model.rates import RateModel
-from nsbench._evaluate.ranking.best_arm import Ranking
-from nsbench._evaluate.ranking.difference_test import difference_of
-from nsbench._evaluate.ranking.excesses import excesses_of
+from nsbench._evaluate.ranking import Ranking
+from nsbench._evaluate.significance.difference_test import difference_of
+from nsbench._evaluate.significance.excesses import excesses_of
 from nsbench._evaluate.simulation.ab_test import ab_test
 from nsbench._evaluate.simulation.recommendation import choose, is_sure
-from nsbench._evaluate.simulation.replay import Candidates, replay
+from nsbench._evaluate.simulation.replay import CandidateRows, replay
 from nsbench._evaluate.simulation.worlds import Worlds
 
 
@@ -32,13 +32,13 @@ def totals(clicks, trials, step=DAY, **options):
     """From [time, arm] tables. A cell with no trials has no row."""
     clicks, trials = np.broadcast_arrays(np.array(clicks, float), trials)
     time, arm = np.nonzero(trials)
-    events = Events(arm, clicks[time, arm], trials[time, arm], MONDAY + 1.0 * step * time)
-    return history_of([str(arm) for arm in range(clicks.shape[1])], events, **options)
+    rows = LogRows(arm, clicks[time, arm], trials[time, arm], MONDAY + 1.0 * step * time)
+    return history_of([str(arm) for arm in range(clicks.shape[1])], rows, **options)
 
 
 def rows(arm, reward, **columns):
-    events = Events(np.array(arm), np.array(reward, float), np.ones(len(arm), int), **columns)
-    return history_of([str(name) for name in range(max(arm) + 1)], events)
+    rows = LogRows(np.array(arm), np.array(reward, float), np.ones(len(arm), int), **columns)
+    return history_of([str(name) for name in range(max(arm) + 1)], rows)
 
 
 def drawn(history, worlds=100):
@@ -48,7 +48,7 @@ def drawn(history, worlds=100):
 
 def as_if_even(history):
     """Each arm's rate and its number of plain trials."""
-    sample = sample_of(history, history.events.reward)
+    sample = sample_of(history, history.rows.reward)
     total, trials = pooled(sample, np.zeros_like(history.timeline.period), len(history.arms))
     return (total / trials).ravel(), trials.ravel()
 
@@ -137,7 +137,7 @@ def test_with_two_arms_it_is_the_mantel_haenszel_test():
     cured = [[11, 10], [16, 22], [14, 7], [2, 1], [6, 0], [1, 0], [1, 1], [4, 6]]
     patients = np.array([[36, 37], [20, 32], [19, 19], [16, 17], [17, 12], [11, 10], [5, 9], [6, 7]])
     history = totals(cured, patients, dated=True)
-    excess, variance, *_ = excesses_of(history, sample_of(history, history.events.reward)).whole()
+    excess, variance, *_ = excesses_of(history, sample_of(history, history.rows.reward)).whole()
     assert excess**2 / variance == pytest.approx([6.38, 6.38], abs=0.005)
 
 
@@ -156,8 +156,8 @@ def test_equal_arms_are_seldom_shown_to_differ(n_arms, trials, shock):
 
 
 def test_totals_that_scatter_count_for_less():
-    events = Events(np.repeat([0, 1], 10), np.tile([400.0, 600.0], 10), np.full(20, 1000))
-    assert difference_of(history_of(["a", "b"], events)).scatter == pytest.approx(20 * 100**2 / 250 / 18)
+    rows = LogRows(np.repeat([0, 1], 10), np.tile([400.0, 600.0], 10), np.full(20, 1000))
+    assert difference_of(history_of(["a", "b"], rows)).scatter == pytest.approx(20 * 100**2 / 250 / 18)
 
 
 def test_a_visitor_whose_rows_are_all_alike_counts_once():
@@ -174,14 +174,14 @@ def test_the_correlation_within_visitors_is_that_of_their_beta_distribution():
     rng = np.random.default_rng(0)
     user = np.repeat(np.arange(4000), rng.geometric(0.15, 4000))
     history = rows(user % 2, rng.random(len(user)) < rng.beta(1, 4, 4000)[user])
-    found = correlation_within(sample_of(history, history.events.reward), user)
+    found = correlation_within(sample_of(history, history.rows.reward), user)
     assert found.estimate == pytest.approx(1 / (1 + 4 + 1), abs=0.015)
 
 
 @pytest.mark.parametrize("clicks", [0, 1, 4])
 def test_a_thin_arms_evidence_is_its_integral(clicks):
     """Laplace's method alone is out by about 0.01, which 300 such arms would make 3."""
-    likelihood = Chances(np.array([[1e7], [clicks]], float), np.array([[1e9], [140]]))
+    likelihood = Binomial(np.array([[1e7], [clicks]], float), np.array([[1e9], [140]]))
     posterior = Posterior(likelihood, [Prior(spread * np.ones((1, 1)), spread, 1) for spread in (0, 0.8)])
     trend = posterior._trend[0]
 
@@ -261,20 +261,20 @@ def test_a_paused_arm_is_absent_and_a_starved_one_is_live():
 
 def test_only_rows_far_beyond_the_rest_are_wild():
     orders = np.arange(1.0, 101)
-    assert without_wild_rewards(np.append(orders, [150, 0])).max() == 150
-    assert without_wild_rewards(np.append(orders, [-500, 5000, 6000])).tolist() == [*orders, 0, 100, 100]
-    assert without_wild_rewards(np.append(orders, -orders[:30])).min() == -30
+    assert clip_outliers(np.append(orders, [150, 0])).max() == 150
+    assert clip_outliers(np.append(orders, [-500, 5000, 6000])).tolist() == [*orders, 0, 100, 100]
+    assert clip_outliers(np.append(orders, -orders[:30])).min() == -30
     days = np.arange(100.0)
     assert not stray_times(np.append(days, 250)).any()
     assert stray_times(np.append(days, [-20_000, 9000])).tolist() == [False] * 100 + [True] * 2
     clicks = np.random.default_rng(0).binomial(2000, 0.04, (14, 2))
     clicks[3] *= 4  # A sale, which lifts both arms.
     clicks[9, 0] *= 4
-    assert np.flatnonzero(wild_days(totals(clicks, 2000).events)).tolist() == [18, 19]
-    assert not wild_days(totals(clicks, 2000, 7 * DAY).events).any()
-    assert not wild_days(totals(clicks[:10], 2000).events).any()  # It may not have passed.
+    assert np.flatnonzero(outlier_days(totals(clicks, 2000).rows)).tolist() == [18, 19]
+    assert not outlier_days(totals(clicks, 2000, 7 * DAY).rows).any()
+    assert not outlier_days(totals(clicks[:10], 2000).rows).any()  # It may not have passed.
     clicks[2, 0] *= 4  # It comes back a week later.
-    assert not wild_days(totals(clicks, 2000).events).any()
+    assert not outlier_days(totals(clicks, 2000).rows).any()
 
 
 def test_a_rare_arm_is_not_taken_for_a_late_one():
@@ -292,15 +292,17 @@ def test_worlds_play_the_logs_traffic_and_lifetimes():
     assert block.available.tolist() == [[True, True, False]] * 20 + [[False, True, True]] * 60
     (a, b, _), (_, c, d) = model.world(0).means
     even, best = 10 * (a + b) + 30 * (c + d), 20 * max(a, b) + 60 * max(c, d)
-    assert env.yardsticks(0, [0]) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
-    assert env.yardsticks(0, [0, 1])[2] == pytest.approx(best - 20 * a - 60 * c)
+    assert env.baselines(0, [0]) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
+    assert env.baselines(0, [0, 1])[2] == pytest.approx(best - 20 * a - 60 * c)
     assert not Worlds(model, 80, "always").has_absent_arms
 
 
 def test_the_interval():
-    assert estimate(np.arange(1.0, 200)) == pytest.approx((100, 5, 195))
+    assert median_interval(np.arange(1.0, 200)) == pytest.approx((100, 5, 195))
     # Among three, the logarithms reach t·s·√(4/3) either way.
-    assert np.log1p(estimate(np.expm1([0.1, 0.2, 0.3]))) == pytest.approx([0.2, -0.2968, 0.6968], abs=1e-4)
+    assert np.log1p(median_interval(np.expm1([0.1, 0.2, 0.3]))) == pytest.approx(
+        [0.2, -0.2968, 0.6968], abs=1e-4
+    )
 
 
 def test_the_choice_is_the_first_option_that_is_about_as_good_as_the_best():
@@ -371,7 +373,7 @@ def test_replay_keeps_the_rows_that_agree(batch, delay, calls):
         np.repeat([0, 1], [4, 3]),
         np.array([[1, 1, 1], [0, 1, 1]]),
     )
-    candidates = Candidates(np.arange(7) * 10, arms, np.arange(7) / 10, steps, live > 0)
+    candidates = CandidateRows(np.arange(7) * 10, arms, np.arange(7) / 10, steps, live > 0)
     policy, mask, kept = FirstLive(), np.ones((1, 3), bool), np.full(7, -1)
     player = AmongLiveArms(policy, mask, 0, mask[0].copy(), np.full(1, -1))
     assert replay(player, candidates, mask[0], batch, delay, kept, None)

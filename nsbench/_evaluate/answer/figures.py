@@ -21,7 +21,7 @@ from nsbench._report.figures.theme import COLOURS, FAINT, INK, MUTED
 ARM_COLOURS = (*COLOURS, *(to_hex((np.array(to_rgb(colour)) + 1) / 2) for colour in COLOURS[::-1]))
 _NAME_WIDTH = 30
 _WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-_YARDSTICKS = {
+_BASELINES = {
     "uplift": "Over an even split",
     "over_best_arm": "Over shipping",
     "over_ab_test": "Over the A/B test",
@@ -91,9 +91,9 @@ def uplift_intervals(table: pd.DataFrame, ceiling: float) -> Figure:
     """`table` has rows of evaluation.csv."""
     simulated, replayed = (table[table["method"] == method] for method in ("simulation", "replay"))
     policies = list(simulated["policy"])
-    figure, panels = new_figure(1, len(_YARDSTICKS), (WIDTH, 1.3 + 0.36 * len(policies)), sharey=True)
+    figure, panels = new_figure(1, len(_BASELINES), (WIDTH, 1.3 + 0.36 * len(policies)), sharey=True)
     has_replay = bool(replayed["uplift"].notna().any())
-    for axes, (name, title) in zip(panels, _YARDSTICKS.items(), strict=True):
+    for axes, (name, title) in zip(panels, _BASELINES.items(), strict=True):
         drawn = (
             [(simulated, -0.13), (replayed, 0.13)] if has_replay and name == "uplift" else [(simulated, 0)]
         )

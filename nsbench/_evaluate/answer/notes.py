@@ -20,8 +20,8 @@ def notes_on(evaluation: Evaluation) -> list[str]:
 
 def _on_the_log(evaluation: Evaluation) -> Iterator[str]:
     history, scatter = evaluation.reading.history, evaluation.model.difference.scatter
-    events, starved = history.events, np.flatnonzero(history.timeline.starved.any(axis=0))
-    if events.time is None:
+    rows, starved = history.rows, np.flatnonzero(history.timeline.starved.any(axis=0))
+    if rows.time is None:
         yield "without --time, every arm is taken to be live and unchanging throughout."
     if len(starved) and evaluation.settings[0].env.has_absent_arms:
         yield (
@@ -41,7 +41,7 @@ def _on_the_log(evaluation: Evaluation) -> Iterator[str]:
             f"the arms' leads scatter {scatter:.1f} times as much as independent trials would make them, "
             "so the log counts for that much less."
         )
-    if events.propensity is None and _misplaced_share(history) > _UNEVEN_SHARE:
+    if rows.propensity is None and _misplaced_share(history) > _UNEVEN_SHARE:
         yield (
             "the log's split is far from even. That does no harm unless the arm depended on the visitor. "
             "If it did, give --propensity."
@@ -49,7 +49,7 @@ def _on_the_log(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _on_the_runs(evaluation: Evaluation) -> Iterator[str]:
-    first, events = evaluation.settings[0], evaluation.reading.history.events
+    first, rows = evaluation.settings[0], evaluation.reading.history.rows
     if first.is_cut_short:
         yield (
             f"{first.env.horizon:,} rounds stood in for the log's {evaluation.model.volume:,}, with any "
@@ -59,7 +59,7 @@ def _on_the_runs(evaluation: Evaluation) -> Iterator[str]:
         )
     if len(first.uplifts) < _FEW_WORLDS:
         yield f"intervals from under {_FEW_WORLDS} worlds are rough. Raise runs=."
-    if events.propensity is not None and events.are_totals:
+    if rows.propensity is not None and rows.are_totals:
         yield "replay needs a row for each trial, so these totals were only weighted."
     replays = [replayed for findings in evaluation.settings for replayed in findings.replays.values()]
     if any(replayed.uplift for replayed in replays):
@@ -72,7 +72,7 @@ def _on_the_runs(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _misplaced_share(history: LogHistory) -> float:
-    traffic, _, live, *_ = history.timeline
+    traffic, live = history.timeline.traffic, history.timeline.live
     even = traffic @ (live / live.sum(axis=1, keepdims=True))
-    seen = np.bincount(history.events.arm, history.events.trials, len(even))
+    seen = np.bincount(history.rows.arm, history.rows.trials, len(even))
     return float(np.maximum(np.abs(seen - even) - 2 * np.sqrt(even), 0).sum() / 2 / traffic.sum())

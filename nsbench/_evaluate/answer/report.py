@@ -11,9 +11,9 @@ from nsbench._common.types import Floats, Ints
 from nsbench._evaluate.answer import figures, wording
 from nsbench._evaluate.answer.notes import notes_on
 from nsbench._evaluate.command import Evaluation, Withheld
-from nsbench._evaluate.log.events import numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.model.rates import RateModel
-from nsbench._evaluate.ranking import best_arm
+from nsbench._evaluate.ranking import ARMS_COLUMNS
 from nsbench._evaluate.simulation.findings import Findings, withheld_table
 from nsbench._evaluate.simulation.plan import SHIP
 from nsbench._report.build import write_report
@@ -38,10 +38,9 @@ _METHOD = (
 def write_evaluation(evaluation: Evaluation | Withheld) -> None:
     if isinstance(evaluation, Withheld):
         notes = (f"Note: {note}" for note in evaluation.reading.notes)
-        sections = [
-            Section("Verdict", [wording.withheld(evaluation), *notes, f"Command: {evaluation.command}"])
-        ]
-        arms = pd.DataFrame({"arm": evaluation.reading.history.arms}, columns=best_arm.COLUMNS)
+        paragraphs: list[Item] = [wording.withheld(evaluation), *notes, f"Command: {evaluation.command}"]
+        sections = [Section("Verdict", paragraphs)]
+        arms = pd.DataFrame({"arm": evaluation.reading.history.arms}, columns=ARMS_COLUMNS)
         policies = withheld_table(evaluation.cells)
     else:
         sections, arms = list(_sections(evaluation)), evaluation.ranking.table()
@@ -59,20 +58,18 @@ def _sections(evaluation: Evaluation) -> Iterator[Section]:
         wording.about_the_log(evaluation),
     ]
     yield Section("Verdict", [*opening, *(f"Note: {note}" for note in notes_on(evaluation))])
-    yield Section(
-        "Arms", [*_ranking(evaluation, shown), *_over_time(evaluation, shown), *_cycles(evaluation, shown)]
-    )
+    arms = [*_ranking(evaluation, shown), *_over_time(evaluation, shown), *_cycles(evaluation, shown)]
+    yield Section("Arms", arms)
     yield from (_uplift_section(findings, named) for findings in settings)
-    yield Section(
-        "Traffic", [_traffic(findings, shown, evaluation.out.folder, named) for findings in settings]
-    )
+    folder = evaluation.out.folder
+    yield Section("Traffic", [_traffic(findings, shown, folder, named) for findings in settings])
     yield Section("Method", [*_METHOD, f"Command: {evaluation.command}"])
 
 
 def _ranking(evaluation: Evaluation, shown: Ints) -> Iterator[Item]:
-    table, (arm, reward, trials, *_) = evaluation.ranking.table(), evaluation.reading.history.events
-    counts = np.bincount(arm, trials)[table.index]
-    logged = np.bincount(arm, reward)[table.index] / counts
+    table, rows = evaluation.ranking.table(), evaluation.reading.history.rows
+    counts = np.bincount(rows.arm, rows.trials)[table.index]
+    logged = np.bincount(rows.arm, rows.reward)[table.index] / counts
     form = "{:.3%}" if evaluation.model.has_clicks else "{:#,.4g}"
     texts = {"trials": list(map("{:,.0f}".format, counts)), "as logged": list(map(form.format, logged))}
     data = table.assign(trials=counts.astype(np.int64), logged=logged)
@@ -93,14 +90,16 @@ def _over_time(evaluation: Evaluation, shown: Ints) -> Iterator[Item]:
     history, model = evaluation.reading.history, evaluation.model
     if history.n_periods == 1:
         return
-    traffic, period, live, _, start, _ = history.timeline
+    timeline = history.timeline
+    traffic, period, live = timeline.traffic, timeline.period, timeline.live
     firsts = np.flatnonzero(np.diff(period, prepend=-1))
     reward, trials = (
-        np.add.reduceat(history.by_step(values), firsts)[:, shown] for values in history.events[1:3]
+        np.add.reduceat(history.by_step(values), firsts)[:, shown]
+        for values in (history.rows.reward, history.rows.trials)
     )
     even_split = np.mean([w.means.mean(axis=1, where=live) for w in model.worlds(_WORLDS_IN_A_BAND)], axis=0)
     times, even_split = (
-        np.bincount(period, traffic * v) / np.bincount(period, traffic) for v in (start, even_split)
+        np.bincount(period, traffic * v) / np.bincount(period, traffic) for v in (timeline.start, even_split)
     )
     drawing = partial(
         figures.rates_over_time,
@@ -124,9 +123,8 @@ def _cycles(evaluation: Evaluation, shown: Ints) -> Iterator[Item]:
         names, hours = [model.arms[arm] for arm in shown], np.unique(model.timeline.hour)
         bands = _bands(model, numbered(model.timeline.hour), shown)
         caption = "Each arm's pattern by the log's clock, with the band that holds 95% of the worlds."
-        yield Picture(
-            "cycles", caption, partial(figures.rates_by_hour, names, hours, bands, model.has_clicks)
-        )
+        drawing = partial(figures.rates_by_hour, names, hours, bands, model.has_clicks)
+        yield Picture("cycles", caption, drawing)
 
 
 def _bands(model: RateModel, group: Ints, shown: Ints) -> Floats:
@@ -135,10 +133,8 @@ def _bands(model: RateModel, group: Ints, shown: Ints) -> Floats:
     firsts = np.flatnonzero(np.diff(group[order], prepend=-1))
     exposure = (model.timeline.traffic[:, None] * model.timeline.live[:, shown])[order]
     worlds = (world.means[:, shown][order] for world in model.worlds(_WORLDS_IN_A_BAND))
-    sums, weights = (
-        [np.add.reduceat(means * exposure, firsts) for means in worlds],
-        np.add.reduceat(exposure, firsts),
-    )
+    sums = [np.add.reduceat(means * exposure, firsts) for means in worlds]
+    weights = np.add.reduceat(exposure, firsts)
     return np.where(weights > 0, ratio(np.quantile(sums, [0.025, 0.5, 0.975], axis=0), weights), np.nan)
 
 
@@ -155,9 +151,8 @@ def _uplift_section(findings: Findings, named: bool) -> Section:
     )
     section = Section(f"Uplift{f': {findings.label}' * named}", [wording.about_the_runs(findings, False)])
     section.items.append(ReportTable("uplift", caption, wording.uplift_table(findings), data=simulated))
-    section.items.append(
-        Picture("uplift", drawn, partial(figures.uplift_intervals, table, findings.ceiling.middle))
-    )
+    drawing = partial(figures.uplift_intervals, table, findings.ceiling.middle)
+    section.items.append(Picture("uplift", drawn, drawing))
     if findings.replays:
         caption = "A second opinion that uses no model: rejection replay of the log's own rows."
         section.items.append(ReportTable("replay", caption, wording.replay_table(findings), data=replayed))
@@ -177,15 +172,10 @@ def _traffic(findings: Findings, shown: Ints, folder: Path, named: bool) -> Pict
     for policy in policies:
         own = curves[curves["policy"] == policy]
         counts = np.zeros((len(shown) + 1, parts))
-        np.add.at(
-            counts, (layer[own["arm"]], (own["t"].to_numpy(np.int64) - 1) * parts // findings.env.horizon), 1
-        )
+        part = (own["t"].to_numpy(np.int64) - 1) * parts // findings.env.horizon
+        np.add.at(counts, (layer[own["arm"]], part), 1)
         shares[policy] = counts / np.maximum(counts.sum(axis=0), 1)
-    caption = (
-        f"Where each policy sends the traffic{f' in {findings.label}' * named}, averaged over the worlds."
-    )
-    return Picture(
-        "traffic",
-        caption,
-        partial(figures.traffic_shares, shares, [findings.env.arm_names[arm] for arm in shown]),
-    )
+    setting = f" in {findings.label}" if named else ""
+    caption = f"Where each policy sends the traffic{setting}, averaged over the worlds."
+    arms = [findings.env.arm_names[arm] for arm in shown]
+    return Picture("traffic", caption, partial(figures.traffic_shares, shares, arms))

@@ -9,10 +9,10 @@ from nsbench._data.values.numbers import is_number
 from nsbench._evaluate.answer.notes import notes_on
 from nsbench._evaluate.command import Evaluation, Withheld
 from nsbench._evaluate.intervals import MedianInterval
-from nsbench._evaluate.log.events import DAY
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._evaluate.ranking.best_arm import Ranking
-from nsbench._evaluate.ranking.difference_test import LEVEL
+from nsbench._evaluate.log.rows import DAY
+from nsbench._evaluate.ranking import Ranking
+from nsbench._evaluate.significance.difference_test import LEVEL
 from nsbench._evaluate.simulation.findings import Findings
 from nsbench._evaluate.simulation.plan import SHIP
 from nsbench._store.summary import aligned
@@ -81,7 +81,7 @@ def arms_table(evaluation: Evaluation) -> pd.DataFrame:
 
 def about_the_log(evaluation: Evaluation) -> str:
     history, model = evaluation.reading.history, evaluation.model
-    reward, unit = history.events.reward, history.events.unit
+    reward, unit = history.rows.reward, history.rows.unit
     noun = "clicks" if "click" in str(evaluation.reading.form.reward).lower() else "successes"
     rewards = f"{reward.sum():,.0f} {noun}" if model.has_clicks else f"a mean reward of {reward.mean():,.4g}"
     visitors = "" if unit is None else f", from {len(np.unique(unit)):,} {_units(evaluation)}"
@@ -107,19 +107,19 @@ def uplift_table(findings: Findings) -> pd.DataFrame:
     def over(policy: str, other: str) -> str:
         return "" if policy == other else _with_interval(findings.lead(policy, other))
 
-    rows = [
-        [name(policy), *_cells(findings.uplift(policy)), over(policy, SHIP), over(policy, findings.ab_test)]
-        for policy in findings.policies
-    ]
+    rows = []
+    for policy in findings.policies:
+        uplift = _middle_and_interval(findings.uplift(policy))
+        rows.append([name(policy), *uplift, over(policy, SHIP), over(policy, findings.ab_test)])
     return pd.DataFrame(rows, columns=["policy", "uplift", "95% interval", "over shipping", "over A/B test"])
 
 
 def replay_table(findings: Findings) -> pd.DataFrame:
-    rows = [
-        [policy, *(_cells(replayed.uplift) if replayed.uplift else ("too few", "")), f"{replayed.kept:,}"]
-        for policy in findings.policies
-        if (replayed := findings.replays.get(policy))
-    ]
+    rows = []
+    for policy in findings.policies:
+        if replayed := findings.replays.get(policy):
+            uplift = _middle_and_interval(replayed.uplift) if replayed.uplift else ("too few", "")
+            rows.append([policy, *uplift, f"{replayed.kept:,}"])
     return pd.DataFrame(rows, columns=["replay", "uplift", "95% interval", "rows kept"])
 
 
@@ -143,9 +143,9 @@ def _verdict(findings: Findings) -> str:
 
 def _to_ship(findings: Findings) -> str:
     rival, uplift = findings.best_of(findings.candidates), findings.uplift(SHIP)
-    action = (
-        f"ship {_best_arm(findings)}" + ", if you can bring it back" * findings.ranking.best_was_withdrawn
-    )
+    action = f"ship {_best_arm(findings)}"
+    if findings.ranking.best_was_withdrawn:
+        action += ", if you can bring it back"
     text = (
         f"{action}. That beats an even split by {_with_interval(uplift)}. A bandit is not needed: the best "
         f"policy tried, {rival}, gets {_with_interval(findings.lead(rival, SHIP))} over shipping."
@@ -156,9 +156,10 @@ def _to_ship(findings: Findings) -> str:
 
 
 def _to_deploy(findings: Findings, policy: str) -> str:
-    action = f"run an A/B test ({policy}) and deploy its winner" * (policy == findings.ab_test)
+    is_ab_test = policy == findings.ab_test
+    action = f"run an A/B test ({policy}) and deploy its winner" if is_ab_test else f"deploy {policy}"
     text = (
-        f"{action or f'deploy {policy}'}. It beats an even split by {_with_interval(findings.uplift(policy))}"
+        f"{action}. It beats an even split by {_with_interval(findings.uplift(policy))}"
         f", and gets {_with_interval(findings.lead(policy, SHIP))} over shipping {_best_arm(findings)}."
     )
     close = [name for name in findings.candidates if name != policy and findings.lead(policy, name).low <= 0]
@@ -168,7 +169,7 @@ def _to_deploy(findings: Findings, policy: str) -> str:
 def _traffic_needed(evaluation: Evaluation) -> str:
     """For the largest round lead that this log would probably have missed."""
     history, model = evaluation.reading.history, evaluation.model
-    mean, unit = history.events.reward.sum() / model.volume, history.events.unit
+    mean, unit = history.rows.reward.sum() / model.volume, history.rows.unit
     errors = ndtri(_POWER) - ndtri(_LEVEL_FOR_ONE_ARM / len(model.arms))
     visible, possible = errors * model.difference.error / mean, 1 / mean - 1 if model.has_clicks else np.inf
     if not 0 < visible < np.inf:
@@ -220,12 +221,12 @@ def _roughly(number: float) -> str:
     return f"{float(f'{number:.2g}'):,.15g}"
 
 
-def _cells(estimate: MedianInterval) -> tuple[str, str]:
+def _middle_and_interval(estimate: MedianInterval) -> tuple[str, str]:
     return percent(estimate.middle), f"{percent(estimate.low)} to {percent(estimate.high)}"
 
 
 def _with_interval(estimate: MedianInterval) -> str:
-    return "{} ({})".format(*_cells(estimate))
+    return "{} ({})".format(*_middle_and_interval(estimate))
 
 
 def _either(names: list[str]) -> str:

@@ -1,16 +1,15 @@
 """Whether the arms' leads change when something else about the rows is allowed for."""
 
-import dataclasses
 import functools
 
 import numpy as np
 from scipy.special import ndtri
 
 from nsbench._common.types import Floats, Ints
-from nsbench._evaluate.log.events import numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.log.weighting import Sample
-from nsbench._evaluate.ranking.excesses import Excesses, excesses_of, reward_sample
+from nsbench._evaluate.significance.excesses import Excesses, excesses_of, reward_sample
 
 LARGE_SHIFT = 1 / 3  # Of the best arm's lead.
 _FALSE_ALARM, _INFORMATION_LEFT = 0.001, 0.1
@@ -34,22 +33,21 @@ class Leads:
     def change_within(self, segment: Ints, large: float = LARGE_SHIFT) -> bool:
         """If arms are compared only within each segment."""
         history = self._history
-        cell = numbered(history.stratum, history.events.arm)
+        cell = numbered(history.stratum, history.rows.arm)
         if numbered(cell, segment).max() == cell.max() or self._follows_from_rewards(segment):
             return False
         finer = self._sample._replace(stratum=numbered(history.stratum, segment))
         return self._differ_from(excesses_of(history, finer).whole(), large)
 
     def change_with(self, propensity: Floats) -> bool:
-        events = self._history.events._replace(propensity=propensity)
-        weighted = dataclasses.replace(self._history, events=events)
+        weighted = self._history.with_rows(propensity=propensity)
         return self._differ_from(excesses_of(weighted, reward_sample(weighted)).whole(), LARGE_SHIFT)
 
     def _follows_from_rewards(self, segment: Ints) -> bool:
         """As with a step of a funnel: much of the log is in segments with no rewards, or nothing else."""
-        events = self._history.events
-        paid, trials = np.bincount(segment, events.paid), np.bincount(segment, events.trials)
-        for count in (paid, trials - paid):
+        rows = self._history.rows
+        rewarded, trials = np.bincount(segment, rows.rewarded), np.bincount(segment, rows.trials)
+        for count in (rewarded, trials - rewarded):
             is_pure = (count == trials) & (trials * (1 - count.sum() / trials.sum()) >= _REWARDS_EXPECTED)
             if count[is_pure].sum() > _MUCH * count.sum():
                 return True
@@ -66,7 +64,7 @@ class Leads:
         is_clear = shift > -ndtri(_FALSE_ALARM / len(lead)) * shift_error
         is_large = shift > large * np.abs(lead[ratio(lead, error).argmax()])
         # A thin arm's lead is far from normal.
-        events = self._history.events
-        needed = _REWARDS_EXPECTED * events.trials.sum() / events.paid.sum()
+        rows = self._history.rows
+        needed = _REWARDS_EXPECTED * rows.trials.sum() / rows.rewarded.sum()
         is_measured = adjusted.information > np.maximum(_INFORMATION_LEFT * self._plain.information, needed)
         return bool((is_clear & is_large & is_measured).any())

@@ -17,8 +17,9 @@ from nsbench._data.values.numbers import NumberReader
 from nsbench._evaluate.checks.confounding import LARGE_SHIFT, Leads
 from nsbench._evaluate.checks.propensities import why_impossible
 from nsbench._evaluate.checks.visitors import column_of_visitors
-from nsbench._evaluate.log.events import Events, numbered
+from nsbench._evaluate.grouping import numbered
 from nsbench._evaluate.log.history import LogHistory
+from nsbench._evaluate.log.rows import LogRows
 
 _PART_OF_AN_ARM = re.compile(
     r"\b(ads?|ad ?(set|group)|creative|keyword|campaign|variant|version|banner|headline|sku|item|product)\b"
@@ -51,22 +52,22 @@ _IF_KNOWN_BEFORE = (
 )
 
 
-class _Unused:
+class _UnusedColumn:
     """A column, for the history's rows. `numbers` is None for text, and has 0 for a blank."""
 
-    def __init__(self, name: str, column: Column, rows: Ints | None) -> None:
-        self.name, self.is_blank, self.codes = name, column.blank[rows], numbered(column.distinct[1][rows])
+    def __init__(self, name: str, column: Column, kept: Ints | None) -> None:
+        self.name, self.is_blank, self.codes = name, column.blank[kept], numbered(column.distinct[1][kept])
         try:
-            self.numbers: Floats | None = NumberReader(",").read(column, words=True, blank=0)[rows]
+            self.numbers: Floats | None = NumberReader(",").read(column, words=True, blank=0)[kept]
         except UsageError:
             self.numbers = None
 
     def filled_into(self, text: str) -> str:
         return text.format(name=quoted(self.name), word=shlex.quote(self.name))
 
-    def could_count_the_trials(self, events: Events) -> bool:
-        reward = events.reward
-        if self.numbers is None or events.are_totals or not is_trials_name(self.name) or reward.max() <= 1:
+    def could_count_the_trials(self, rows: LogRows) -> bool:
+        reward = rows.reward
+        if self.numbers is None or rows.are_totals or not is_trials_name(self.name) or reward.max() <= 1:
             return False
         return bool(((reward % 1 == 0) & (reward >= 0) & (reward <= self.numbers)).all())
 
@@ -88,16 +89,16 @@ class _Unused:
 
     def segments(self, history: LogHistory) -> Ints | None:
         """Most numbers, such as a cost or a time on page, follow from the arm, and make no segments."""
-        codes, events = self.codes, history.events
+        codes, rows = self.codes, history.rows
         if self.numbers is None:
             return codes if codes.max() < _MOST_SEGMENTS else None
-        if not is_label_name(self.name) and events.are_totals:
-            cell = numbered(history.stratum, events.arm)
+        if not is_label_name(self.name) and rows.are_totals:
+            cell = numbered(history.stratum, rows.arm)
             tells_rows_apart = numbered(cell, codes).max() + 1 == len(codes)
             fills_the_table = len(codes) > _FULL * (cell.max() + 1) * codes.max()
             return codes if codes.max() == 1 or (tells_rows_apart and fills_the_table) else None
         if not is_label_name(self.name) and codes.max() >= _MOST_CODES:
-            shares = np.bincount(events.arm, events.trials) / events.trials.sum()
+            shares = np.bincount(rows.arm, rows.trials) / rows.trials.sum()
             if self.chances is None or not np.isclose(self.chances.mean(), shares, rtol=0.05).any():
                 return None  # It is not one arm's chance of being shown, either.
         if codes.max() < _MOST_SEGMENTS:
@@ -105,22 +106,22 @@ class _Unused:
         return numbered(np.searchsorted(np.quantile(self.numbers, np.arange(1, _BINS) / _BINS), self.numbers))
 
 
-def doubts_from(others: dict[str, Column], history: LogHistory, leads: Leads) -> Iterator[str]:
+def reasons_from_columns(others: dict[str, Column], history: LogHistory, leads: Leads) -> Iterator[str]:
     """Each gives a cause and its fix. The easiest fixes come first."""
-    events = history.events
-    columns = {name: _Unused(name, column, events.row) for name, column in others.items()}
+    rows = history.rows
+    columns = {name: _UnusedColumn(name, column, rows.row) for name, column in others.items()}
     for column in columns.values():
-        if column.could_count_the_trials(events):
+        if column.could_count_the_trials(rows):
             yield column.filled_into(_TRIALS)
     visitors = {name: column.visitors for name, column in columns.items() if column.could_name_visitors}
     if name := column_of_visitors(history, visitors):
         yield columns[name].filled_into(_VISITORS)
     for column in columns.values():
-        chances = column.chances if events.propensity is None else None
+        chances = column.chances if rows.propensity is None else None
         if chances is not None and not why_impossible(history, chances) and leads.change_with(chances):
             yield column.filled_into(_PROPENSITIES)
     for name, column in columns.items():
         large = LARGE_SHIFT if column.numbers is None or is_label_name(name) else _LARGE_SHIFT_BY_NUMBERS
         if (segment := column.segments(history)) is not None and leads.change_within(segment, large):
-            is_time = is_label_name(name) and events.time is None
+            is_time = is_label_name(name) and rows.time is None
             yield column.filled_into(_SEGMENTS + (_IF_TIME if is_time else _IF_KNOWN_BEFORE))

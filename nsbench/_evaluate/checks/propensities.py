@@ -13,7 +13,8 @@ _TOLERANCE, _ERRORS = 0.15, 4
 
 def why_impossible(history: LogHistory, propensity: Floats) -> str:
     """Over one arm's rows, 1/p sums to all the traffic that it could have had. Empty if that holds."""
-    (arm, _, trials, *_), (traffic, _, live, *_) = history.events, history.timeline
+    arm, trials = history.rows.arm, history.rows.trials
+    traffic, live = history.timeline.traffic, history.timeline.live
     if propensity.min() * traffic.sum() * len(history.arms) < _IMPOSSIBLE:
         return (
             f"an arm with a chance of {propensity.min():.3g} would not be shown in {traffic.sum():,} trials"
@@ -21,9 +22,8 @@ def why_impossible(history: LogHistory, propensity: Floats) -> str:
     implied = np.bincount(arm, trials / propensity)
     error = np.sqrt(np.bincount(arm, trials * (1 - propensity) / propensity**2))
     most, least = traffic @ live, traffic @ (inner_steps(live) & (history.by_step(trials) > 0))
-    misfit = (
-        np.maximum(implied - most * (1 + _TOLERANCE), least * (1 - _TOLERANCE) - implied) - _ERRORS * error
-    )
+    outside = np.maximum(implied - most * (1 + _TOLERANCE), least * (1 - _TOLERANCE) - implied)
+    misfit = outside - _ERRORS * error
     if misfit[worst := misfit.argmax()] <= 0:
         return ""
     return (

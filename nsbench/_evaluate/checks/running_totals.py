@@ -3,7 +3,8 @@
 import numpy as np
 
 from nsbench._common.types import Ints
-from nsbench._evaluate.log.events import Events, numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
+from nsbench._evaluate.log.rows import LogRows
 
 _RISING_SHARE = 0.8  # Below 1, as a counter may start again each month.
 _FEWEST_ROWS = 3  # For each arm.
@@ -11,17 +12,14 @@ _FEWEST_ROWS = 3  # For each arm.
 _EVIDENCE_FROM_ZERO, _EVIDENCE_OTHERWISE = 0, 2.5
 
 
-def look_cumulative(events: Events) -> bool:
+def look_cumulative(rows: LogRows) -> bool:
     """Both rise. But each of a running total's rows holds the last one's luck, so its rate is too smooth."""
-    assert events.row is not None
-    moment = numbered(events.row if events.time is None else events.time)
-    cell = numbered(events.arm, moment)
+    assert rows.row is not None
+    moment = numbered(rows.row if rows.time is None else rows.time)
+    cell = numbered(rows.arm, moment)
     first = np.unique(cell, return_index=True)[1]
-    arm, trials, clicks = (
-        events.arm[first],
-        np.bincount(cell, events.trials),
-        np.bincount(cell, events.reward),
-    )
+    arm = rows.arm[first]
+    trials, clicks = np.bincount(cell, rows.trials), np.bincount(cell, rows.reward)
     follows = np.diff(arm, prepend=-1) == 0
     more_trials, more_clicks = np.diff(trials, prepend=0), np.diff(clicks, prepend=0)
     rises = follows & (more_clicks >= 0) & (more_trials >= more_clicks)
@@ -30,9 +28,7 @@ def look_cumulative(events: Events) -> bool:
     if np.count_nonzero(more_trials[rises]) < rises.sum() / 2:
         return False
 
-    moment = numbered(
-        np.arange(len(arm)) - np.searchsorted(arm, arm) if events.time is None else moment[first]
-    )
+    moment = numbered(np.arange(len(arm)) - np.searchsorted(arm, arm) if rows.time is None else moment[first])
     new_trials, new_clicks = np.where(rises, more_trials, trials), np.where(rises, more_clicks, clicks)
     used = new_trials > 0
     as_new, as_given = (

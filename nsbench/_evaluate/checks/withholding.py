@@ -6,30 +6,30 @@ import numpy as np
 
 from nsbench._common.types import Ints
 from nsbench._evaluate.checks.confounding import Leads
-from nsbench._evaluate.checks.other_columns import doubts_from
+from nsbench._evaluate.checks.other_columns import reasons_from_columns
 from nsbench._evaluate.checks.propensities import why_impossible
 from nsbench._evaluate.checks.running_totals import look_cumulative
-from nsbench._evaluate.log.events import numbered
+from nsbench._evaluate.grouping import numbered
 from nsbench._evaluate.log.history import LITTLE_OVERLAP, LogHistory
 from nsbench._evaluate.log.reading import Reading
-from nsbench._evaluate.ranking.difference_test import difference_of
+from nsbench._evaluate.significance.difference_test import difference_of
 
 _MOST_PARTS, _ROWS_IN_A_PART = 12, 100
 
 
 def reason_to_withhold(reading: Reading) -> str:
     """The first cause, with its fix, or nothing."""
-    return reading.doubt_on_time or next(_reasons(reading), "")
+    return reading.time_problem or next(_reasons(reading), "")
 
 
 def _reasons(reading: Reading) -> Iterator[str]:
-    history, events, form = reading.history, reading.history.events, reading.form
-    if form.cumulative is None and events.are_totals and events.unit is None and look_cumulative(events):
+    history, rows, form = reading.history, reading.history.rows, reading.form
+    if form.cumulative is None and rows.are_totals and rows.unit is None and look_cumulative(rows):
         yield (
             "the counts look like running totals, in which each row holds the one before it. "
             "If they are, give --cumulative; if each row stands alone, --no-cumulative."
         )
-    if events.propensity is not None and (why := why_impossible(history, events.propensity)):
+    if rows.propensity is not None and (why := why_impossible(history, rows.propensity)):
         yield (
             f"the propensities cannot be right: {why}. Correct the --propensity column, "
             "which must hold each row's chance of its own arm among the arms in this log."
@@ -40,7 +40,7 @@ def _reasons(reading: Reading) -> Iterator[str]:
             "day. Show them side by side or, if the visitors were alike throughout, give --time none."
         )
     leads = Leads(history)
-    yield from doubts_from(reading.others, history, leads)
+    yield from reasons_from_columns(reading.others, history, leads)
     time_counts = (form.guess_time or form.time) and not history.compares_across_time
     if time_counts and leads.change_within(_places_in_the_file(history)):
         yield (
@@ -52,7 +52,7 @@ def _reasons(reading: Reading) -> Iterator[str]:
 
 def _places_in_the_file(history: LogHistory) -> Ints:
     """For each row, the part of its stratum in which the file has it."""
-    rank = numbered(history.stratum, history.events.row)
+    rank = numbered(history.stratum, history.rows.row)
     sizes = np.bincount(history.stratum)
     first, size = (sizes.cumsum() - sizes)[history.stratum], sizes[history.stratum]
     return (rank - first) * np.clip(size // _ROWS_IN_A_PART, 1, _MOST_PARTS) // size

@@ -2,15 +2,16 @@
 
 import functools
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
-from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, Events, group_sums, numbered, ratio, table
+from nsbench._evaluate.grouping import group_sums, numbered, ratio, sum_table
 from nsbench._evaluate.log.lifetimes import lifetimes_of
+from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY, LogRows
 from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_of
 
 # Lifetimes are kept to a step, and drift to a period, which is one or more steps.
@@ -40,7 +41,7 @@ class Timeline(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class LogHistory:
     arms: list[str]
-    events: Events
+    rows: LogRows
     step: Ints  # Of each row.
     stratum: Ints  # Of each row. Arms are compared only within one.
     timeline: Timeline
@@ -51,57 +52,57 @@ class LogHistory:
     def n_periods(self) -> int:
         return int(self.timeline.period[-1]) + 1
 
+    def with_rows(self, **columns: Any) -> "LogHistory":
+        """The same steps and strata, with some columns of the rows replaced."""
+        return replace(self, rows=self.rows._replace(**columns))
+
     def by_step(self, values: Floats | Ints) -> Floats:
         """The sums, [step, arm], of a value for each row."""
-        return table(self.step, self.events.arm, values, (len(self.timeline.traffic), len(self.arms)))
+        return sum_table(self.step, self.rows.arm, values, (len(self.timeline.traffic), len(self.arms)))
 
     @functools.cached_property
     def share(self) -> Floats:
         """For each row, its arm's share of its stratum."""
-        return shares_of_strata(self.stratum, self.events.arm, self.events.trials)
+        return shares_of_strata(self.stratum, self.rows.arm, self.rows.trials)
 
     @functools.cached_property
     def overlap(self) -> Floats:
         """For each arm, the part of its information that is left when it is compared only within strata."""
-        arm, _, trials, *_ = self.events
+        arm, trials = self.rows.arm, self.rows.trials
         whole = np.bincount(arm, trials)
         return np.bincount(arm, trials * (1 - self.share)) / (whole * (1 - whole / whole.sum()))
 
     @property
     def lone_arms(self) -> list[str]:
         """The large arms that were hardly ever shown beside the others."""
-        trials = np.bincount(self.events.arm, self.events.trials)
+        trials = np.bincount(self.rows.arm, self.rows.trials)
         is_lone = (self.overlap < LITTLE_OVERLAP) & (trials > _LARGE_ARM * trials.sum())
         return [self.arms[arm] for arm in np.flatnonzero(is_lone)]
 
 
-def history_of(
-    arms: list[str], events: Events, periods: int | None = None, dated: bool = False
-) -> LogHistory:
+def history_of(arms: list[str], rows: LogRows, periods: int | None = None, dated: bool = False) -> LogHistory:
     """`periods` are equal spans of time. Without it, they are chosen to suit the log."""
     if periods and periods > MAX_PERIODS:
         raise UsageError(f"evaluate takes at most {MAX_PERIODS} periods. Lower --periods, or leave it out.")
-    time = np.zeros(len(events.arm)) if events.time is None else events.time
+    time = np.zeros(len(rows.arm)) if rows.time is None else rows.time
     order = np.argsort(time, kind="stable")
-    events, time = events.take(order), time[order]
-    paid = events.paid.sum()
-    rewards = min(paid, events.trials.sum() - paid) if events.are_clicks else paid
+    rows, time = rows.take(order), time[order]
+    rewarded = rows.rewarded.sum()
+    rewards = min(rewarded, rows.trials.sum() - rewarded) if rows.are_clicks else rewarded
 
     cycle = _cycle_length(time, len(arms), rewards) if dated else None
     start, period = _steps_and_periods(time, periods, _periods_for(rewards, len(arms)), cycle is not None)
     step = np.searchsorted(start, time, side="right") - 1
-    trials, totals = (
-        table(step, events.arm, v, (len(start), len(arms))) for v in (events.trials, events.reward)
-    )
+    shape = len(start), len(arms)
+    trials, totals = (sum_table(step, rows.arm, values, shape) for values in (rows.trials, rows.reward))
     hour = None if cycle is None else ((start - MONDAY) // HOUR % cycle).astype(np.int64)
-    timeline = Timeline(
-        trials.sum(axis=1).astype(np.int64), period, *lifetimes_of(trials, totals), start, hour
-    )
-    fewest = None if events.propensity is None else _WEIGHTED_STRATUM
-    stratum = strata_of(time, events.trials, dated, fewest)
-    if dated and events.propensity is None:
-        stratum = cut_where_the_split_changes(stratum, events)
-    history = LogHistory(arms, events, step, stratum, timeline, dated)
+    traffic, lifetimes = trials.sum(axis=1).astype(np.int64), lifetimes_of(trials, totals)
+    timeline = Timeline(traffic, period, lifetimes.live, lifetimes.starved, start, hour)
+    fewest = None if rows.propensity is None else _WEIGHTED_STRATUM
+    stratum = strata_of(time, rows.trials, dated, fewest)
+    if dated and rows.propensity is None:
+        stratum = cut_where_the_split_changes(stratum, rows)
+    history = LogHistory(arms, rows, step, stratum, timeline, dated)
     # A bandit may hand a new arm all the traffic at once. Then only its rivals' past compares with it.
     if timeline.starved.any() and history.lone_arms and _is_steady(history):
         timeline = timeline._replace(period=np.zeros_like(period), hour=None)
@@ -143,9 +144,9 @@ def _steps_and_periods(time: Floats, spans: int | None, suggested: int, hourly: 
 
 def _is_steady(history: LogHistory) -> bool:
     """Whether each arm keeps its own mean, in long parts of the log and in short ones."""
-    arm, reward, trials, *_ = history.events
+    arm, reward, trials = history.rows.arm, history.rows.reward, history.rows.trials
     mean = group_sums(arm, reward) / group_sums(arm, trials)
-    squares = trials * mean * (1 - mean) if history.events.are_clicks else (reward - mean) ** 2
+    squares = trials * mean * (1 - mean) if history.rows.are_clicks else (reward - mean) ** 2
     variance = trials * group_sums(arm, squares) / group_sums(arm, trials)
     n_steps = len(history.timeline.traffic)
     for parts in (6, 32):

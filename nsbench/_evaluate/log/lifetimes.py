@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Mask
-from nsbench._evaluate.log.events import ratio
+from nsbench._evaluate.grouping import ratio
 
 # Chance explains a gap in which an arm missed fewer trials. A log has many more inner gaps than ends.
 _MISSED_AT_AN_END, _MISSED_BETWEEN = 15, 25

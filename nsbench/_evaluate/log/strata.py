@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from nsbench._common.types import Floats, Ints
-from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, WEEK, Events, group_sums, numbered, table
+from nsbench._evaluate.grouping import group_sums, numbered, sum_table
+from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY, WEEK, LogRows
 
 # A stratum of n trials spends 1/n of its information on its own base rate.
 FEWEST_TRIALS = 20
@@ -36,11 +37,11 @@ def strata_of(time: Floats, trials: Ints, dated: bool, fewest: int | None = None
     return numbered(stratum)[moment]
 
 
-def cut_where_the_split_changes(stratum: Ints, events: Events) -> Ints:
+def cut_where_the_split_changes(stratum: Ints, rows: LogRows) -> Ints:
     """Thin traffic needs strata of many hours or days. They must not mix those whose splits differ."""
-    assert events.time is not None
-    for part in map(numbered, (events.time % DAY // HOUR, (events.time - MONDAY) // DAY % 7)):
-        counts = table(part, events.arm, events.trials, (part.max() + 1, events.arm.max() + 1))
+    assert rows.time is not None
+    for part in map(numbered, (rows.time % DAY // HOUR, (rows.time - MONDAY) // DAY % 7)):
+        counts = sum_table(part, rows.arm, rows.trials, (part.max() + 1, rows.arm.max() + 1))
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
         if freedom and chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < _SPLIT_CHANGES:

@@ -11,7 +11,7 @@ from nsbench._data.formats.header import name_key
 from nsbench._data.values.dates import read_stamps
 from nsbench._data.values.numbers import NumberReader
 from nsbench._data.values.times import TimeReader
-from nsbench._evaluate.log.events import DAY, HOUR
+from nsbench._evaluate.log.rows import DAY, HOUR
 
 _HOUR_NAME = re.compile(r"(local )?(hour|hr)( of( the)? day)?")
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"

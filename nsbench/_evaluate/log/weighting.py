@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask
-from nsbench._evaluate.log.events import group_sums, numbered, ratio
+from nsbench._evaluate.grouping import group_sums, numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
 
 _FIRST_CORRELATION, _REFITS = 0.1, 5
@@ -30,19 +30,19 @@ class Correlation(NamedTuple):
     error: float
 
 
-def sample_of(history: LogHistory, total: Floats, rows: Mask | slice = slice(None)) -> Sample:
-    """`total` has a value for each of `rows`: one trial's, or a count of 1s among the row's trials."""
-    events = history.events
-    arm, trials = events.arm[rows], events.trials[rows].astype(float)
-    squares = total if events.are_totals else total**2
-    plain = Sample(arm, history.step[rows], history.stratum[rows], total, squares, trials, trials)
+def sample_of(history: LogHistory, total: Floats, kept: Mask | slice = slice(None)) -> Sample:
+    """`total` has a value for each of the `kept` rows: one trial's, or a count of 1s among its trials."""
+    rows = history.rows
+    arm, trials = rows.arm[kept], rows.trials[kept].astype(float)
+    squares = total if rows.are_totals else total**2
+    plain = Sample(arm, history.step[kept], history.stratum[kept], total, squares, trials, trials)
     weight, noise = np.ones(len(arm)), trials
-    if events.propensity is not None:
+    if rows.propensity is not None:
         # The share changes no comparison within a stratum, and keeps the weights near 1.
-        weight = (history.share / events.propensity)[rows]
+        weight = (history.share / rows.propensity)[kept]
         noise = trials * weight**2 * _excess_of_heavy_rows(plain, weight)
-    if events.unit is not None:
-        discount, excess = _discount_for_visitors(plain, numbered(events.unit[rows], arm))
+    if rows.unit is not None:
+        discount, excess = _discount_for_visitors(plain, numbered(rows.unit[kept], arm))
         weight, noise = weight * discount, noise * discount * excess
     return plain._replace(total=weight * total, squares=weight * squares, trials=weight * trials, noise=noise)
 
@@ -86,6 +86,5 @@ def _excess_of_heavy_rows(sample: Sample, weight: Floats) -> Floats:
 def _residuals(sample: Sample, weight: Floats) -> tuple[Floats, Floats]:
     """Each row's sum of deviations from its arm's weighted mean, and their sum of squares."""
     mean = group_sums(sample.arm, weight * sample.total) / group_sums(sample.arm, weight * sample.trials)
-    return sample.total - sample.trials * mean, sample.squares - mean * (
-        2 * sample.total - sample.trials * mean
-    )
+    expected = sample.trials * mean
+    return sample.total - expected, sample.squares - mean * (2 * sample.total - expected)

@@ -10,7 +10,7 @@ from nsbench._common.types import Floats
 _TINY = 1e-15
 
 
-class Chances(NamedTuple):
+class Binomial(NamedTuple):
     """Binomial counts, on the logit scale."""
 
     total: Floats
@@ -34,7 +34,7 @@ class Chances(NamedTuple):
         return 1 - 2 * expit(level)
 
 
-class Amounts(NamedTuple):
+class QuasiGamma(NamedTuple):
     """A gamma quasi-likelihood, on the log scale. It is right about the mean whatever the distribution."""
 
     total: Floats
@@ -57,4 +57,4 @@ class Amounts(NamedTuple):
         return np.ones_like(level)
 
 
-Likelihood = Chances | Amounts
+Likelihood = Binomial | QuasiGamma

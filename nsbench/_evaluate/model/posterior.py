@@ -26,7 +26,7 @@ _NEWTON_STEPS, _LONGEST_STEP, _TOLERANCE = 60, 1.5, 1e-3
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
-class Fit(NamedTuple):
+class LaplaceFit(NamedTuple):
     """Some arms under one prior, in which level = centre + root·u and u ~ N(0, I)."""
 
     likelihood: Likelihood
@@ -51,7 +51,7 @@ class Posterior:
         self._trend = trend_of(likelihood)
         self._ordinary = self._evidence()  # [prior, arm]
 
-        spreads, weights = np.array([prior[1:] for prior in priors]).T
+        spreads, weights = np.array([(prior.spread, prior.weight) for prior in priors]).T
         weights, wide_weights = (
             each / each.sum() for each in (weights, weights * spreads**2 * (spreads >= _EXCEPTIONAL_SPREAD))
         )
@@ -118,13 +118,12 @@ class Posterior:
             )
         return np.array(rows)
 
-    def _fit(self, prior: Prior, arms: Ints | slice, start: Floats | None = None) -> Fit:
+    def _fit(self, prior: Prior, arms: Ints | slice, start: Floats | None = None) -> LaplaceFit:
         """By Newton's method."""
         likelihood, root = type(self._likelihood)(*(part[arms] for part in self._likelihood)), prior.root
         # This keeps the prior's mean reward on the trend, unless that would put a great winner out of reach.
-        centre = (
-            self._trend - likelihood.convexity(self._trend.mean()) * np.minimum((root**2).sum(axis=1), 1) / 2
-        )
+        variance = np.minimum((root**2).sum(axis=1), 1)
+        centre = self._trend - likelihood.convexity(self._trend.mean()) * variance / 2
         level = np.broadcast_to(self._trend, likelihood.trials.shape) if start is None else start
         for _ in range(_NEWTON_STEPS):
             slope, information = likelihood.slope_and_information(level)
@@ -135,10 +134,12 @@ class Posterior:
             level = level + step * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
             if longest.max() < _TOLERANCE:
                 break
-        return Fit(likelihood, root, centre, mode, np.linalg.inv(np.linalg.cholesky(precision)).mT, level)
+        return LaplaceFit(
+            likelihood, root, centre, mode, np.linalg.inv(np.linalg.cholesky(precision)).mT, level
+        )
 
 
-def _laplace_error(fit: Fit) -> Floats:
+def _laplace_error(fit: LaplaceFit) -> Floats:
     """The next terms of the log evidence. Over hundreds of thin arms, they outweigh the data."""
     likelihood, covariance = fit.likelihood, fit.covariance
     variance = np.diagonal(covariance, axis1=1, axis2=2)
@@ -150,7 +151,7 @@ def _laplace_error(fit: Fit) -> Floats:
     return (even + information * variance / 2).sum(axis=1) + np.einsum("ap,apq,aq->a", third, kernel, third)
 
 
-def _draw_levels(fit: Fit, count: int, rng: Rng) -> Floats:
+def _draw_levels(fit: LaplaceFit, count: int, rng: Rng) -> Floats:
     """[draw, arm, column]. Laplace's tail is too long for few clicks, so each is resampled by weight."""
     best, best_weight = np.zeros((count, *fit.level.shape)), np.full((count, len(fit.level)), -np.inf)
     for _ in range(_CANDIDATES):
@@ -164,7 +165,7 @@ def _draw_levels(fit: Fit, count: int, rng: Rng) -> Floats:
     return best
 
 
-def _draw_trend(levels: Floats, fits: list[tuple[Fit, Ints, Mask]], rng: Rng) -> None:
+def _draw_trend(levels: Floats, fits: list[tuple[LaplaceFit, Ints, Mask]], rng: Rng) -> None:
     """Moves each world's trend within its error. An arm follows it as far as its own data allow.
 
     Without this, arms that were never shown together would seem to be compared exactly.
@@ -180,9 +181,8 @@ def _draw_trend(levels: Floats, fits: list[tuple[Fit, Ints, Mask]], rng: Rng) ->
         pull += uses @ slope
     values, vectors = np.linalg.eigh(precision)
     values = np.maximum(values, TREND_SPREAD**-2)[..., None]  # Vast counts leave rounding errors.
-    moved = vectors @ (
-        vectors.mT @ pull[..., None] / values + rng.standard_normal(values.shape) / values**0.5
-    )
+    noise = rng.standard_normal(values.shape) / values**0.5
+    moved = vectors @ (vectors.mT @ pull[..., None] / values + noise)
     levels[:, -1] += moved[..., 0]
     for (_, arms, uses), response in zip(fits, responses, strict=True):
         worlds = uses.any(axis=1)

@@ -15,16 +15,17 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from nsbench._common.types import Floats, Ints, Mask, Rng
-from nsbench._evaluate.log.events import WEEK, numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
+from nsbench._evaluate.log.rows import WEEK
 from nsbench._evaluate.log.strata import FEWEST_TRIALS, strata_of
 from nsbench._evaluate.log.weighting import Sample, sample_of
-from nsbench._evaluate.model.evidence import pooled
-from nsbench._evaluate.model.likelihoods import Amounts, Chances, Likelihood
+from nsbench._evaluate.model.likelihoods import Binomial, Likelihood, QuasiGamma
+from nsbench._evaluate.model.pooling import pooled
 from nsbench._evaluate.model.posterior import Posterior
 from nsbench._evaluate.model.priors import cycle_priors, drift_priors
 from nsbench._evaluate.model.short_lived import short_lived_factors
-from nsbench._evaluate.ranking.difference_test import difference_of
+from nsbench._evaluate.significance.difference_test import difference_of
 from nsbench._usercode.recipe import digest_of
 
 _FEWEST_WORLDS, _MOST_WORLDS, _CELLS_IN_ALL_WORLDS = 200, 1000, 1_000_000
@@ -48,7 +49,7 @@ class World(NamedTuple):
     trend: Floats
 
 
-class Shape(NamedTuple):
+class AmountShape(NamedTuple):
     """A reward that is not 0 is `floor` plus its arm's amount times one of `multiples`."""
 
     floor: float
@@ -66,22 +67,22 @@ class RateModel:
     """A fixed set of worlds, which no seed changes. It holds no rows, so it is quick to send to a worker."""
 
     def __init__(self, history: LogHistory) -> None:
-        self.arms, self.timeline, self.has_clicks = history.arms, history.timeline, history.events.are_clicks
+        self.arms, self.timeline, self.has_clicks = history.arms, history.timeline, history.rows.are_clicks
         self.difference = difference_of(history)
-        reward, rng = history.events.reward, np.random.default_rng(0)
+        reward, rng = history.rows.reward, np.random.default_rng(0)
         self.reward_range = (0.0, 1.0) if self.has_clicks else (float(reward.min()), float(reward.max()))
-        self.shape, self._unit = Shape(0.0, np.ones(1), np.ones(1)), 1.0
+        self.shape, self._unit = AmountShape(0.0, np.ones(1), np.ones(1)), 1.0
 
-        paid = history.events.paid
+        rewarded = history.rows.rewarded
         # Factors multiply, which suits the rarer outcome.
-        self._counts_misses = bool(paid.sum() > history.events.trials.sum() / 2)
-        rarer = history.events.trials - paid if self._counts_misses else paid
+        self._counts_misses = bool(rewarded.sum() > history.rows.trials.sum() / 2)
+        rarer = history.rows.trials - rewarded if self._counts_misses else rewarded
         counts = sample_of(history, rarer)
-        chances = _Part(history, Chances, counts, self.difference.scatter, rng)
+        chances = _RewardPart(history, Binomial, counts, self.difference.scatter, rng)
         amounts = None
         if not self.has_clicks:
             sample, self._unit, self.shape = _amounts_of(history)
-            amounts = _Part(history, Amounts, sample, self.difference.scatter, rng)
+            amounts = _RewardPart(history, QuasiGamma, sample, self.difference.scatter, rng)
 
         parts = [part for part in (chances, amounts) if part]
         self.has_cycles = any(part.cycle_evidence > _CLEAR_CYCLE for part in parts)
@@ -124,7 +125,7 @@ class RateModel:
         return World(chances[:, :-1], amounts[:, :-1], means[:, :-1], live, means[:, -1])
 
 
-class _Part:
+class _RewardPart:
     """The posterior of the chances, or of the amounts. The cycle is fitted first, and the drift given it."""
 
     def __init__(
@@ -140,14 +141,12 @@ class _Part:
             counts = pooled(sample, slot, n_arms, nuisance=numbered(self._timeline.start // WEEK))
             cycle = Posterior(_likelihood(kind, *counts), cycle_priors(hours), trend_is_known=True)
             self._stages.append((slot, cycle))
-            usual = self._around_1(slot, cycle.draw(np.ones(_WORLDS_FOR_A_MEAN_CYCLE, bool), rng)).mean(
-                axis=0
-            )
+            draws = cycle.draw(np.ones(_WORLDS_FOR_A_MEAN_CYCLE, bool), rng)
+            usual = self._around_1(slot, draws).mean(axis=0)
             known = usual[sample.arm, slot[sample.step]]
         total, trials = pooled(sample, self._timeline.period, n_arms, known)
-        drift = Posterior(
-            _likelihood(kind, total / scatter, trials / scatter), drift_priors(history.n_periods)
-        )
+        likelihood = _likelihood(kind, total / scatter, trials / scatter)
+        drift = Posterior(likelihood, drift_priors(history.n_periods))
         self._stages.insert(0, (self._timeline.period, drift))
 
     @property
@@ -193,19 +192,19 @@ def _factor(column: Ints, draw: Ints, means: Floats) -> Factor:
 
 
 def _likelihood(kind: type[Likelihood], total: Floats, trials: Floats) -> Likelihood:
-    return Chances(total, np.maximum(trials, total)) if kind is Chances else Amounts(total, trials)
+    return Binomial(total, np.maximum(trials, total)) if kind is Binomial else QuasiGamma(total, trials)
 
 
-def _amounts_of(history: LogHistory) -> tuple[Sample, float, Shape]:
+def _amounts_of(history: LogHistory) -> tuple[Sample, float, AmountShape]:
     """The rewards that are not 0, in units of their mean; that mean; and their distribution."""
-    events = history.events
-    paid, low = events.reward != 0, float(events.reward.min())
+    rows = history.rows
+    rewarded, low = rows.reward != 0, float(rows.reward.min())
     # Amounts must be above 0, also those of an arm whose every reward is the lowest.
-    floor = 0.0 if low >= 0 else low - _BELOW_THE_LOWEST * (float(events.reward[paid].mean()) - low)
-    unit = float((events.reward[paid] - floor).mean())
-    sample = sample_of(history, (events.reward[paid] - floor) / unit, paid)
-    if events.time is not None and not history.compares_across_time:
-        strata = strata_of(events.time[paid], events.trials[paid], history.dated, FEWEST_TRIALS)
+    floor = 0.0 if low >= 0 else low - _BELOW_THE_LOWEST * (float(rows.reward[rewarded].mean()) - low)
+    unit = float((rows.reward[rewarded] - floor).mean())
+    sample = sample_of(history, (rows.reward[rewarded] - floor) / unit, rewarded)
+    if rows.time is not None and not history.compares_across_time:
+        strata = strata_of(rows.time[rewarded], rows.trials[rewarded], history.dated, FEWEST_TRIALS)
         sample = sample._replace(stratum=strata)
     arm = sample.arm
     arm_mean = ratio(np.bincount(arm, sample.total), np.bincount(arm, sample.trials))[arm]
@@ -213,15 +212,14 @@ def _amounts_of(history: LogHistory) -> tuple[Sample, float, Shape]:
     squares, freedom = np.bincount(arm, (multiples - 1) ** 2), np.maximum(np.bincount(arm) - 1, 0)
     # An arm with no large order yet is no steadier than the rest. The 1s are a prior, for very few orders.
     spread = np.maximum(ratio(squares, freedom), (squares.sum() + 1) / (freedom.sum() + 1))
-    shape = Shape(floor, *_binned(multiples, sample.trials))
+    shape = AmountShape(floor, *_binned(multiples, sample.trials))
     return sample._replace(noise=sample.noise * spread[arm]), unit, shape
 
 
 def _binned(multiples: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The means of some bins, which average 1, and their shares."""
     order = np.argsort(multiples)
-    starts = np.unique(
-        len(order) - np.ceil(len(order) * np.linspace(1, 0, _AMOUNT_BINS, False) ** 3).astype(int)
-    )
+    above = np.ceil(len(order) * np.linspace(1, 0, _AMOUNT_BINS, endpoint=False) ** 3).astype(int)
+    starts = np.unique(len(order) - above)
     mass = np.add.reduceat(weights[order], starts)
     return np.add.reduceat((weights * multiples)[order], starts) / mass, mass / mass.sum()

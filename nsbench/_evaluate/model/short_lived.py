@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded, solve_banded
 
 from nsbench._common.types import Floats, Rng
-from nsbench._evaluate.log.events import ratio
+from nsbench._evaluate.grouping import ratio
 
 _SPREADS = 0.02 * 1.4 ** np.arange(12)
 _CORRELATIONS = (0, 0.3, 0.6, 0.8, 0.9, 0.97)  # Between neighbouring steps.
@@ -40,9 +40,8 @@ def short_lived_factors(total: Floats, fitted: Floats, rate: float, count: int, 
         return None
     root = _root_of_precision(*best, information)
     errors = solve_banded((0, 1), root, rng.standard_normal((slope.size, count))).T
-    return np.maximum(1 + cho_solve_banded((root, False), slope.ravel()) + errors, 0).reshape(
-        count, *total.shape
-    )
+    ratios = np.maximum(1 + cho_solve_banded((root, False), slope.ravel()) + errors, 0)
+    return ratios.reshape(count, *total.shape)
 
 
 def _root_of_precision(spread: float, correlation: float, information: Floats) -> Floats:

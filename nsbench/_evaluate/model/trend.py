@@ -3,7 +3,7 @@
 import numpy as np
 
 from nsbench._common.types import Floats
-from nsbench._evaluate.log.events import ratio
+from nsbench._evaluate.grouping import ratio
 from nsbench._evaluate.model.likelihoods import Likelihood
 
 TREND_SPREAD = 3.0  # Only keeps the trend finite in a column with no clicks.

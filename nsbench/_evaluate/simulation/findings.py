@@ -10,25 +10,20 @@ import pandas as pd
 
 from nsbench._config.grid import Cell
 from nsbench._engine.seeds import ENVIRONMENT, generator
-from nsbench._evaluate.intervals import MedianInterval, estimate
-from nsbench._evaluate.ranking.best_arm import Ranking
+from nsbench._evaluate.intervals import MedianInterval, median_interval
+from nsbench._evaluate.ranking import Ranking
 from nsbench._evaluate.simulation.plan import SHIP, is_ab_test, is_oracle
 from nsbench._evaluate.simulation.recommendation import choose, is_sure
-from nsbench._evaluate.simulation.replay import Replayed
+from nsbench._evaluate.simulation.replay import ReplayResult
 from nsbench._evaluate.simulation.worlds import Worlds
 
 _ENDS = ("", "_low", "_high")
 COLUMNS = (
-    *("policy", "method", *(f"{name}{end}" for name in ("uplift", "over_ab_test") for end in _ENDS)),
-    *(
-        "env",
-        "rounds",
-        "runs",
-        "told",
-        "mean_uplift",
-        "recommended",
-        *(f"over_best_arm{end}" for end in _ENDS),
-    ),
+    *("policy", "method"),
+    *("uplift", "uplift_low", "uplift_high"),
+    *("over_ab_test", "over_ab_test_low", "over_ab_test_high"),
+    *("env", "rounds", "runs", "told", "mean_uplift", "recommended"),
+    *("over_best_arm", "over_best_arm_low", "over_best_arm_high"),
 )
 
 
@@ -42,19 +37,18 @@ class Findings:
         self.cells, self.ranking, self.is_cut_short = cells, ranking, is_cut_short
         self.label, self.env = cells[0].env_label, cast(Worlds, cells[0].env)
         self.told = {cell.policy_label: cell.told for cell in cells} | {SHIP: "the log's best arm"}
-        self.replays: dict[str, Replayed] = {}
+        self.replays: dict[str, ReplayResult] = {}
 
         # Shipping needs no runs, so it is measured in all the worlds.
         model = self.env.model
-        yardsticks = [self.env.yardsticks(number, ranking.shipped) for number in range(model.n_worlds)]
-        even_reward, even_regret, shipped_regret = np.array(yardsticks).T
-        self.ceiling = estimate(even_regret / even_reward)
+        baselines = [self.env.baselines(number, ranking.shipped) for number in range(model.n_worlds)]
+        even_reward, even_regret, shipped_regret = np.array(baselines).T
+        self.ceiling = median_interval(even_regret / even_reward)
         self._shipped = pd.Series((even_regret - shipped_regret) / even_reward)
 
         # Pseudo-regrets are free of the noise of single rewards.
-        regrets = runs[runs["env"] == self.label].pivot(
-            index="seed", columns="policy", values="pseudo_regret"
-        )
+        own = runs[runs["env"] == self.label]
+        regrets = own.pivot(index="seed", columns="policy", values="pseudo_regret")
         played = [model.pick(generator(seed, ENVIRONMENT)) for seed in regrets.index]
         regrets[SHIP] = shipped_regret[played]
         self.uplifts = regrets.rsub(even_regret[played], axis=0).div(even_reward[played], axis=0)
@@ -79,9 +73,8 @@ class Findings:
         if not self.env.model.difference.is_shown:
             return None
         options = [SHIP] * self.ranking.best_keeps_its_lead + self.candidates
-        return choose(
-            {name: self.uplifts[name] for name in options if is_sure(self.in_each_world(name))}, SHIP
-        )
+        sure = {name: self.uplifts[name] for name in options if is_sure(self.in_each_world(name))}
+        return choose(sure, SHIP)
 
     def best_of(self, policies: Iterable[str]) -> str:
         """By the mean, in which a policy pays for its bad luck."""
@@ -92,12 +85,12 @@ class Findings:
 
     def uplift(self, policy: str) -> MedianInterval:
         """With more traffic than was played, a policy could gain anything up to the ceiling."""
-        played = estimate(self.in_each_world(policy).to_numpy())
+        played = median_interval(self.in_each_world(policy).to_numpy())
         could_learn_more = self.is_cut_short and policy != SHIP
         return played._replace(high=max(played.high, self.ceiling.high)) if could_learn_more else played
 
     def lead(self, policy: str, other: str) -> MedianInterval:
-        return estimate(((1 + self.uplifts[policy]) / (1 + self.uplifts[other]) - 1).to_numpy())
+        return median_interval(((1 + self.uplifts[policy]) / (1 + self.uplifts[other]) - 1).to_numpy())
 
     def table(self) -> pd.DataFrame:
         """The rows of evaluation.csv."""

@@ -7,7 +7,7 @@ import pandas as pd
 SURE = 0.9  # The share of the worlds in which an option must beat an even split.
 # An earlier option is kept unless it loses over this share of the highest gain, and more than luck explains.
 _SMALL_LOSS, _STANDARD_ERRORS = 0.03, 2.5
-_BANDITS_PRICE = 0.1  # A bandit is more to build and to watch than one arm, so it must add this much.
+_LEAST_GAIN_OF_A_BANDIT = 0.1  # It is more to build and to watch than one arm.
 
 
 def is_sure(uplifts: pd.Series) -> bool:
@@ -21,7 +21,7 @@ def choose(options: Mapping[str, pd.Series], shipping: str | None = None) -> str
     best = max(options.values(), key=lambda uplifts: uplifts.mean())
 
     def is_as_good(name: str) -> bool:
-        loss, allowed = best - options[name], _BANDITS_PRICE if name == shipping else _SMALL_LOSS
+        loss, allowed = best - options[name], _LEAST_GAIN_OF_A_BANDIT if name == shipping else _SMALL_LOSS
         return bool(loss.mean() <= max(allowed * abs(best.mean()), _STANDARD_ERRORS * loss.sem()))
 
     return next(filter(is_as_good, options))

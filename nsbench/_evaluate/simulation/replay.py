@@ -27,13 +27,13 @@ _PASSES = 5
 _NONE = -1
 
 
-class Replayed(NamedTuple):
+class ReplayResult(NamedTuple):
     uplift: MedianInterval | None  # None if too few rows were kept.
     kept: int  # In an average pass.
     passes: int
 
 
-class Candidates(NamedTuple):
+class CandidateRows(NamedTuple):
     """The rows that passed the test of c/p, in order."""
 
     place: Ints  # In the whole log.
@@ -43,16 +43,18 @@ class Candidates(NamedTuple):
     live: Mask  # [step, arm]
 
 
-def replay(player: Any, rows: Candidates, live: Mask, batch: int, delay: int, kept: Ints, rng: Rng) -> bool:
+def replay(
+    player: Any, rows: CandidateRows, live: Mask, batch: int, delay: int, kept: Ints, rng: Rng
+) -> bool:
     """Notes the row kept for each round, if its arm did not retire first. Returns False at an invalid arm.
 
     `live` is the player's mask. A reward arrives as in a run, but with time counted in the log's rows.
     """
-    row = told = 0
+    row = delivered = 0
     for t in range(len(kept)):
         if row == len(rows.arm):
             break
-        told = _deliver(player, rows, kept, told, t, rows.place[row] // batch * batch - delay)
+        delivered = _deliver(player, rows, kept, delivered, t, rows.place[row] // batch * batch - delay)
         for other in range(len(live)):
             live[other] = rows.live[rows.step[row], other]
         arm = player.select(t, rng)
@@ -65,7 +67,7 @@ def replay(player: Any, rows: Candidates, live: Mask, batch: int, delay: int, ke
     return True
 
 
-def _deliver(player: Any, rows: Candidates, kept: Ints, first: int, now: int, before_place: int) -> int:
+def _deliver(player: Any, rows: CandidateRows, kept: Ints, first: int, now: int, before_place: int) -> int:
     """Gives the rewards of rounds from `first` whose rows are early enough. Returns the next to give."""
     for t in range(first, now):
         row = kept[t]
@@ -76,35 +78,37 @@ def _deliver(player: Any, rows: Candidates, kept: Ints, first: int, now: int, be
     return now
 
 
-def replay_all(history: LogHistory, cells: list[Cell], rows_per_round: float = 1.0) -> dict[str, Replayed]:
+def replay_all(
+    history: LogHistory, cells: list[Cell], rows_per_round: float = 1.0
+) -> dict[str, ReplayResult]:
     """`cells` share an environment. Their batch and delay are in rounds."""
-    events, env = history.events, cells[0].env
-    assert events.propensity is not None
-    least, (low, high) = events.propensity.min(), env.reward_range
-    expected = least * len(events.arm)
+    rows, env = history.rows, cells[0].env
+    assert rows.propensity is not None
+    least, (low, high) = rows.propensity.min(), env.reward_range
+    expected = least * len(rows.arm)
     live = history.timeline.live | (not env.has_absent_arms)
     passes: dict[str, list[Floats]] = {cell.policy_label: [] for cell in cells}
     for seed in cells[0].seeds[:_PASSES]:
         rng = generator(seed, ENVIRONMENT)
         order = _shuffled_in_ties(history, rng)
-        place = np.flatnonzero(rng.random(len(order)) * events.propensity[order] < least)
-        rows = order[place]
-        seen = (events.reward[rows] - low) / (high - low)
-        candidates = Candidates(place, events.arm[rows], seen, history.step[rows], live)
+        place = np.flatnonzero(rng.random(len(order)) * rows.propensity[order] < least)
+        passed = order[place]
+        seen = (rows.reward[passed] - low) / (high - low)
+        candidates = CandidateRows(place, rows.arm[passed], seen, history.step[passed], live)
         for cell in cells:
             kept = _play(cell, candidates, math.ceil(expected + 3 * expected**0.5), rows_per_round, seed)
-            passes[cell.policy_label].append(events.reward[rows[kept]])
+            passes[cell.policy_label].append(rows.reward[passed[kept]])
     even_split = _even_split(history)
     return {label: _summarise(rewards, history, *even_split) for label, rewards in passes.items()}
 
 
 def _shuffled_in_ties(history: LogHistory, rng: Rng) -> Ints:
     """An export may list a day's rows, or all of them, arm by arm."""
-    order, time = rng.permutation(len(history.step)), history.events.time
+    order, time = rng.permutation(len(history.step)), history.rows.time
     return order if time is None else order[np.argsort(time[order], kind="stable")]
 
 
-def _play(cell: Cell, rows: Candidates, horizon: int, rows_per_round: float, seed: int) -> Ints:
+def _play(cell: Cell, rows: CandidateRows, horizon: int, rows_per_round: float, seed: int) -> Ints:
     job, n_arms = cell.job, cell.env.n_arms
     batch, delay = max(1, round(job.batch * rows_per_round)), round(job.delay * rows_per_round)
     if (order := cell.env.arm_order(seed, job.policy.built_in)) is not None:
@@ -127,21 +131,21 @@ def _play(cell: Cell, rows: Candidates, horizon: int, rows_per_round: float, see
 
 def _even_split(history: LogHistory) -> tuple[float, float]:
     """Its mean reward by self-normalised importance weighting, and the variance of that."""
-    assert history.events.propensity is not None
-    weights = 1 / (history.events.propensity * history.timeline.live.sum(axis=1)[history.step])
-    shares, reward = weights / weights.sum(), history.events.reward
+    assert history.rows.propensity is not None
+    weights = 1 / (history.rows.propensity * history.timeline.live.sum(axis=1)[history.step])
+    shares, reward = weights / weights.sum(), history.rows.reward
     mean = shares @ reward
     return mean, (shares**2 * (reward - mean) ** 2).sum()
 
 
-def _summarise(passes: list[Floats], history: LogHistory, even: float, even_variance: float) -> Replayed:
+def _summarise(passes: list[Floats], history: LogHistory, even: float, even_variance: float) -> ReplayResult:
     """Passes share rows, so averaging them evens out the policy's luck but not the log's."""
     kept = round(np.mean([len(rewards) for rewards in passes]))
     # Judged by the log's rate and not by the policy's, or only its lucky results would be shown.
-    if kept < FEWEST_KEPT or kept * np.mean(history.events.reward != 0) < FEWEST_REWARDS or even <= 0:
-        return Replayed(None, kept, len(passes))
+    if kept < FEWEST_KEPT or kept * np.mean(history.rows.reward != 0) < FEWEST_REWARDS or even <= 0:
+        return ReplayResult(None, kept, len(passes))
     means = np.array([rewards.mean() for rewards in passes])
-    spread = max(np.concatenate(passes).var(), history.events.reward.var())
+    spread = max(np.concatenate(passes).var(), history.rows.reward.var())
     ratio, variance = means.mean() / even, spread / kept + means.var(ddof=1) / len(means)
     margin = t_quantile(kept - 1) * math.sqrt(variance + ratio**2 * even_variance) / even
-    return Replayed(MedianInterval(ratio - 1, ratio - 1 - margin, ratio - 1 + margin), kept, len(passes))
+    return ReplayResult(MedianInterval(ratio - 1, ratio - 1 - margin, ratio - 1 + margin), kept, len(passes))

@@ -31,13 +31,14 @@ class Worlds(Environment):
         shuffle: bool | Literal["auto"] = "auto",
     ) -> None:
         self.model, self._always_live, self._shuffle = data, lifetimes == "always", shuffle
-        traffic, period, live, starved, *_ = data.timeline
+        timeline = data.timeline
+        traffic, period = timeline.traffic, timeline.period
         self._ends = np.rint(traffic.cumsum() / traffic.sum() * horizon).astype(np.int64)
         self.rounds = np.diff(self._ends, prepend=0)  # Of each step.
         changes = np.setdiff1d(self._ends[:-1][np.diff(period) > 0], [0, horizon]).tolist()
         extremes = np.array(data.reward_range)
         super().__init__(len(data.arms), horizon, changes, range_of(extremes, reward_range), data.arms)
-        self.has_absent_arms = not self._always_live and not (live & ~starved).all()
+        self.has_absent_arms = not self._always_live and not (timeline.live & ~timeline.starved).all()
         self.varies_by_seed = True
         places = {name: place for place, name in enumerate(data.arms)}
         self._by_name = np.array([places[name] for name in in_order(data.arms)])
@@ -62,13 +63,14 @@ class Worlds(Environment):
             block = Block(start, BERNOULLI if self.model.has_clicks else GIVEN, world.means[rows], draws)
             yield block._replace(available=world.live[rows]) if self.has_absent_arms else block
 
-    def yardsticks(self, number: int, shipped: Sequence[int]) -> tuple[float, float, float]:
+    def baselines(self, number: int, shipped: Sequence[int]) -> tuple[float, float, float]:
         """In one world: an even split's expected reward, its regret, and the regret of shipping.
 
         The first live arm of `shipped` gets all the traffic, and with none the split is even. Regrets are
         exactly 0 if the arms are the same.
         """
-        _, _, means, live, _ = self.world(number)
+        world = self.world(number)
+        means, live = world.means, world.live
         best = means.max(axis=1, where=live, initial=-np.inf)
         gaps = best[:, None] - means
         even_gap = gaps.mean(axis=1, where=live)
@@ -79,6 +81,6 @@ class Worlds(Environment):
 
     def _rewards(self, world: World, steps: Ints, draws: Floats, rng: Rng) -> Floats:
         """Every arm's, in each round."""
-        floor, multiples, shares = self.model.shape
-        multiple = rng.choice(multiples, draws.shape, p=shares)
-        return (draws < world.chances[steps]) * (floor + world.amounts[steps] * multiple)
+        shape = self.model.shape
+        multiple = rng.choice(shape.multiples, draws.shape, p=shape.shares)
+        return (draws < world.chances[steps]) * (shape.floor + world.amounts[steps] * multiple)

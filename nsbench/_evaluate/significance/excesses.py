@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
-from nsbench._evaluate.log.events import numbered, ratio, table
+from nsbench._evaluate.grouping import numbered, ratio, sum_table
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.log.weighting import Sample, sample_of
 
@@ -22,7 +22,7 @@ class Excesses(NamedTuple):
         """`span` numbers the present spans anew."""
         n_arms = self.excess.shape[1]
         rows, arms = np.repeat(span, n_arms), np.tile(np.arange(n_arms), len(span))
-        return Excesses._make(table(rows, arms, part.ravel(), (span.max() + 1, n_arms)) for part in self)
+        return Excesses._make(sum_table(rows, arms, part.ravel(), (span.max() + 1, n_arms)) for part in self)
 
     def whole(self) -> "Excesses":
         return Excesses._make(part.sum(axis=0) for part in self)
@@ -30,8 +30,8 @@ class Excesses(NamedTuple):
 
 def reward_sample(history: LogHistory) -> Sample:
     """The largest few orders are cut down to the next, as they would hide any difference among the rest."""
-    reward = history.events.reward
-    if not history.events.are_clicks:
+    reward = history.rows.reward
+    if not history.rows.are_clicks:
         orders = np.sort(reward[reward != 0])
         few = int(len(orders) ** 0.5 / 4)
         reward = reward.clip(min(0, orders[few]), max(0, orders[-1 - few]))
@@ -49,9 +49,11 @@ def excesses_of(history: LogHistory, sample: Sample) -> Excesses:
     )
     mean, share = all_total / all_trials, trials / all_trials
     spread = np.maximum(np.bincount(sample.stratum, sample.squares)[stratum] / all_trials - mean**2, 0)
-    alone = np.bincount(sample.stratum, sample.trials**2 / history.events.trials)[stratum] / all_trials**2
+    alone = np.bincount(sample.stratum, sample.trials**2 / history.rows.trials)[stratum] / all_trials**2
     variance = ratio(spread, 1 - alone) * ((1 - share) ** 2 * noise + share**2 * (all_noise - noise))
     # A stratum that spans several steps belongs to its first.
     step = sample.step[np.unique(sample.stratum, return_index=True)[1]][stratum]
     parts = total - trials * mean, variance, variance * share, trials * (1 - share)
-    return Excesses._make(table(step, sample.arm[first], part, history.timeline.live.shape) for part in parts)
+    return Excesses._make(
+        sum_table(step, sample.arm[first], part, history.timeline.live.shape) for part in parts
+    )

@@ -12,11 +12,12 @@ import numpy as np
 from scipy.special import fdtrc, gammaincc
 
 from nsbench._common.types import Ints
-from nsbench._evaluate.log.events import DAY, HOUR, MONDAY, numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
+from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY
 from nsbench._evaluate.log.weighting import Sample
-from nsbench._evaluate.ranking.excesses import Excesses, excesses_of, reward_sample
-from nsbench._evaluate.ranking.overdispersion import KNOWN, scatter_of
+from nsbench._evaluate.significance.excesses import Excesses, excesses_of, reward_sample
+from nsbench._evaluate.significance.overdispersion import KNOWN_FREEDOM, scatter_of
 
 LEVEL = 0.05
 _PARTS = (3, 8)
@@ -41,11 +42,10 @@ def difference_of(history: LogHistory) -> DifferenceTest:
         variance=by_step.variance * scatter.factor, shared=by_step.shared * scatter.factor
     )
     # Only the part of the factor that is above 1 was estimated.
-    freedom = min(KNOWN, scatter.freedom / max(1 - 1 / scatter.factor, 1e-9) ** 2)
-    if history.events.unit is not None:  # A few stores measure their own spread poorly.
-        freedom = min(
-            freedom, max(numbered(history.events.unit, sample.arm).max() + 1 - len(history.arms), 1)
-        )
+    freedom = min(KNOWN_FREEDOM, scatter.freedom / max(1 - 1 / scatter.factor, 1e-9) ** 2)
+    if history.rows.unit is not None:  # A few stores measure their own spread poorly.
+        units = numbered(history.rows.unit, sample.arm).max() + 1
+        freedom = min(freedom, max(units - len(history.arms), 1))
     shares, p_values = [], []
     for share, span in _groupings(history):
         sums = by_step.summed(span)
@@ -70,10 +70,10 @@ def _groupings(history: LogHistory) -> Iterator[tuple[float, Ints]]:
 
 def _tails(history: LogHistory, sample: Sample) -> tuple[float, float]:
     """One trial's third and fourth moments over its second. Rare rewards make a thin arm's sum skewed."""
-    mean, trials = sample.total.sum() / sample.trials.sum(), history.events.trials
+    mean, trials = sample.total.sum() / sample.trials.sum(), history.rows.trials
     weight = sample.trials / trials
-    if history.events.are_totals:
-        ones = history.events.reward
+    if history.rows.are_totals:
+        ones = history.rows.reward
         moments = [weight**n @ (ones * (1 - mean) ** n + (trials - ones) * (-mean) ** n) for n in (2, 3, 4)]
     else:
         moments = [((sample.total - weight * mean) ** n).sum() for n in (2, 3, 4)]
@@ -94,12 +94,12 @@ def _all_arms(sums: Excesses, kurtosis: float, freedom: float) -> float:
 
 def _one_arm(sums: Excesses, skew: float, freedom: float) -> float:
     """The most extreme arm, by a gamma tail with its skewness, and with Bonferroni's correction."""
-    excess, variance, shared, _ = (part[sums.variance > 1e-9 * sums.variance.max()] for part in sums)
+    varies = sums.variance > 1e-9 * sums.variance.max()
+    excess, variance, shared = sums.excess[varies], sums.variance[varies], sums.shared[varies]
     if not len(excess):
         return 1.0
     z = np.abs(excess) / np.sqrt(variance)
-    shape = (
-        4 / np.maximum(np.sign(excess) * skew * (1 - 2 * shared / variance) / np.sqrt(variance), 0.01) ** 2
-    )
+    skewness = np.sign(excess) * skew * (1 - 2 * shared / variance) / np.sqrt(variance)
+    shape = 4 / np.maximum(skewness, 0.01) ** 2
     tail = np.maximum(2 * gammaincc(shape, shape + z * np.sqrt(shape)), fdtrc(1, freedom, z**2))
     return float(tail.min() * len(tail))

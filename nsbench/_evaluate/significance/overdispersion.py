@@ -6,21 +6,22 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from nsbench._common.types import Ints
-from nsbench._evaluate.log.events import DAY, HOUR, numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
+from nsbench._evaluate.log.rows import DAY, HOUR
 from nsbench._evaluate.log.weighting import Sample
-from nsbench._evaluate.ranking.excesses import Excesses
+from nsbench._evaluate.significance.excesses import Excesses
 
 _ENOUGH_SPANS = 6  # With fewer, scatter is measured so poorly that it must be clear to count.
 _SUSPECT, _CLEAR = 0.2, 0.01  # p-values.
-KNOWN = 1e7  # Degrees of freedom.
+KNOWN_FREEDOM = 1e7  # The degrees of freedom of a variance that was not estimated.
 
 
 class Scatter(NamedTuple):
     """How many times the variance of independent trials there is between neighbouring days."""
 
     factor: float = 1.0
-    freedom: float = KNOWN
+    freedom: float = KNOWN_FREEDOM
 
     @property
     def p_value(self) -> float:
@@ -56,7 +57,7 @@ def _scatter_between(sums: Excesses, earlier: Ints, later: Ints) -> Scatter:
     precision = ratio(variance_1 * variance_2, both)
     squares = (ratio(excess_1, variance_1) - ratio(excess_2, variance_2)) ** 2 * precision
     rest = 1 - ratio(sums.shared[earlier] + sums.shared[later], both)
-    # Nearly empty cells have wild squares.
+    # Nearly empty cells have erratic squares.
     weight = rest * np.minimum(ratio(precision, ratio((precision**2).sum(), precision.sum())), 1)
     observed, counts = (weight * squares).sum(axis=1), weight.sum(axis=1)
     if np.count_nonzero(counts) < 2:
@@ -72,9 +73,9 @@ def _scatter_between(sums: Excesses, earlier: Ints, later: Ints) -> Scatter:
 
 def _scatter_of_rows(history: LogHistory, sample: Sample) -> Scatter:
     """Among the totals of one arm and stratum, where there are too few days to go by."""
-    if not history.events.are_totals or history.events.unit is not None:
+    if not history.rows.are_totals or history.rows.unit is not None:
         return Scatter()
-    cell, (_, clicks, trials, *_) = numbered(sample.stratum, sample.arm), history.events
+    cell, clicks, trials = numbered(sample.stratum, sample.arm), history.rows.reward, history.rows.trials
     rate = (np.bincount(cell, clicks) / np.bincount(cell, trials))[cell]
     varies = (rate > 0) & (rate < 1)
     freedom = varies.sum() - len(np.unique(cell[varies]))

@@ -7,7 +7,7 @@ the base rate was high, and for less where no other arm was shown beside it.
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
-from nsbench._evaluate.log.events import group_sums, ratio, table
+from nsbench._evaluate.grouping import group_sums, ratio, sum_table
 from nsbench._evaluate.log.strata import shares_of_strata
 from nsbench._evaluate.log.weighting import Sample
 
@@ -26,7 +26,7 @@ def pooled(
     shape, columns = (n_arms, int(column.max()) + 1), column[sample.step]
 
     def summed(values: Floats) -> Floats:
-        return table(sample.arm, columns, values, shape)
+        return sum_table(sample.arm, columns, values, shape)
 
     # The first to be fitted takes each arm's overall level, which must not be left in the columns.
     spans = ([] if nuisance is None else [nuisance[sample.step]]) + [columns]
@@ -48,10 +48,8 @@ def pooled(
 
 def _fit(sample: Sample, trials: Floats, groups: list[Ints]) -> tuple[Floats, list[Floats]]:
     """Each row's base rate and its factor in each grouping, by iterative proportional fitting."""
-    all_totals, totals = (
-        np.bincount(sample.stratum, sample.total),
-        [np.bincount(g, sample.total) for g in groups],
-    )
+    all_totals = np.bincount(sample.stratum, sample.total)
+    totals = [np.bincount(group, sample.total) for group in groups]
     factors = [np.ones(len(total)) for total in totals]
     expected = trials.copy()
     for _ in range(_MOST_SWEEPS):

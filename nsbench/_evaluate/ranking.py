@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from nsbench._common.types import Floats, Ints, Mask
-from nsbench._evaluate.intervals import MedianInterval, estimate
-from nsbench._evaluate.log.events import ratio
+from nsbench._evaluate.grouping import ratio
+from nsbench._evaluate.intervals import MedianInterval, median_interval
 from nsbench._evaluate.model.rates import RateModel, World
 
-COLUMNS = ("arm", "rate", "rate_low", "rate_high", "chance_best")
+ARMS_COLUMNS = ("arm", "rate", "rate_low", "rate_high", "chance_best")
 _RECENT = 0.1  # Of the traffic.
 _FEW_WORLDS = 200  # Enough for a mean.
 _TIED = 1e-6
@@ -18,10 +18,9 @@ class Ranking:
     """An arm's rate is what it would have had on all the traffic, had it done as it did while it was live."""
 
     def __init__(self, model: RateModel) -> None:
-        self.arms, (traffic, _, live, *_) = model.arms, model.timeline
-        self.rates = np.array(
-            [_on_the_same_traffic(w, traffic, live) for w in model.worlds()]
-        )  # [world, arm]
+        self.arms, traffic, live = model.arms, model.timeline.traffic, model.timeline.live
+        # [world, arm]
+        self.rates = np.array([_on_the_same_traffic(world, traffic, live) for world in model.worlds()])
         self.best_first: Ints = np.argsort(-self.rates.mean(axis=0), kind="stable")
         self.best, self.second = map(int, self.best_first[:2])
         is_top = self.rates >= self.rates.max(axis=1, keepdims=True) * (1 - _TIED)
@@ -41,13 +40,13 @@ class Ranking:
     def lead(self) -> MedianInterval:
         """Of the best arm over the second, as a share of the second's rate."""
         best, second = self.rates[:, self.best], self.rates[:, self.second]
-        return estimate(ratio(best - second, np.abs(second)))
+        return median_interval(ratio(best - second, np.abs(second)))
 
     def table(self) -> pd.DataFrame:
         """The rows of arms.csv, best first."""
         low, high = np.quantile(self.rates, [0.025, 0.975], axis=0)
         columns = self.arms, self.rates.mean(axis=0), low, high, self.chance_best
-        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))).iloc[self.best_first]
+        return pd.DataFrame(dict(zip(ARMS_COLUMNS, columns, strict=True))).iloc[self.best_first]
 
 
 def _on_the_same_traffic(world: World, traffic: Ints, live: Mask) -> Floats:

@@ -1,1 +1,0 @@
-"""Whether the arms differ, and which is best."""

@@ -1,0 +1,1 @@
+"""Whether the arms differ at all, judged with no model."""
