@@ -30,8 +30,8 @@ def report(
     folders: Sequence[Path],
     out: Path | None,
     title: str | None,
-    names: DisplayNames,
-    look: FigureOptions,
+    display_names: DisplayNames,
+    options: FigureOptions,
     overwrite: bool = False,
     only_regret: bool = False,
 ) -> Path:
@@ -43,18 +43,22 @@ def report(
         if not (first / MANIFEST).exists():
             raise UsageError(problem)
         log.warning("%s", problem)
-    files = Ownership(_destination(first, out, rebuilds), overwrite, "--overwrite")
+    destination = Ownership(_destination(first, out, rebuilds), overwrite, "--overwrite")
     if not rebuilds:
-        return render_report(folders, files, TITLE if title is None else title, (), names, look)
+        return render_report(
+            folders, destination, TITLE if title is None else title, (), display_names, options
+        )
 
     with _blaming_the_sections_of(first):
         own = saved_sections.loads((first / SECTIONS).read_bytes(), _import_drawing)
         if outside := [name for name in own.folders if ".." in Path(name).parts or Path(name).anchor]:
             raise ValueError(f"{outside[0]} is outside the folder")
-        if names.given and not own.folders:
+        if display_names.given and not own.folders:
             raise UsageError(f"--name applies to the report on regret, which {first} lacks. Leave it out.")
         sources = [first / name for name in own.folders]
-        return render_report(sources, files, own.title if title is None else title, own.sections, names, look)
+        return render_report(
+            sources, destination, own.title if title is None else title, own.sections, display_names, options
+        )
 
 
 def _destination(first: Path, out: Path | None, rebuilds: bool) -> Path:

@@ -47,7 +47,7 @@ def execute(args: argparse.Namespace) -> int:
     for word in args.folders:
         if word.startswith("out=") and not Path(word).exists():
             raise UsageError(f"report takes no KEY=VALUE. Write --out {word.removeprefix('out=')}.")
-    look = FigureOptions(args.width, args.font_size, args.log)
+    options = FigureOptions(args.width, args.font_size, args.log)
 
     from nsbench._api.report import report
     from nsbench._report.display_names import DisplayNames
@@ -56,7 +56,7 @@ def execute(args: argparse.Namespace) -> int:
     out = user_path(args.out) if args.out else None
     print(
         report(
-            folders, out, args.title, DisplayNames(args.name, args.math), look, args.overwrite, args.regret
+            folders, out, args.title, DisplayNames(args.name, args.math), options, args.overwrite, args.regret
         )
     )
     return 0

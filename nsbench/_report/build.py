@@ -1,8 +1,7 @@
-"""Writes a report."""
+"""Writes a report: from folders of results, from a command's own sections, or from both."""
 
-import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -12,10 +11,10 @@ from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Section
 from nsbench._report.display_names import DisplayNames
 from nsbench._report.figures.options import DEFAULT_OPTIONS, FigureOptions
-from nsbench._report.figures.render_pool import Studio
+from nsbench._report.figures.render_pool import RenderPool
 from nsbench._report.formats import saved_sections
-from nsbench._report.formats.page import Writer
-from nsbench._report.sections.standard import Analysis
+from nsbench._report.report_files import ReportFiles
+from nsbench._report.sections.standard import StandardSections
 from nsbench._store.file_names import FIGURES, PAGE, SECTIONS, TABLES
 from nsbench._store.ownership import Ownership
 from nsbench._store.reports import files_beside_page, replace_report
@@ -32,8 +31,8 @@ def write_report(
     out: Path | Ownership,
     title: str = TITLE,
     sections: Sequence[Section] = (),
-    names: DisplayNames | None = None,
-    look: FigureOptions = DEFAULT_OPTIONS,
+    display_names: DisplayNames | None = None,
+    options: FigureOptions = DEFAULT_OPTIONS,
     files: Mapping[str, bytes] = {},
 ) -> Path:
     """Writes a command's report: `sections` and then the results in any `folders`.
@@ -43,12 +42,12 @@ def write_report(
     out = out if isinstance(out, Ownership) else Ownership(out)
     if sections:
         paths = [Path(os.path.relpath(folder.resolve(), out.folder.resolve())) for folder in folders]
-        content = saved_sections.dumps(
-            saved_sections.OwnReport(title, sections, [path.as_posix() for path in paths])
-        )
+        own = saved_sections.OwnReport(title, sections, [path.as_posix() for path in paths])
+        content = saved_sections.dumps(own)
         # Drawn from what is saved, the report is the one that a rebuild gives.
-        sections, files = saved_sections.loads(content).sections, {**files, SECTIONS: content}
-    return render_report(folders, out, title, sections, names, look, files)
+        sections = saved_sections.loads(content).sections
+        files = {**files, SECTIONS: content}
+    return render_report(folders, out, title, sections, display_names, options, files)
 
 
 def render_report(
@@ -56,28 +55,25 @@ def render_report(
     out: Ownership,
     title: str,
     sections: Sequence[Section],
-    names: DisplayNames | None,
-    look: FigureOptions,
+    display_names: DisplayNames | None,
+    options: FigureOptions,
     files: Mapping[str, bytes] = {},
 ) -> Path:
     """Writes report.html, tables/, figures/ and `files` into `out`."""
-    study = MergedResults(folders, names) if folders else None
+    merged = MergedResults(folders, display_names) if folders else None
     out.require([PAGE])
     for name in (TABLES, FIGURES):
         require_writable("out", out.folder / name)
-    with Studio() as studio:
-        writer = Writer(out, studio, look)
-        writer.written |= files
-        own: Iterable[Section] = ()
-        if study:
+    with RenderPool() as pool:
+        report = ReportFiles(out, pool, options)
+        report.contents |= files
+        if merged:
             if not (out.folder / PAGE).exists():  # All will be drawn, so workers start while data are read.
-                studio.expect(_FIGURES_PER_ENV * len(study.envs))
-            analysis = Analysis(study, look)
-            if pairs := [frame for frame in analysis.pairs.values() if len(frame)]:
-                writer.write_file(f"{TABLES}/pairs.csv", csv_of(pd.concat(pairs)))
-            own = analysis.sections()
-        writer.write_page(
-            title, itertools.chain(sections, own), () if SECTIONS in files else files_beside_page(out)
-        )
-    replace_report(out, writer.written, folders, writer.fingerprints)
+                pool.start(_FIGURES_PER_ENV * len(merged.envs))
+            standard = StandardSections(merged, options)
+            if pairs := [frame for frame in standard.pairs.values() if len(frame)]:
+                report.add_text(f"{TABLES}/pairs.csv", csv_of(pd.concat(pairs)))
+            sections = [*sections, *standard.sections()]
+        report.add_page(title, sections, kept=() if SECTIONS in files else files_beside_page(out))
+    replace_report(out, report.contents, folders, report.fingerprints)
     return out.folder / PAGE

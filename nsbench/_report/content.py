@@ -1,6 +1,6 @@
 """What a report is made of.
 
-Every string here is plain text, but for what `maths` marks, and each writer escapes it.
+Every string here is plain text, but for what `maths` marks, and each format escapes it.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 # A row's position and a column's name.
 Place = tuple[int, str]
-# A module's function with its data, as `partial(draw, frame)`. It is called in the house style, perhaps in
+# A module's function with its data, as `partial(draw, frame)`. It is called in the theme, perhaps in
 # another process, and only if it has changed. So it reads no file: all that it shows is in its arguments.
 Drawing = Callable[[], Figure]
 # The only functions that a folder can have `nsbench report` call.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from nsbench._common.errors import UsageError, unknown
-from nsbench._report.formats.maths import CLOSE, OPEN, as_typed, with_formulas
+from nsbench._report.maths import CLOSE, OPEN, as_typed, with_formulas
 
 _SWEPT = re.compile(r"(?s)(.+?)\[(.+=.+)\]")
 _KEY = re.compile(r"(?<![^,])[\w.]+(?==)")

@@ -9,7 +9,7 @@ import joblib
 
 from nsbench._store.checksums import checksum
 
-_LIBRARIES = ("matplotlib", "fonttools", "pypdfium2", "pillow", "numpy", "pandas", "scipy", "jinja2")
+_LIBRARIES = ("matplotlib", "fonttools", "pillow", "numpy", "pandas", "scipy", "jinja2")
 
 
 def fingerprint(inputs: Any) -> str:

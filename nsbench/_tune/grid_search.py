@@ -16,7 +16,7 @@ from nsbench._common.params import show
 from nsbench._config.grid import Cell, Grid
 from nsbench._report.build import write_report
 from nsbench._report.content import Picture, ReportTable, Section, drawing
-from nsbench._report.figures.style import new_figure
+from nsbench._report.figures.layout import new_figure
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.file_names import MANIFEST, REPRODUCTION

@@ -7,8 +7,10 @@ from matplotlib.figure import Figure
 
 from nsbench._common.params import show
 from nsbench._report.content import Picture, ReportTable, Section, drawing
-from nsbench._report.figures.style import INK, PLAIN_TICKS, look, new_figure, tick_logs
+from nsbench._report.figures.layout import new_figure
 from nsbench._report.figures.text_fit import fitted
+from nsbench._report.figures.theme import INK, current_options
+from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
 from nsbench._tune.confirmation import FINALISTS, RISK, Confirmation
 from nsbench._tune.problem import TuningProblem
 from nsbench._tune.scales import Menu, Scale
@@ -94,6 +96,6 @@ def _plot(points: pd.DataFrame, axes: dict[str, _Axis]) -> Figure:
         unused.remove()
     if points["envs"].nunique() > 1:
         legend = panels[0].get_legend_handles_labels()
-        figure.legend(*legend, loc="outside lower center", ncols=1 if look().narrow else 3)
+        figure.legend(*legend, loc="outside lower center", ncols=1 if current_options().narrow else 3)
     tick_logs(panels[0].yaxis)
     return figure

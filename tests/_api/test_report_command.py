@@ -10,8 +10,8 @@ import pytest
 
 from nsbench._report.build import write_report
 from nsbench._report.content import DRAWINGS, Picture, ReportTable, Section, drawing
-from nsbench._report.figures.style import new_figure
-from nsbench._report.formats.maths import CLOSE, OPEN
+from nsbench._report.figures.layout import new_figure
+from nsbench._report.maths import CLOSE, OPEN
 from nsbench._store.file_names import ARMS, EVALUATION, RECORD, SECTIONS
 from nsbench._store.leftovers import Leftovers
 
@@ -119,7 +119,7 @@ def test_a_damaged_file_loses_nothing_and_a_repeat_mends_it(cli, monkeypatch, ol
     before = contents("e")
     with monkeypatch.context() as patch:
         patch.setattr(
-            "nsbench._report.figures.render_pool.Studio.render_all", lambda _, all_, look: [d() for d in all_]
+            "nsbench._report.figures.render_pool.RenderPool.render_all", lambda _, all_, options: [d() for d in all_]
         )
         status, _, err = cli("report e")
     assert (status, contents("e")) == (2, before)

@@ -14,8 +14,8 @@ import nsbench
 from nsbench._report.build import write_report
 from nsbench._report.display_names import DisplayNames
 from nsbench._report.figures.options import FigureOptions
-from nsbench._report.figures.style import house_style, policy_styles
 from nsbench._report.figures.text_fit import set_formulas
+from nsbench._report.figures.theme import policy_styles, themed
 
 TWO = {("e", "x[w=5]"): [1, 2], ("e", "x[w=50]"): [3, 5], ("e", "$y$"): [6, 9]}
 
@@ -78,24 +78,24 @@ def test_a_bad_request_writes_nothing(cli, flags, message):
 
 
 @pytest.mark.parametrize(
-    "look",
+    "options",
     [FigureOptions(3.3, 8), FigureOptions(3.3, 11, "xy"), FigureOptions(6.5, 9), FigureOptions()],
     ids=str,
 )
-def test_all_text_lies_inside_the_figure_at_the_size_asked_for(look, figures):
+def test_all_text_lies_inside_the_figure_at_the_size_asked_for(options, figures):
     policies = [*(f"policy_with_a_long_name[window={10**i},aggregate=mean]" for i in range(3)), "x", "oracle"]
     envs = {f"some_environment[horizon={t}]": {"horizon": t} for t in (10, 100_000)}
     regrets = {(e, p): [10**i, 2.0 * 10**i] for e in envs for i, p in enumerate(policies)}
     source = folder("a", regrets, envs=envs, cell={"oracle": {"oracle": True}})
-    write_report([source], Path("r"), names=DisplayNames([("x", r"$\sqrt{x}$")], maths=True), look=look)
+    write_report([source], Path("r"), names=DisplayNames([("x", r"$\sqrt{x}$")], maths=True), options=options)
     for name, figure in figures.items():
         if "100000" in name or "horizon=" not in name:
-            with house_style(look):
+            with themed(options):
                 set_formulas(figure)
                 box = figure.get_tightbbox()
-            assert figure.get_figwidth() == pytest.approx(look.width or figure.get_figwidth())
+            assert figure.get_figwidth() == pytest.approx(options.width or figure.get_figwidth())
             assert min(box.x0, box.y0, *(figure.get_size_inches() - box.max)) >= 0, name
-            sizes = {text.get_size() / look.font_size for text in figure.findobj(Text) if text.get_text()}
+            sizes = {text.get_size() / options.font_size for text in figure.findobj(Text) if text.get_text()}
             assert 0.88 < min(sizes) <= max(sizes) < 1.12
 
 

@@ -16,7 +16,7 @@ from nsbench._report import content, fingerprint
 from nsbench._report.build import write_report
 from nsbench._report.content import Picture, Section
 from nsbench._report.figures import export, render_pool
-from nsbench._report.figures.style import blank_figure
+from nsbench._report.figures.layout import blank_figure
 from nsbench._store.ownership import Ownership
 
 RUN = "run env=static env.horizon=20 policy=ucb1 runs=2 compiled=false n_jobs=1 out=o"
@@ -97,7 +97,7 @@ def draw(width, parent):
 
 render_pool.cpu_count = lambda: 2
 drawings = [partial(draw, width, os.getpid()) for width in range(1, 9)]
-with render_pool.Studio() as here:
+with render_pool.RenderPool() as here:
     assert here.render_all(drawings) == list(map(export.render, drawings))
 """)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
@@ -108,7 +108,7 @@ with render_pool.Studio() as here:
 def test_one_core_starts_no_worker(monkeypatch):
     monkeypatch.setattr(render_pool, "cpu_count", lambda: 1)
     monkeypatch.setattr(render_pool, "ProcessPoolExecutor", None)
-    assert len(render_pool.Studio().render_all([partial(blank_figure, 1, 1)] * 8)) == 8
+    assert len(render_pool.RenderPool().render_all([partial(blank_figure, 1, 1)] * 8)) == 8
 
 
 def test_a_current_folder_is_left_alone_until_its_runs_are_recomputed(cli):

@@ -18,12 +18,13 @@ from nsbench._cli.main import main
 from nsbench._common.csv_text import from_csv_text
 from nsbench._report.analysis.comparisons import pairwise, rank_test
 from nsbench._report.analysis.curves import read_curves
-from nsbench._report.analysis.disambiguate import Use, distinct_labels
+from nsbench._report.analysis.disambiguate import LabelUse, distinct_labels
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.build import write_report
 from nsbench._report.content import Picture, ReportTable, Section, drawing
 from nsbench._report.figures.export import render
-from nsbench._report.figures.style import line_styles, new_figure
+from nsbench._report.figures.layout import new_figure
+from nsbench._report.figures.theme import line_styles
 from nsbench._report.formats import latex, markdown
 
 AWKWARD = [
@@ -111,18 +112,18 @@ def test_thin_grids_have_no_nan(regrets, figures):
 def test_a_repeated_seed_counts_once_in_tables_and_curves():
     a = folder("a", {("e", "x"): [10, 20]})
     b = folder("b", {("e", "x"): [20, 60]}, first_seed=1, rounds=(2, 5, 10))
-    study = MergedResults([a, b, a])
-    assert (study.summary[["runs", "mean"]].to_numpy().tolist(), study.warnings) == ([[3, 30]], [])
-    curve = read_curves(study)["e", "x"]
+    merged = MergedResults([a, b, a])
+    assert (merged.summary[["runs", "mean"]].to_numpy().tolist(), merged.warnings) == ([[3, 30]], [])
+    curve = read_curves(merged)["e", "x"]
     assert curve.regret()["mean"].to_dict() == {5: 15, 10: 30}
     assert curve.regret()["margin"][10] == pytest.approx(4.302653 * (700 / 3) ** 0.5)
     assert curve.shares()[-1] == pytest.approx([2 / 3, 1 / 3])
 
 
 def test_repeated_runs_that_disagree_are_reported():
-    study = MergedResults([folder("a", {("e", "x"): [1]}), folder("b", {("e", "x"): [2]})])
-    assert study.runs["regret"].tolist() == [1]
-    assert "different code" in study.warnings[0]
+    merged = MergedResults([folder("a", {("e", "x"): [1]}), folder("b", {("e", "x"): [2]})])
+    assert merged.runs["regret"].tolist() == [1]
+    assert "different code" in merged.warnings[0]
 
 
 def test_different_settings_are_never_pooled():
@@ -138,13 +139,13 @@ def test_different_settings_are_never_pooled():
 
 
 def test_a_setting_filled_in_from_the_environment_keeps_the_label():
-    uses = [Use("x", i, env, {"changes": n}) for i in (0, 1) for env, n in [("e", 0), ("f", 4)]]
+    uses = [LabelUse("x", i, env, {"changes": n}) for i in (0, 1) for env, n in [("e", 0), ("f", 4)]]
     assert distinct_labels(uses) == ["x"] * 4
 
 
 def test_an_extended_label_does_not_join_a_swept_one():
-    uses = [Use("x", 0, "e", {"w": 1, "c": 1}), Use("x", 1, "e", {"w": 2, "c": 1})]
-    assert distinct_labels([*uses, Use("x[w=1]", 2, "e", {"w": 1, "c": 3})]) == [
+    uses = [LabelUse("x", 0, "e", {"w": 1, "c": 1}), LabelUse("x", 1, "e", {"w": 2, "c": 1})]
+    assert distinct_labels([*uses, LabelUse("x[w=1]", 2, "e", {"w": 1, "c": 3})]) == [
         "x[w=1,c=1]",
         "x[w=2]",
         "x[w=1,c=3]",
@@ -300,7 +301,7 @@ def test_bad_input(arguments, damage, message, capsys):
 
 def test_long_fractions_are_cut_short_unless_that_hides_the_difference():
     def labels(*alphas):
-        return distinct_labels([Use("p", i, "e", {"alpha": alpha}) for i, alpha in enumerate(alphas)])
+        return distinct_labels([LabelUse("p", i, "e", {"alpha": alpha}) for i, alpha in enumerate(alphas)])
 
     assert labels(2**0.5, 1.0) == ["p[alpha=1.414213]", "p[alpha=1]"]
     assert labels(1.00000001, 1.00000002) == ["p[alpha=1.00000001]", "p[alpha=1.00000002]"]

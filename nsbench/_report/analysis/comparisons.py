@@ -27,9 +27,9 @@ class RankTest(NamedTuple):
         return rank_statistics.cliques(self.ranks, self.difference if self.p < ALPHA else math.inf)
 
 
-def pairwise(study: MergedResults, env: str) -> pd.DataFrame:
+def pairwise(merged: MergedResults, env: str) -> pd.DataFrame:
     """A row per pair: `gap` is the regret of `policy` less that of `against`, which ranks ahead of it."""
-    regrets = _by_seed(study, env)
+    regrets = _by_seed(merged, env)
     policies, values = list(regrets.columns), regrets.to_numpy().T
     ran = ~np.isnan(values)
     rows = []
@@ -46,20 +46,20 @@ def pairwise(study: MergedResults, env: str) -> pd.DataFrame:
     return pairs.assign(p_holm=adjusted, significant=adjusted < ALPHA)
 
 
-def rank_test(study: MergedResults) -> RankTest | None:
+def rank_test(merged: MergedResults) -> RankTest | None:
     """Friedman's and Nemenyi's tests over environments, or over seeds if there is one environment."""
-    summary = study.summary.dropna(subset="rank")
+    summary = merged.summary.dropna(subset="rank")
     envs = summary["env"].unique()
     if len(envs) == 1:
-        unit, scores = "seeds", _by_seed(study, envs[0])
+        unit, scores = "seeds", _by_seed(merged, envs[0])
     else:
         unit, scores = "environments", summary.pivot(index="env", columns="policy", values="mean")
-    whole = complete_part(scores[study.policies])
+    whole = complete_part(scores[merged.policies])
     if whole is None:
         return None
     blocks, policies = whole.shape
     ranks = pd.Series(rank_statistics.mid_ranks(whole).mean(axis=0), whole.columns).sort_values(kind="stable")
-    left_out = [policy for policy in study.policies if policy not in whole.columns]
+    left_out = [policy for policy in merged.policies if policy not in whole.columns]
     if unit == "environments":
         left_out += [env for env in envs if env not in whole.index]
     p, difference = (
@@ -69,9 +69,9 @@ def rank_test(study: MergedResults) -> RankTest | None:
     return RankTest(ranks, blocks, unit, p, difference, left_out)
 
 
-def _by_seed(study: MergedResults, env: str) -> pd.DataFrame:
-    runs = study.runs[study.runs["env"] == env]
-    return runs.pivot(index="seed", columns="policy", values="regret")[list(study.ranked(env)["policy"])]
+def _by_seed(merged: MergedResults, env: str) -> pd.DataFrame:
+    runs = merged.runs[merged.runs["env"] == env]
+    return runs.pivot(index="seed", columns="policy", values="regret")[list(merged.ranked(env)["policy"])]
 
 
 def complete_part(scores: pd.DataFrame) -> pd.DataFrame | None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from nsbench._common.errors import UsageError, describe
 from nsbench._common.student import t_margin
-from nsbench._report.analysis.merged_results import CellKey, MergedResults, Origin
+from nsbench._report.analysis.merged_results import CellKey, MergedResults, SourceFolder
 from nsbench._store.file_names import CURVES, TRACES
 
 Columns = dict[str, NDArray[Any]]
@@ -64,18 +64,18 @@ class Curve:
         return shares.to_numpy().repeat(width, axis=0)[:periods]
 
 
-def read_curves(study: MergedResults) -> dict[CellKey, Curve]:
+def read_curves(merged: MergedResults) -> dict[CellKey, Curve]:
     """The curves of each cell whose runs all have one."""
     curves: dict[CellKey, Curve] = {}
     lacking = set()
-    for source in study.sources:
+    for source in merged.sources:
         path = source.results.folder / CURVES
         if not path.exists():
-            study.warn(f"{source.results.folder.name} has no {CURVES}, so its cells have no curves.")
+            merged.warn(f"{source.results.folder.name} has no {CURVES}, so its cells have no curves.")
             lacking |= set(source.seeds)
             continue
         for cell, rows in _stretches(source, path, ["seed", "t", "regret", "arm"]):
-            env = study.envs[cell[0]]
+            env = merged.envs[cell[0]]
             curve = curves.setdefault(cell, Curve(env["horizon"], len(env["arm_names"])))
             try:
                 curve.add(rows["t"], rows["regret"], rows["arm"])
@@ -86,11 +86,11 @@ def read_curves(study: MergedResults) -> dict[CellKey, Curve]:
     return {cell: curve for cell, curve in curves.items() if cell not in lacking}
 
 
-def read_traces(study: MergedResults) -> dict[CellKey, pd.DataFrame]:
+def read_traces(merged: MergedResults) -> dict[CellKey, pd.DataFrame]:
     """The first run of each traced cell."""
     seeds: dict[CellKey, int] = {}
     parts: dict[CellKey, list[pd.DataFrame]] = {}
-    for source in study.sources:
+    for source in merged.sources:
         if (path := source.results.folder / TRACES).exists():
             for cell, rows in _stretches(source, path, None):
                 if (own := rows["seed"] == seeds.setdefault(cell, rows["seed"][0])).any():
@@ -98,7 +98,9 @@ def read_traces(study: MergedResults) -> dict[CellKey, pd.DataFrame]:
     return {cell: pd.concat(frames, ignore_index=True) for cell, frames in parts.items()}
 
 
-def _stretches(source: Origin, path: Path, names: list[str] | None) -> Iterator[tuple[CellKey, Columns]]:
+def _stretches(
+    source: SourceFolder, path: Path, names: list[str] | None
+) -> Iterator[tuple[CellKey, Columns]]:
     """Stretches of rows that belong to one cell, less the seeds that another folder supplies."""
     labels = ["env", "policy"]
     try:
@@ -114,7 +116,7 @@ def _stretches(source: Origin, path: Path, names: list[str] | None) -> Iterator[
         ) from None
 
 
-def _split(source: Origin, batch: Any, names: list[str]) -> Iterator[tuple[CellKey, Columns]]:
+def _split(source: SourceFolder, batch: Any, names: list[str]) -> Iterator[tuple[CellKey, Columns]]:
     env, policy = batch["env"], batch["policy"]
     changes = np.diff(env.indices.to_numpy()) | np.diff(policy.indices.to_numpy())
     columns = {name: batch[name].to_numpy(zero_copy_only=False) for name in names}

@@ -10,7 +10,7 @@ from nsbench._common.params import show
 _DIGEST = re.compile(r"(sha256:[0-9a-f]{12})[0-9a-f]+")
 
 
-class Use(NamedTuple):
+class LabelUse(NamedTuple):
     """One use of a label: in which folder, on which environment (for a policy), and meaning what."""
 
     label: str
@@ -19,7 +19,7 @@ class Use(NamedTuple):
     settings: dict[str, Any]
 
 
-def distinct_labels(uses: Sequence[Use]) -> list[str]:
+def distinct_labels(uses: Sequence[LabelUse]) -> list[str]:
     """A label for each use, extended by the settings in which it differs from its namesakes."""
     labels = [use.label for use in uses]
     settings = [shown(use.settings) for use in uses]
@@ -49,7 +49,7 @@ def _shortened(values: set[str]) -> dict[str, str]:
     return short if len(set(short.values())) == len(values) else {value: value for value in values}
 
 
-def _telling_keys(uses: Sequence[Use]) -> list[str]:
+def _telling_keys(uses: Sequence[LabelUse]) -> list[str]:
     def varies(key: str, within: str) -> bool:
         places = {getattr(use, within) for use in uses}
         return len({(getattr(use, within), use.settings.get(key)) for use in uses}) > len(places)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nsbench._common.errors import UsageError, describe
-from nsbench._report.analysis.disambiguate import Use, distinct_labels
+from nsbench._report.analysis.disambiguate import LabelUse, distinct_labels
 from nsbench._report.display_names import DisplayNames
 from nsbench._store.file_names import MANIFEST, RUNS
 from nsbench._store.results import Results, read_extra
@@ -29,7 +29,7 @@ log = logging.getLogger("nsbench")
 
 
 @dataclass
-class Origin:
+class SourceFolder:
     """A folder, with the report's label for each of its cells and the seeds that are taken from it."""
 
     results: Results
@@ -40,15 +40,15 @@ class Origin:
 class MergedResults:
     """Cells are pooled only where their settings are the same, and then each seed counts once."""
 
-    def __init__(self, folders: Sequence[Path], names: DisplayNames | None = None) -> None:
+    def __init__(self, folders: Sequence[Path], display_names: DisplayNames | None = None) -> None:
         distinct = {Path(folder).resolve(): folder for folder in folders}.values()
-        self.sources = [Origin(_read(folder), {}, {}) for folder in distinct]
+        self.sources = [SourceFolder(_read(folder), {}, {}) for folder in distinct]
         self.envs: dict[str, dict[str, Any]] = {}
         self.cells: dict[CellKey, dict[str, Any]] = {}
         self._label()
         self.warnings: list[str] = []
         self.runs = self._pooled_runs()
-        self.name = names or DisplayNames()
+        self.name = display_names or DisplayNames()
         self.name.require_fit(self.envs, {policy for _, policy in self.cells})
         summary = summarise(self.runs)
         oracles = {policy for (_, policy), cell in self.cells.items() if cell["oracle"]}
@@ -107,14 +107,14 @@ class MergedResults:
         envs = [(i, label, env) for i, manifest in manifests for label, env in manifest["envs"].items()]
         identities = _identities([env for *_, env in envs])
         names = distinct_labels(
-            [Use(label, i, "", same) for (i, label, _), same in zip(envs, identities, strict=True)]
+            [LabelUse(label, i, "", same) for (i, label, _), same in zip(envs, identities, strict=True)]
         )
         env_labels = {(i, label): name for (i, label, _), name in zip(envs, names, strict=True)}
         for i, label, env in envs:
             self.envs.setdefault(env_labels[i, label], env)
         cells = [(i, cell) for i, manifest in manifests for cell in manifest["cells"]]
         uses = [
-            Use(cell["policy"], i, env_labels[i, cell["env"]], identity)
+            LabelUse(cell["policy"], i, env_labels[i, cell["env"]], identity)
             for (i, cell), identity in zip(cells, _identities([cell for _, cell in cells]), strict=True)
         ]
         for (i, cell), use, policy in zip(cells, uses, distinct_labels(uses), strict=True):
@@ -167,7 +167,7 @@ def _identities(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def _relabelled(source: Origin) -> pd.DataFrame:
+def _relabelled(source: SourceFolder) -> pd.DataFrame:
     runs = source.results.runs
     try:
         labels = [source.labels[cell] for cell in zip(runs["env"], runs["policy"], strict=True)]

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nsbench._report.figures.style import INK, blank_figure, from_top_left, look, place_axes, set_title, small
+from nsbench._report.figures.layout import blank_figure, from_top_left, place_axes, set_title
 from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_room
+from nsbench._report.figures.theme import INK, current_options, small_size
 
 LINES_PER_PANEL = 8
 SPLIT_INTO_PANELS = " Each panel has its own scale, and the thin black line repeats the best policy."
@@ -19,7 +20,7 @@ _REPEATED = {"color": INK, "linewidth": 0.7}
 _KEY_ROW, _SAMPLE = 0.165, 0.45  # Inches.
 
 
-class Key(NamedTuple):
+class PlacedLegend(NamedTuple):
     """A legend that is placed by hand, in half the time that matplotlib's takes."""
 
     entries: list[tuple[str, dict[str, Any]]]
@@ -29,7 +30,7 @@ class Key(NamedTuple):
     @classmethod
     def across(
         cls, entries: Sequence[tuple[str, dict[str, Any]]], width: float, sample: float = _SAMPLE
-    ) -> "Key":
+    ) -> "PlacedLegend":
         key = cls([(cut_to(label, width - sample - 0.1), style) for label, style in entries], 1, sample)
         return key._replace(columns=max(1, int(width / key.column_width)))
 
@@ -47,7 +48,7 @@ class Key(NamedTuple):
             x, y = left + i % self.columns * step, top + (i // self.columns + 0.5) * _KEY_ROW
             xs = np.linspace(x, x + self.sample - 0.07, 3)
             figure.add_artist(Line2D(xs, [y] * 3, transform=inches, **marking([1], style)))
-            figure.text(x + self.sample, y, label, transform=inches, va="center_baseline", size=small())
+            figure.text(x + self.sample, y, label, transform=inches, va="center_baseline", size=small_size())
 
 
 class Panel(NamedTuple):
@@ -60,7 +61,7 @@ def line_panels(
     title: str, ranked: Styles, apart: Styles, widest_tick: str, best_on_top: bool = False
 ) -> tuple[Figure, list[Panel]]:
     """Many `ranked` lines are dealt into panels that repeat the best. The first also has those `apart`."""
-    labels, narrow = list(ranked), look().narrow
+    labels, narrow = list(ranked), current_options().narrow
     count = 1 if len(labels) <= LINES_PER_PANEL else math.ceil(len(labels) / 6)
     groups = np.array_split(np.arange(len(labels)), count)
     # In the order of the lines' ends.
@@ -69,14 +70,14 @@ def line_panels(
 
     left = 0.39 + max(inches_of(widest_tick), 0.15)
     beside = _SAMPLE + 0.25 + label_room(map(fitted, [*ranked, *apart]))
-    width = look().room(left + 5 + beside)
+    width = current_options().room(left + 5 + beside)
     below = narrow or width - left - beside < 3.5
     span = width - left - (0.32 if below else beside)
     height = min(3.0, 0.66 * span) if count == 1 else min(1.7, 0.5 * span)
     if below:
-        keys = [Key.across(list(own.items()), width - 0.15) for own in styles]
+        keys = [PlacedLegend.across(list(own.items()), width - 0.15) for own in styles]
     else:
-        keys = [Key([(fitted(label), style) for label, style in own.items()]) for own in styles]
+        keys = [PlacedLegend([(fitted(label), style) for label, style in own.items()]) for own in styles]
     heights = [0.3 + (height + 0.5 + key.height if below else max(height + 0.3, key.height)) for key in keys]
     figure = blank_figure(width, sum(heights) + (0.05 if below else 0.2))
     panels = []

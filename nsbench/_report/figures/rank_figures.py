@@ -9,22 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
-from nsbench._report.figures.style import (
-    COLOURS,
-    FAINT,
-    INK,
-    MUTED,
-    PLAIN_TICKS,
-    blank_figure,
-    look,
-    name_rows,
-    place_axes,
-    row_names,
-    set_title,
-    small,
-    tick_logs,
-)
+from nsbench._common.types import Floats
+from nsbench._report.figures.layout import blank_figure, name_rows, place_axes, row_names, set_title
+from nsbench._report.figures.panels import Styles, line_panels, marking
 from nsbench._report.figures.text_fit import fitted, label_room
+from nsbench._report.figures.theme import COLOURS, FAINT, INK, MUTED, current_options, small_size
+from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
 
 _ROW = 0.2  # Inches.
 _OUTCOMES = {"row is better": "#2f7fb8", "row is worse": "#f0a868", "no clear gap": FAINT}
@@ -34,15 +24,15 @@ _SQUARE = 0.48 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.DataFrame) -> Figure:
     """Each policy's mean and interval, best first and oracles last, beside its test against every other."""
     n, ranked = len(cells), int(cells["rank"].count())
-    tested = bool(pairs["p"].notna().any()) and not look().narrow
+    tested = bool(pairs["p"].notna().any()) and not current_options().narrow
     names = row_names(labels, 0.28 if tested else 0.45)
     if tested:
         names = [
             f"{name}  {i + 1 if i < ranked else '':\u2007>{len(str(n))}}" for i, name in enumerate(names)
         ]
-    left, height = label_room(names), max(n * _ROW, 0.6 if look().narrow else 1.2)
-    side = min(height * ranked / n, 3.6, 0.4 * (look().room(np.inf) - left)) if tested else 0
-    width = look().room(left + side + 3.5)
+    left, height = label_room(names), max(n * _ROW, 0.6 if current_options().narrow else 1.2)
+    side = min(height * ranked / n, 3.6, 0.4 * (current_options().room(np.inf) - left)) if tested else 0
+    width = current_options().room(left + side + 3.5)
     figure = blank_figure(width, height + 0.85)
     span = width - left - (side + 0.5 if tested else 0.25)
     axes = place_axes(figure, left, 0.35, span, height)
@@ -59,7 +49,7 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
     axes.hlines(rows, 0, 1, FAINT, linewidth=0.6, transform=axes.get_yaxis_transform(), zorder=0)
     axes.grid(axis="x")
     ticks = max(2, int(span / 0.6))
-    if means.min() > 0 and look().is_log("y", means.max() > 30 * means.min()):
+    if means.min() > 0 and current_options().is_log("y", means.max() > 30 * means.min()):
         axes.set(xscale="log", xlabel="mean regret (log scale)")
         axes.set_xlim(max(low.min(), means.min() / 3) / 1.1, high.max() * 1.1)
         tick_logs(axes.xaxis, ticks)
@@ -98,8 +88,8 @@ def critical_difference_figure(
 ) -> Figure:
     """Demšar's diagram: policies hang from the axis at their average rank, and bars join those that tie."""
     n = len(labels)
-    half = n if look().narrow else (n + 1) // 2
-    names = row_names(labels, 0.4 if look().narrow else 0.25)
+    half = n if current_options().narrow else (n + 1) // 2
+    names = row_names(labels, 0.4 if current_options().narrow else 0.25)
     names = [
         f"{name}  {r:.2f}" if i < half else f"{r:.2f}  {name}"
         for i, (name, r) in enumerate(zip(names, ranks, strict=True))
@@ -107,7 +97,7 @@ def critical_difference_figure(
     left, right = label_room(names[:half]) + 0.15, label_room(names[half:]) + 0.15
     first_row = 0.25 + 0.08 * len(groups)
     height = first_row + half * _ROW
-    span = look().room(left + 4 + right) - left - right
+    span = current_options().room(left + 4 + right) - left - right
     figure = blank_figure(left + span + right, height + 0.9)
     axes = place_axes(figure, left, 0.8, span, height)
     axes.set(xlim=(1, n), ylim=(height, 0), yticks=[])
@@ -129,7 +119,7 @@ def critical_difference_figure(
             name,
             ha="right" if i < half else "left",
             va="center",
-            size=small(),
+            size=small_size(),
         )
     axes.add_collection(LineCollection(hooks, colors=MUTED, linewidths=0.6, clip_on=False), autolim=False)
     for row, (first, last) in enumerate(groups):
@@ -146,7 +136,35 @@ def critical_difference_figure(
         axes.plot([1, 1 + difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
     note = f"critical difference {difference:.2f}"
     fits = label_room([note]) < span + right
-    axes.text(1 if fits else n, -0.5, note, ha="left" if fits else "right", size=small())
+    axes.text(1 if fits else n, -0.5, note, ha="left" if fits else "right", size=small_size())
+    return figure
+
+
+def profile_figure(ratios: dict[str, Floats], ranked: Styles) -> Figure:
+    """The performance profile, from each policy's sorted ratios to the least regret."""
+    figure, panels = line_panels("performance profile", ranked, {}, "100%", best_on_top=True)
+    for axes, styles, is_last in panels:
+        finite = {label: ratios[label][np.isfinite(ratios[label])] for label in styles}
+        end = max(1.1, *(values.max(initial=1) for values in finite.values())) ** 1.06
+        for label, style in styles.items():
+            shares = np.arange(len(finite[label]) + 1) / len(ratios[label])
+            steps = slice(1, -1, 1 + len(shares) // 8)
+            axes.step(
+                [1, *finite[label], end],
+                [*shares, shares[-1]],
+                where="post",
+                clip_on=False,
+                **marking(steps, style),
+            )
+        axes.set(xlim=(1, end), ylim=(-0.02, 1.03), yticks=[0, 0.5, 1], ylabel="environments")
+        axes.set_xlabel("factor over the least regret" if is_last else "")
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        if current_options().is_log("x", end > 3):
+            axes.set_xscale("log")
+            tick_logs(axes.xaxis, 5 if current_options().narrow else 8)
+        else:
+            axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+        axes.xaxis.set_major_formatter(f"{PLAIN_TICKS}×")
     return figure
 
 

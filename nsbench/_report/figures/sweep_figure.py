@@ -7,20 +7,21 @@ from matplotlib.figure import Figure
 from nsbench._common.types import Floats
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.panels import Styles, line_panels, marking, widest_tick
-from nsbench._report.figures.style import PLAIN_TICKS, look, tick_logs
 from nsbench._report.figures.text_fit import fitted, inches_of
+from nsbench._report.figures.theme import current_options
+from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
 
 _WIDE_RANGE = {"x": 8, "y": 20}
 
 
-def scale_of(values: Floats, axis: str, asked: FigureOptions, always: bool = False) -> str:
+def scale_of(values: Floats, axis: str, options: FigureOptions, always: bool = False) -> str:
     """A log scale suits a wide range, and a logit scale values that close in on 1, as discounts do."""
     low, high = values.min(), values.max()
     if low <= 0:
         return "linear"
-    if axis == "x" and asked.is_log("x", True) and high < 1 and 1 - low >= _WIDE_RANGE[axis] * (1 - high):
+    if axis == "x" and options.is_log("x", True) and high < 1 and 1 - low >= _WIDE_RANGE[axis] * (1 - high):
         return "logit"
-    return "log" if asked.is_log(axis, always or high >= _WIDE_RANGE[axis] * low) else "linear"
+    return "log" if options.is_log(axis, always or high >= _WIDE_RANGE[axis] * low) else "linear"
 
 
 def sweep_figure(
@@ -58,7 +59,9 @@ def _tick_values(axes: Axes, values: Floats) -> None:
     """The swept values themselves, less any that would touch the one before."""
     axes.set_xlim(axes.get_xlim())
     places = (
-        axes.transData.transform(np.c_[values, np.ones(len(values))])[:, 0] / axes.figure.dpi / look().scale
+        axes.transData.transform(np.c_[values, np.ones(len(values))])[:, 0]
+        / axes.figure.dpi
+        / current_options().scale
     )
     ticks, free_from = {}, -np.inf
     for value, place in zip(values, places, strict=True):

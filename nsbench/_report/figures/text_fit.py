@@ -8,8 +8,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from nsbench._report.formats.maths import OPEN, as_mathtext, letters
-from nsbench._report.formats.table_text import one_line
+from nsbench._report.maths import OPEN, as_mathtext, letters, one_line
 
 SMALL, LARGE = 8, 10  # Points, where axis labels have 9.
 

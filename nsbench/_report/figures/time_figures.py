@@ -11,22 +11,11 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from nsbench._common.types import Floats
-from nsbench._report.figures.panels import LINES_PER_PANEL, Key, Styles, line_panels, widest_tick
-from nsbench._report.figures.style import (
-    COLOURS,
-    DASHES,
-    INK,
-    PLAIN_TICKS,
-    blank_figure,
-    look,
-    mark_changes,
-    name_rows,
-    place_axes,
-    row_names,
-    set_title,
-    tick_logs,
-)
+from nsbench._report.figures.layout import blank_figure, name_rows, place_axes, row_names, set_title
+from nsbench._report.figures.panels import LINES_PER_PANEL, PlacedLegend, Styles, line_panels, widest_tick
 from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_room
+from nsbench._report.figures.theme import COLOURS, DASHES, INK, current_options
+from nsbench._report.figures.ticks import PLAIN_TICKS, mark_changes, tick_logs
 
 ARM_COLOURS = (*COLOURS, "#aacc55", "#882255", "#f0e442", "#99ddcc")
 _OTHER_ARMS = ("#d3d8dd", "#b4bcc4")
@@ -42,10 +31,10 @@ def regret_figure(
     name: str, env: dict[str, Any], regrets: dict[str, Floats], ranked: Styles, oracles: Styles
 ) -> Figure:
     """Each of `regrets` has three rows: the rounds, the mean and its margin. Each panel has its own scale."""
-    log_x = look().is_log("x")
+    log_x = current_options().is_log("x")
     regrets = {label: _thinned(regret, log_x) for label, regret in regrets.items()}
     means = np.concatenate([regret[1] for regret in regrets.values()])
-    log_y = look().is_log("y") and means.max() > 0
+    log_y = current_options().is_log("y") and means.max() > 0
     figure, panels = line_panels(
         name, ranked, oracles, widest_tick(means.max(), means[means > 0].min() if log_y else 0)
     )
@@ -83,14 +72,16 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     colours = [*ARM_COLOURS[: len(named)], *(_OTHER_ARMS[i % 2] for i in range(len(others)))]
     keys = [arms[arm] for arm in named] + ([f"{len(others)} more"] if len(others) else [])
 
-    labels, narrow = row_names(by_policy, 0.35), look().narrow
-    favourites = [f"{cut_to(arms[row.argmax()], 0.15 * look().room())} ({row.max():.0%})" for row in overall]
+    labels, narrow = row_names(by_policy, 0.35), current_options().narrow
+    favourites = [
+        f"{cut_to(arms[row.argmax()], 0.15 * current_options().room())} ({row.max():.0%})" for row in overall
+    ]
     left, right = label_room(labels), 0.32 if narrow else label_room([*favourites, "most played"])
-    width = look().room(left + 5 + right)
-    patch = {"linewidth": 7 * look().scale, "solid_capstyle": "butt"}
+    width = current_options().room(left + 5 + right)
+    patch = {"linewidth": 7 * current_options().scale, "solid_capstyle": "butt"}
     entries = [(key, {"color": colour, **patch}) for key, colour in zip(keys, colours, strict=False)]
     key_left = 0.45 if narrow else max(left, 0.45)
-    key = Key.across(entries, width - key_left, sample=0.19)
+    key = PlacedLegend.across(entries, width - key_left, sample=0.19)
     height = len(labels) * (0.27 if len(labels) > LINES_PER_PANEL or narrow else 0.5)
     figure = blank_figure(width, height + 0.95 + key.height)
     axes = place_axes(figure, left, 0.35, width - left - right, height)
@@ -105,7 +96,7 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     axes.grid(False)
     _over_rounds(axes, env, colour=INK)
     key.draw(figure, key_left, height + 0.87)
-    Key([("arm", {"linestyle": ""})], sample=0).draw(figure, key_left - 0.35, height + 0.87)
+    PlacedLegend([("arm", {"linestyle": ""})], sample=0).draw(figure, key_left - 0.35, height + 0.87)
     return figure
 
 
@@ -129,8 +120,8 @@ def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure
     }
     entries = [(_TRACE_NAMES.get(name, name), style) for name, style in styles.items()]
     left = 0.39 + max(0.3, inches_of(widest_tick(trace[[*views, *others]].abs().max().max())))
-    width, first = look().room(), 1.3 if look().narrow else 1.8
-    key = Key.across([*entries, ("played", played)], width - left, sample=0.35)
+    width, first = current_options().room(), 1.3 if current_options().narrow else 1.8
+    key = PlacedLegend.across([*entries, ("played", played)], width - left, sample=0.35)
     top = 0.36 + key.height
     figure = blank_figure(width, top + first + 0.5 + 1.1 * (len(panels) - 1))
     key.draw(figure, left, 0.27)
@@ -161,7 +152,7 @@ def _over_rounds(axes: Axes, env: dict[str, Any], last: bool = True, **marks: st
 
 
 def _ticks_across(axes: Axes, env: dict[str, Any]) -> int:
-    inches = axes.get_position().width * axes.figure.figure.get_figwidth() / look().scale
+    inches = axes.get_position().width * axes.figure.figure.get_figwidth() / current_options().scale
     return min(6, max(1, int(inches / label_room([f"{env['horizon']:,}"]))))
 
 

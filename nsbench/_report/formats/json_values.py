@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nsbench._report.formats.maths import CLOSE, OPEN
+from nsbench._report.maths import CLOSE, OPEN
 
 # A formula goes into LaTeX as it is, so only --math may mark one.
 _NO_MARKS = str.maketrans(OPEN + CLOSE, "  ")

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from nsbench._report.content import ReportTable
-from nsbench._report.formats.maths import rewritten
-from nsbench._report.formats.table_text import Text, lay_out, one_line
+from nsbench._report.formats.table_text import TableCell, lay_out
+from nsbench._report.maths import one_line, rewritten
 
 _LINES_PER_PAGE = 44
 _LETTERS_PER_LINE = 60
@@ -60,7 +60,7 @@ def latex_table(table: ReportTable, label: str) -> str:
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
-            _row([Text(name) for name in header]),
+            _row([TableCell(name) for name in header]),
             r"\midrule",
             *(("\\midrule\n" if row is set_off else "") + _row(row) for row in some),
             r"\bottomrule",
@@ -95,8 +95,8 @@ def _letter(letter: str) -> str:
     return f"{{[}}U+{ord(letter):04X}{{]}}"  # pdflatex has no glyph for it, and would stop.
 
 
-def _pages(rows: list[list[Text]]) -> list[list[list[Text]]]:
-    pages: list[list[list[Text]]] = [[]]
+def _pages(rows: list[list[TableCell]]) -> list[list[list[TableCell]]]:
+    pages: list[list[list[TableCell]]] = [[]]
     used = 0
     for row in rows:
         lines = 1 + max(len(cell.text) for cell in row) // _LETTERS_PER_LINE
@@ -108,11 +108,11 @@ def _pages(rows: list[list[Text]]) -> list[list[list[Text]]]:
     return pages
 
 
-def _row(cells: list[Text]) -> str:
+def _row(cells: list[TableCell]) -> str:
     return " & ".join(map(_cell, cells)) + r" \\"
 
 
-def _cell(cell: Text) -> str:
+def _cell(cell: TableCell) -> str:
     text = escape(cell.text)
     text = rf"\underline{{{text}}}" if cell.underlined else text
     return rf"\textbf{{\boldmath {text}}}" if cell.bold else text

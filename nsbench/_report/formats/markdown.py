@@ -4,8 +4,8 @@ import re
 from functools import partial
 
 from nsbench._report.content import ReportTable
-from nsbench._report.formats.maths import rewritten
-from nsbench._report.formats.table_text import Text, lay_out, one_line
+from nsbench._report.formats.table_text import TableCell, lay_out
+from nsbench._report.maths import one_line, rewritten
 
 # An underscore inside a word and a lone pair of brackets mean nothing, and are left easy to read.
 _SPECIAL = re.compile(r"[\\`*<>|$&~#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]")
@@ -35,7 +35,7 @@ def _formula(formula: str) -> str:
     return "$" + formula.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}").strip() + "$"
 
 
-def _cell(cell: Text) -> str:
+def _cell(cell: TableCell) -> str:
     text = escape(cell.text)
     text = f"<ins>{text}</ins>" if cell.underlined else text
     return f"**{text}**" if cell.bold else text

@@ -8,40 +8,35 @@ import numpy as np
 import pandas as pd
 
 from nsbench._report.content import ReportTable
-from nsbench._report.formats.maths import letters
+from nsbench._report.maths import one_line
 
 MISSING = "–"
 _NUMERIC = re.compile(rf"{MISSING}$|[<>] |[-+−(\[]*\.?\d[-+−\d.,e%±()\[\] to]*$")
 
 
-class Text(NamedTuple):
+class TableCell(NamedTuple):
     text: str
     bold: bool = False
     underlined: bool = False
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header: list[str]
-    rows: list[list[Text]]
+    rows: list[list[TableCell]]
     numeric: list[bool]  # Which columns are aligned to the right.
 
 
-def lay_out(table: ReportTable) -> Layout:
+def lay_out(table: ReportTable) -> TableLayout:
     header = [one_line(str(name)) for name in table.frame.columns]
     columns = [
         [
-            Text(text, (row, name) in table.bold, (row, name) in table.underlined)
+            TableCell(text, (row, name) in table.bold, (row, name) in table.underlined)
             for row, text in enumerate(_texts(column))
         ]
         for name, column in table.frame.items()
     ]
     numeric = [all(_NUMERIC.match(cell.text) for cell in column if cell.text) for column in columns]
-    return Layout(header, [list(row) for row in zip(*columns, strict=True)], numeric)
-
-
-def decimals(value: float) -> int:
-    """As many as the printed regret table has: one, or enough for two figures of a small number."""
-    return 1 if value == 0 or abs(value) >= 1 else min(6, 1 - math.floor(math.log10(abs(value))))
+    return TableLayout(header, [list(row) for row in zip(*columns, strict=True)], numeric)
 
 
 def number(value: float, digits: int) -> str:
@@ -54,12 +49,6 @@ def interval(low: float, high: float, digits: int) -> str:
 
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p, 3)
-
-
-def one_line(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(letter if len(letter) > 1 or letter.isprintable() else " " for letter in letters(text))
 
 
 def _texts(column: "pd.Series[Any]") -> list[str]:

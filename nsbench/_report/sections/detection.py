@@ -25,8 +25,8 @@ _CAPTION = (
 )
 
 
-def detection_items(study: MergedResults) -> list[Item]:
-    if (runs := study.extra(DETECTION, _COLUMNS)) is None:
+def detection_items(merged: MergedResults) -> list[Item]:
+    if (runs := merged.extra(DETECTION, _COLUMNS)) is None:
         return []
     runs = runs.drop_duplicates(["env", "policy", "seed"])
     items: list[Item] = []
@@ -42,9 +42,9 @@ def detection_items(study: MergedResults) -> list[Item]:
         (runs["changes"] == 0, "Runs on {} have no change, so all their alarms are false."),
     ]:
         if envs.any():
-            items.append(text.format(listed([study.name(env) for env in runs["env"][envs].unique()])))
+            items.append(text.format(listed([merged.name(env) for env in runs["env"][envs].unique()])))
     if (lost := runs["alarms"].isna()).any():
-        policies = listed([study.name(policy) for policy in runs["policy"][lost].unique()])
+        policies = listed([merged.name(policy) for policy in runs["policy"][lost].unique()])
         items.append(
             f"{counted(int(lost.sum()), 'run')} of {policies} raised more alarms than could be kept. "
             "The table leaves them out, which flatters it."
@@ -57,8 +57,8 @@ def detection_items(study: MergedResults) -> list[Item]:
         return items
     frame = pd.DataFrame(
         {
-            "environment": study.name(cell["env"]),
-            "policy": study.marked(cell["policy"]),
+            "environment": merged.name(cell["env"]),
+            "policy": merged.marked(cell["policy"]),
             "runs": cell["runs"],
             "changes": number(cell["changes"], 1),
             "alarms": number(cell["alarms"], 1),
@@ -68,7 +68,7 @@ def detection_items(study: MergedResults) -> list[Item]:
         }
         for cell in cells
     )
-    caption = _CAPTION + study.key_to_marks([cell["policy"] for cell in cells])
+    caption = _CAPTION + merged.key_to_marks([cell["policy"] for cell in cells])
     return [*items, ReportTable("detection", caption, frame, data=pd.DataFrame(cells))]
 
 

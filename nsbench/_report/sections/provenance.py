@@ -9,21 +9,23 @@ from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.disambiguate import shown
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable, Section
-from nsbench._report.formats.maths import as_typed
+from nsbench._report.maths import as_typed
 
 
-def caveats(study: MergedResults) -> list[Item]:
+def caveats(merged: MergedResults) -> list[Item]:
     """What a reader must know before the figures."""
-    manifests = [source.results.manifest for source in study.sources]
+    manifests = [source.results.manifest for source in merged.sources]
     notes = dict.fromkeys((m.get("experiment"), m["note"]) for m in manifests if m.get("note"))
     items: list[Item] = [f"Note{f' on {name}' if name else ''}: {note}" for name, note in notes]
-    items += study.warnings
+    items += merged.warnings
     items += [
-        f"Warning on {label}: {text}" for label, env in study.envs.items() for text in env.get("warnings", ())
+        f"Warning on {label}: {text}"
+        for label, env in merged.envs.items()
+        for text in env.get("warnings", ())
     ]
     seeds: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
-    finished = set(zip(study.runs["env"], study.runs["policy"], study.runs["seed"], strict=True))
-    for source in study.sources:
+    finished = set(zip(merged.runs["env"], merged.runs["policy"], merged.runs["seed"], strict=True))
+    for source in merged.sources:
         for failure in source.results.manifest["failures"]:
             cell = source.labels[failure["env"], failure["policy"]]
             if (*cell, failure["seed"]) not in finished:  # Another folder may have made it good.
@@ -39,34 +41,34 @@ def caveats(study: MergedResults) -> list[Item]:
     return items
 
 
-def settings_section(study: MergedResults) -> Section:
-    return Section("Settings", [*_names(study), _environments(study), _policies(study), _folders(study)])
+def settings_section(merged: MergedResults) -> Section:
+    return Section("Settings", [*_names(merged), _environments(merged), _policies(merged), _folders(merged)])
 
 
-def _names(study: MergedResults) -> list[ReportTable]:
-    frame = pd.DataFrame(study.name.given.items(), columns=["label", "shown as"])
+def _names(merged: MergedResults) -> list[ReportTable]:
+    frame = pd.DataFrame(merged.name.given.items(), columns=["label", "shown as"])
     caption = "The names in this report. Its CSV files, and the tables below, keep the labels."
     return [ReportTable("names", caption, frame, data=frame.map(as_typed))] if len(frame) else []
 
 
-def _environments(study: MergedResults) -> ReportTable:
+def _environments(merged: MergedResults) -> ReportTable:
     rows = [
         (label, len(env["arm_names"]), env["horizon"], _typed(env["settings"]))
-        for label, env in study.envs.items()
+        for label, env in merged.envs.items()
     ]
     frame = pd.DataFrame(rows, columns=["environment", "arms", "rounds", "settings"])
-    names = [env["arm_names"] for env in study.envs.values()]
+    names = [env["arm_names"] for env in merged.envs.values()]
     if any(arms != [str(arm) for arm in range(len(arms))] for arms in names):
         frame["arm names"] = [listed(arms, most=20) for arms in names]
     return ReportTable("environments", "The environments. A data file is named by its hash.", frame)
 
 
-def _policies(study: MergedResults) -> ReportTable:
+def _policies(merged: MergedResults) -> ReportTable:
     uses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    for (env, policy), cell in study.cells.items():
+    for (env, policy), cell in merged.cells.items():
         uses[policy, _typed(cell["settings"]), cell["told"]].append(env)
     rows = [
-        (policy, "all" if len(envs) == len(study.envs) else ", ".join(envs), settings, told or None)
+        (policy, "all" if len(envs) == len(merged.envs) else ", ".join(envs), settings, told or None)
         for (policy, settings, told), envs in sorted(uses.items(), key=lambda use: use[0][0])
     ]
     frame = pd.DataFrame(rows, columns=["policy", "environments", "settings", "told"])
@@ -74,9 +76,9 @@ def _policies(study: MergedResults) -> ReportTable:
     return ReportTable("policies", caption, frame)
 
 
-def _folders(study: MergedResults) -> ReportTable:
+def _folders(merged: MergedResults) -> ReportTable:
     rows = []
-    for source in study.sources:
+    for source in merged.sources:
         manifest = source.results.manifest
         versions = ", ".join(f"{name} {version}" for name, version in manifest.get("versions", {}).items())
         rows.append((source.results.folder.name, manifest.get("created"), manifest.get("command"), versions))

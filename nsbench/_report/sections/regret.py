@@ -4,22 +4,22 @@ import pandas as pd
 
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Place, ReportTable
-from nsbench._report.formats.table_text import MISSING, decimals, interval, number, p_value
+from nsbench._report.formats.table_text import MISSING, interval, number, p_value
 from nsbench._store.lucky_defaults import lucky_defaults
-from nsbench._store.summary import mean_and_std
+from nsbench._store.summary import mean_and_std, regret_decimals
 
 ORACLES_APART = " Oracles come last, and are neither ranked nor tested."
 
 
-def regret_table(study: MergedResults) -> ReportTable:
+def regret_table(merged: MergedResults) -> ReportTable:
     """A row per policy and a column per environment."""
-    summary, envs = study.summary, list(study.summary["env"].unique())
-    policies = [*study.policies, *study.oracles]
+    summary, envs = merged.summary, list(merged.summary["env"].unique())
+    policies = [*merged.policies, *merged.oracles]
     row_of = {policy: row for row, policy in enumerate(policies)}
-    columns = [("policy", [study.marked(policy) for policy in policies])]
+    columns = [("policy", [merged.marked(policy) for policy in policies])]
     places: dict[int, set[Place]] = {1: set(), 2: set()}
     for env in envs:
-        cells, texts = study.with_oracles(env), [MISSING] * len(row_of)
+        cells, texts = merged.with_oracles(env), [MISSING] * len(row_of)
         for policy, mean, std, place in zip(
             cells["policy"],
             cells["mean"],
@@ -29,10 +29,10 @@ def regret_table(study: MergedResults) -> ReportTable:
         ):
             texts[row_of[policy]] = mean_and_std(mean, std)
             if place in places and cells["rank"].count() > 1:
-                places[place].add((row_of[policy], study.name(env)))
-        columns.append((study.name(env), texts))
+                places[place].add((row_of[policy], merged.name(env)))
+        columns.append((merged.name(env), texts))
     columns.append(
-        ("average rank", [f"{rank:.2f}" for rank in study.average_ranks] + [""] * len(study.oracles))
+        ("average rank", [f"{rank:.2f}" for rank in merged.average_ranks] + [""] * len(merged.oracles))
     )
 
     caption = "Regret at the horizon" + (": mean ± standard deviation" if summary["runs"].max() > 1 else "")
@@ -41,40 +41,42 @@ def regret_table(study: MergedResults) -> ReportTable:
         caption += (
             " A dash is a cell with no runs. Ranks averaged over different environments do not compare."
         )
-    caption += ORACLES_APART * bool(study.oracles)
+    caption += ORACLES_APART * bool(merged.oracles)
     frame = pd.DataFrame(zip(*(texts for _, texts in columns), strict=True), columns=[n for n, _ in columns])
-    ranks = summary["policy"].map(study.average_ranks)
-    told = [study.cells[cell]["told"] for cell in zip(summary["env"], summary["policy"], strict=True)]
+    ranks = summary["policy"].map(merged.average_ranks)
+    told = [merged.cells[cell]["told"] for cell in zip(summary["env"], summary["policy"], strict=True)]
     data = summary.assign(average_rank=ranks, told=told)
     return ReportTable(
         "regret",
-        " ".join([caption + study.key_to_marks(policies), *_lucky_defaults(study)]),
+        " ".join([caption + merged.key_to_marks(policies), *_lucky_defaults(merged)]),
         frame,
         places[1],
         places[2],
         data,
-        apart=len(study.policies),
+        apart=len(merged.policies),
     )
 
 
-def _lucky_defaults(study: MergedResults) -> list[str]:
-    name = study.name
-    cells = (cell | {"env": name(env), "policy": name(policy)} for (env, policy), cell in study.cells.items())
-    return lucky_defaults({name(label): env for label, env in study.envs.items()}, cells)
+def _lucky_defaults(merged: MergedResults) -> list[str]:
+    name = merged.name
+    cells = (
+        cell | {"env": name(env), "policy": name(policy)} for (env, policy), cell in merged.cells.items()
+    )
+    return lucky_defaults({name(label): env for label, env in merged.envs.items()}, cells)
 
 
-def gaps_table(study: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTable:
+def gaps_table(merged: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTable:
     """Each policy's interval, and its test against the one with the least regret."""
-    cells = study.with_oracles(env)
+    cells = merged.with_oracles(env)
     best = cells["policy"].iloc[0]
     tests = pairs[pairs["against"] == best].rename(columns={"ci_low": "gap_low", "ci_high": "gap_high"})
     data = cells.merge(tests.drop(columns="env").astype({"policy": cells["policy"].dtype}), "left", "policy")
     data["shared_seeds"] = data["shared_seeds"].astype("Int64")
-    digits = decimals(data["mean"].abs().median())
+    digits = regret_decimals(data["mean"].abs().median())
     rows = [
         {
             "rank": row["rank"],
-            "policy": study.marked(row["policy"]),
+            "policy": merged.marked(row["policy"]),
             "runs": row["runs"],
             "mean": number(row["mean"], digits),
             "95% interval": interval(row["ci_low"], row["ci_high"], digits),
@@ -88,8 +90,8 @@ def gaps_table(study: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTab
     ]
     frame = pd.DataFrame(rows).astype({"rank": "Int64"})
     frame = frame.loc[:, (frame.notna() & ~frame.isin([MISSING])).any()]
-    caption = f"Mean regret on {study.name(env)}" + (
-        f", and each policy's gap to {study.name(best)}." if len(tests) else "."
+    caption = f"Mean regret on {merged.name(env)}" + (
+        f", and each policy's gap to {merged.name(best)}." if len(tests) else "."
     )
     if tested := int(pairs["p"].notna().sum()):
         caption += (
@@ -97,7 +99,7 @@ def gaps_table(study: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTab
             f"the p-values are corrected for the pairs tested on this environment ({tested:,})."
         )
     ranked = int(cells["rank"].count())
-    caption += ORACLES_APART * (ranked < len(cells)) + study.key_to_marks(list(cells["policy"]))
+    caption += ORACLES_APART * (ranked < len(cells)) + merged.key_to_marks(list(cells["policy"]))
     return ReportTable(
         f"gaps_{env}",
         caption,

@@ -15,61 +15,62 @@ from nsbench._report.content import Item, Picture, Section
 from nsbench._report.figures import rank_figures, time_figures
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS
-from nsbench._report.figures.style import policy_styles
-from nsbench._report.formats.table_text import decimals, number, p_value
+from nsbench._report.figures.theme import policy_styles
+from nsbench._report.formats.table_text import number, p_value
 from nsbench._report.sections import detection, provenance, regret, sweeps, timing
 from nsbench._report.sections.performance_profile import performance_profile
+from nsbench._store.summary import regret_decimals
 
 _TRACES_PER_ENV = 3
 
 
-class Analysis:
+class StandardSections:
     """Reads and tests everything when it is made. Its sections say what to draw, and draw nothing."""
 
-    def __init__(self, study: MergedResults, look: FigureOptions) -> None:
-        self.study, self.look = study, look
-        self.curves, self.traces = read_curves(study), read_traces(study)
-        self.pairs = {env: pairwise(study, env) for env in study.summary["env"].unique()}
-        self.styles = policy_styles(study.policies) | policy_styles(study.oracles, grey=True)
+    def __init__(self, merged: MergedResults, options: FigureOptions) -> None:
+        self.merged, self.options = merged, options
+        self.curves, self.traces = read_curves(merged), read_traces(merged)
+        self.pairs = {env: pairwise(merged, env) for env in merged.summary["env"].unique()}
+        self.styles = policy_styles(merged.policies) | policy_styles(merged.oracles, grey=True)
 
     def sections(self) -> Iterator[Section]:
-        study = self.study
-        yield Section("Regret", [self._scope(), *provenance.caveats(study), regret.regret_table(study)])
-        if len(study.policies) > 1:
-            yield Section("Ranks", [*self._ranks(), *performance_profile(study, self.styles)])
+        merged = self.merged
+        yield Section("Regret", [self._scope(), *provenance.caveats(merged), regret.regret_table(merged)])
+        if len(merged.policies) > 1:
+            yield Section("Ranks", [*self._ranks(), *performance_profile(merged, self.styles)])
         for title, items in [
-            ("Sweeps", sweeps.sweep_items(study, self.styles, self.look)),
-            ("Detection of changes", detection.detection_items(study)),
-            ("CPU time", timing.timing_items(study)),
+            ("Sweeps", sweeps.sweep_items(merged, self.styles, self.options)),
+            ("Detection of changes", detection.detection_items(merged)),
+            ("CPU time", timing.timing_items(merged)),
         ]:
             if items:
                 yield Section(title, items)
         for env in self.pairs:
-            yield Section(study.name(env), [*self._gaps(env), *self._over_time(env), *self._traced(env)])
-        yield provenance.settings_section(study)
+            yield Section(merged.name(env), [*self._gaps(env), *self._over_time(env), *self._traced(env)])
+        yield provenance.settings_section(merged)
 
     def _scope(self) -> str:
-        study, runs = self.study, self.study.summary["runs"]
+        merged, runs = self.merged, self.merged.summary["runs"]
         each = counted(runs.max(), "run") if runs.nunique() == 1 else f"{runs.min():,} to {runs.max():,} runs"
         text = (
-            f"{counted(len(study.policies), 'policy', 'policies')}"
-            f"{' and ' + counted(len(study.oracles), 'oracle') if study.oracles else ''} on "
+            f"{counted(len(merged.policies), 'policy', 'policies')}"
+            f"{' and ' + counted(len(merged.oracles), 'oracle') if merged.oracles else ''} on "
             f"{counted(len(self.pairs), 'environment')}, with {each} in each cell. Less regret is better."
         )
         if runs.min() == 1:
             text += " A cell with one run has no interval and no test."
         if (
-            len(study.policies) > 1
+            len(merged.policies) > 1
             and len(self.pairs) > 1
-            and study.summary["rank"].count() == len(study.policies) * len(self.pairs)
+            and merged.summary["rank"].count() == len(merged.policies) * len(self.pairs)
         ):
-            best = study.average_ranks.min()
-            leaders = [study.marked(p) for p in study.policies if study.average_ranks[p] == best]
+            best = merged.average_ranks.min()
+            leaders = [merged.marked(p) for p in merged.policies if merged.average_ranks[p] == best]
             text += f" The best average rank, {best:.2f}, belongs to {listed(leaders)}."
         return text
 
     def _ranks(self) -> list[Item]:
-        study, test = self.study, rank_test(self.study)
+        merged, test = self.merged, rank_test(self.merged)
         if test is None:
             return ["Testing ranks takes two policies that share two environments, or two seeds of one."]
         p = p_value(test.p) if test.p < 0.001 else f"= {p_value(test.p)}"
@@ -86,15 +87,14 @@ class Analysis:
                 " An environment counts once, whatever its runs: the tests on each, below, see finer gaps."
             )
         if test.left_out:
-            text += (
-                f" The test needs a full grid, and leaves out {listed(list(map(study.name, test.left_out)))}."
-            )
+            left_out = listed([merged.name(label) for label in test.left_out])
+            text += f" The test needs a full grid, and leaves out {left_out}."
         policies = list(test.ranks.index)
         caption = (
             f"Average rank over the {test.unit}, best on the left. A bar joins policies that the test cannot "
             "tell apart. Tied policies share the mean of their ranks here, and take the lower in the table."
         )
-        labels = [study.marked(policy) for policy in policies]
+        labels = [merged.marked(policy) for policy in policies]
         drawing = partial(
             rank_figures.critical_difference_figure,
             test.ranks.to_numpy(),
@@ -102,33 +102,33 @@ class Analysis:
             test.difference,
             labels,
         )
-        return [text, Picture("critical_difference", caption + study.key_to_marks(policies), drawing)]
+        return [text, Picture("critical_difference", caption + merged.key_to_marks(policies), drawing)]
 
     def _gaps(self, env: str) -> list[Item]:
-        study, cells, pairs = self.study, self.study.with_oracles(env), self.pairs[env]
-        ranked = study.ranked(env)
+        merged, cells, pairs = self.merged, self.merged.with_oracles(env), self.pairs[env]
+        ranked = merged.ranked(env)
         items: list[Item] = [self._verdict(ranked, pairs)] if len(ranked) else []
         if len(cells) > 1:
-            caption = f"Mean regret on {study.name(env)}" + (
+            caption = f"Mean regret on {merged.name(env)}" + (
                 ", with 95% intervals." if cells["runs"].max() > 1 else "."
             )
-            if pairs["p"].notna().any() and not self.look.narrow:
+            if pairs["p"].notna().any() and not self.options.narrow:
                 caption += (
                     " The grid tests each pair at the 5% level, with Holm's correction. Runs on the same "
                     "seed face the same draws, so a gap can be real where two intervals overlap."
                 )
-            labels = [study.marked(policy) for policy in cells["policy"]]
+            labels = [merged.marked(policy) for policy in cells["policy"]]
             caption += regret.ORACLES_APART * (len(ranked) < len(cells))
-            if self.look.is_log("y") and cells["mean"].min() <= 0:
+            if self.options.is_log("y") and cells["mean"].min() <= 0:
                 caption += " A log scale could not show a regret of 0."
-            caption += study.key_to_marks(list(cells["policy"]))
-            drawing = partial(rank_figures.gaps_figure, study.name(env), cells, labels, pairs)
+            caption += merged.key_to_marks(list(cells["policy"]))
+            drawing = partial(rank_figures.gaps_figure, merged.name(env), cells, labels, pairs)
             items.append(Picture(f"gaps_{env}", caption, drawing))
-        return [*items, regret.gaps_table(study, env, pairs)]
+        return [*items, regret.gaps_table(merged, env, pairs)]
 
     def _verdict(self, cells: pd.DataFrame, pairs: pd.DataFrame) -> str:
-        best, mean, marked = cells["policy"].iloc[0], cells["mean"].iloc[0], self.study.marked
-        regret = number(mean, decimals(mean))
+        best, mean, marked = cells["policy"].iloc[0], cells["mean"].iloc[0], self.merged.marked
+        regret = number(mean, regret_decimals(mean))
         if len(cells) == 1:
             return f"{marked(best)} has a mean regret of {regret}."
         tied = [marked(policy) for policy in cells["policy"][cells["mean"] == mean]]
@@ -143,17 +143,17 @@ class Analysis:
         return f"{text} These runs do not show that {marked(best)} is better than {listed(close, last='or')}."
 
     def _over_time(self, name: str) -> list[Item]:
-        study, env, cells = self.study, self.study.envs[name], self.study.with_oracles(name)
+        merged, env, cells = self.merged, self.merged.envs[name], self.merged.with_oracles(name)
         policies = [policy for policy in cells["policy"] if (name, policy) in self.curves]
         if not policies:
             return []
-        curves, shown = {study.marked(p): self.curves[name, p] for p in policies}, study.name(name)
+        curves, shown = {merged.marked(p): self.curves[name, p] for p in policies}, merged.name(name)
         ranked, oracles = (
-            {study.marked(p): self.styles[p] for p in policies if p in group}
-            for group in (study.policies, study.oracles)
+            {merged.marked(p): self.styles[p] for p in policies if p in group}
+            for group in (merged.policies, merged.oracles)
         )
         changes = " Dotted lines or ticks mark the change points." if env["change_points"] else ""
-        key = changes + study.key_to_marks(policies)
+        key = changes + merged.key_to_marks(policies)
         regret = f"Cumulative regret on {shown}"
         regret += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
         regret += SPLIT_INTO_PANELS * (len(ranked) > LINES_PER_PANEL) + " Oracles are grey." * bool(oracles)
@@ -176,26 +176,26 @@ class Analysis:
 
     def _traced(self, name: str) -> Iterator[Item]:
         """The best of each kind of policy, and then others until there are a few."""
-        study, env = self.study, self.study.envs[name]
-        traced = [policy for policy in study.with_oracles(name)["policy"] if (name, policy) in self.traces]
+        merged, env = self.merged, self.merged.envs[name]
+        traced = [policy for policy in merged.with_oracles(name)["policy"] if (name, policy) in self.traces]
         kinds: dict[tuple[str, str], str] = {}
         for policy in traced:
-            cell = study.cells[name, policy]
+            cell = merged.cells[name, policy]
             kinds.setdefault((cell["name"], str(cell["settings"].get("target"))), policy)
         drawn = list(dict.fromkeys([*kinds.values(), *traced]))[: max(_TRACES_PER_ENV, len(kinds))]
         for policy in drawn:
             trace = self.traces[name, policy]
             arm = int(trace.groupby("arm")["played"].sum().idxmax())
-            title = f"{study.name(policy)} on {study.name(name)}"
+            title = f"{merged.name(policy)} on {merged.name(name)}"
             which = f": seed {trace['seed'].iloc[0]}, arm {env['arm_names'][arm]}"
             caption = (
                 f"{title}{which}. What the policy made of the arm that it played most, beside its true mean."
             )
             caption += _periods_found(trace[trace["arm"] == arm].iloc[-1])
-            title += "" if self.look.narrow else which
+            title += "" if self.options.narrow else which
             drawing = partial(time_figures.trace_figure, title, env, trace[trace["arm"] == arm])
             yield Picture(f"trace_{name}_{policy}", caption, drawing)
-        if rest := [study.name(policy) for policy in traced if policy not in drawn]:
+        if rest := [merged.name(policy) for policy in traced if policy not in drawn]:
             yield f"traces.parquet also holds {listed(rest)}."
 
 

@@ -16,15 +16,15 @@ from nsbench._report.analysis.slopes import Slope, fit_slope
 from nsbench._report.content import Item, Picture, ReportTable
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS, Styles
-from nsbench._report.figures.style import policy_styles
 from nsbench._report.figures.sweep_figure import scale_of, sweep_figure
+from nsbench._report.figures.theme import policy_styles
 from nsbench._report.formats.table_text import MISSING, interval, number
 
 _NUMBER = re.compile(r"(?<=[\[,])([\w.]+)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?=[,\]])")
 _YARDSTICKS = 3
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     value: float
     env: str
     policy: str
@@ -34,20 +34,20 @@ class SweptKey(NamedTuple):
     group: str  # "env" or "policy".
     key: str
     env: str  # Less the key, if it is the environment's.
-    lines: dict[str, list[Point]]  # By policy, less the key if it is the policy's.
+    lines: dict[str, list[SweepPoint]]  # By policy, less the key if it is the policy's.
 
     @property
     def is_of_horizon(self) -> bool:
         return (self.group, self.key) == ("env", "horizon")
 
 
-def find_sweeps(study: MergedResults) -> list[SweptKey]:
-    found: dict[tuple[str, str, str], dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for env, policy in zip(study.summary["env"], study.summary["policy"], strict=True):
+def find_sweeps(merged: MergedResults) -> list[SweptKey]:
+    found: dict[tuple[str, str, str], dict[str, list[SweepPoint]]] = defaultdict(lambda: defaultdict(list))
+    for env, policy in zip(merged.summary["env"], merged.summary["policy"], strict=True):
         for key, value, rest in _numbers_in(env):
-            found["env", key, rest][policy].append(Point(value, env, policy))
+            found["env", key, rest][policy].append(SweepPoint(value, env, policy))
         for key, value, rest in _numbers_in(policy):
-            found["policy", key, env][rest].append(Point(value, env, policy))
+            found["policy", key, env][rest].append(SweepPoint(value, env, policy))
     sweeps = (
         SweptKey(
             *about,
@@ -58,14 +58,14 @@ def find_sweeps(study: MergedResults) -> list[SweptKey]:
     return [sweep for sweep in sweeps if sweep.lines]
 
 
-def sweep_items(study: MergedResults, styles: Styles, look: FigureOptions) -> list[Item]:
-    if not (sweeps := find_sweeps(study)):
+def sweep_items(merged: MergedResults, styles: Styles, options: FigureOptions) -> list[Item]:
+    if not (sweeps := find_sweeps(merged)):
         return []
-    cells = study.summary.set_index(["env", "policy"])[["mean", "ci_low", "ci_high"]]
+    cells = merged.summary.set_index(["env", "policy"])[["mean", "ci_low", "ci_high"]]
     means = dict(zip(cells.index, cells.to_numpy(), strict=True))
-    slopes = _slopes(study, [sweep for sweep in sweeps if sweep.is_of_horizon])
-    items: list[Item] = [_picture(study, sweep, means, slopes, styles, look) for sweep in sweeps]
-    return [*items, _slopes_table(study, sweeps, slopes)] if slopes else items
+    slopes = _slopes(merged, [sweep for sweep in sweeps if sweep.is_of_horizon])
+    items: list[Item] = [_picture(merged, sweep, means, slopes, styles, options) for sweep in sweeps]
+    return [*items, _slopes_table(merged, sweeps, slopes)] if slopes else items
 
 
 def _numbers_in(label: str) -> Iterator[tuple[str, float, str]]:
@@ -76,25 +76,25 @@ def _numbers_in(label: str) -> Iterator[tuple[str, float, str]]:
         yield match[1], float(match[2]), rest
 
 
-def _slopes(study: MergedResults, sweeps: list[SweptKey]) -> dict[tuple[str, str], Slope]:
-    runs = study.runs.set_index("seed").groupby(["env", "policy"])["regret"]
+def _slopes(merged: MergedResults, sweeps: list[SweptKey]) -> dict[tuple[str, str], Slope]:
+    runs = merged.runs.set_index("seed").groupby(["env", "policy"])["regret"]
     return {
         (sweep.env, policy): fit_slope(
-            pd.DataFrame({study.envs[p.env]["horizon"]: runs.get_group((p.env, p.policy)) for p in points})
+            pd.DataFrame({merged.envs[p.env]["horizon"]: runs.get_group((p.env, p.policy)) for p in points})
         )
         for sweep in sweeps
         for policy, points in sweep.lines.items()
-        if len({study.envs[p.env]["horizon"] for p in points}) > 1
+        if len({merged.envs[p.env]["horizon"] for p in points}) > 1
     }
 
 
 def _picture(
-    study: MergedResults,
+    merged: MergedResults,
     sweep: SweptKey,
     means: dict[tuple[str, str], Floats],
     slopes: dict[tuple[str, str], Slope],
     styles: Styles,
-    look: FigureOptions,
+    options: FigureOptions,
 ) -> Picture:
     rows = {
         line: np.array([(p.value, *means[p.env, p.policy]) for p in points]).T
@@ -103,34 +103,34 @@ def _picture(
     members = {line: points[0].policy for line, points in sweep.lines.items()}
     # The best first: at the sweep's end for an environment, and at its best for a policy.
     order = sorted(rows, key=lambda line: rows[line][1, -1] if sweep.group == "env" else rows[line][1].min())
-    oracles = [line for line in order if members[line] in study.oracles]
+    oracles = [line for line in order if members[line] in merged.oracles]
     ranked, flat = [line for line in order if line not in oracles], []
     if sweep.group == "policy":
         swept = {point.policy for points in sweep.lines.values() for point in points}
-        flat = [p for p in study.ranked(sweep.env)["policy"] if p not in swept and not _NUMBER.search(p)][
+        flat = [p for p in merged.ranked(sweep.env)["policy"] if p not in swept and not _NUMBER.search(p)][
             :_YARDSTICKS
         ]
         rows |= {policy: np.array([[math.nan, *means[sweep.env, policy]]]).T for policy in flat}
         styles = policy_styles([*sweep.lines, *flat]) | policy_styles(oracles, grey=True)
         styles |= {policy: styles[policy] | {"marker": ""} for policy in flat}
 
-    labels = {line: study.marked(members.get(line, line), line) for line in rows}
+    labels = {line: merged.marked(members.get(line, line), line) for line in rows}
     if sweep.is_of_horizon:
         labels = {line: label + _in_key(slopes.get((sweep.env, line))) for line, label in labels.items()}
     x, y = np.concatenate(list(rows.values()), axis=1)[:2]
     x = x[~np.isnan(x)]
-    scales = scale_of(x, "x", look, sweep.is_of_horizon), scale_of(y, "y", look, sweep.is_of_horizon)
+    scales = scale_of(x, "x", options, sweep.is_of_horizon), scale_of(y, "y", options, sweep.is_of_horizon)
     drawing = partial(
         sweep_figure,
-        study.name(sweep.env),
-        study.name(sweep.key),
+        merged.name(sweep.env),
+        merged.name(sweep.key),
         {labels[line]: values for line, values in rows.items()},
         {labels[line]: styles[line] for line in ranked},
         {labels[line]: styles[line] for line in [*flat, *oracles]},
         scales,
     )
 
-    caption = f"Mean regret at the horizon on {study.name(sweep.env)}, against {study.name(sweep.key)}"
+    caption = f"Mean regret at the horizon on {merged.name(sweep.env)}, against {merged.name(sweep.key)}"
     caption += (
         ", with 95% intervals." if any(np.isfinite(values[2]).any() for values in rows.values()) else "."
     )
@@ -139,12 +139,12 @@ def _picture(
     if flat:
         caption += " Level lines are the best of the policies that were not swept."
     if any(
-        look.is_log(axis, sweep.is_of_horizon) and values.min() <= 0
+        options.is_log(axis, sweep.is_of_horizon) and values.min() <= 0
         for axis, values in zip("xy", (x, y), strict=True)
     ):
         caption += " An axis that reaches 0 cannot have a log scale."
     caption += SPLIT_INTO_PANELS * (len(ranked) > LINES_PER_PANEL) + " Oracles are grey." * bool(oracles)
-    caption += study.key_to_marks([*members.values(), *flat])
+    caption += merged.key_to_marks([*members.values(), *flat])
     return Picture(f"sweep_{sweep.group}_{sweep.key}_{sweep.env}", caption, drawing)
 
 
@@ -156,7 +156,7 @@ def _in_key(fit: Slope | None) -> str:
 
 
 def _slopes_table(
-    study: MergedResults, sweeps: list[SweptKey], slopes: dict[tuple[str, str], Slope]
+    merged: MergedResults, sweeps: list[SweptKey], slopes: dict[tuple[str, str], Slope]
 ) -> ReportTable:
     counts = {
         (s.env, line): len(points) for s in sweeps if s.is_of_horizon for line, points in s.lines.items()
@@ -167,8 +167,8 @@ def _slopes_table(
     )
     frame = pd.DataFrame(
         {
-            "environment": study.name(env),
-            "policy": study.marked(policy),
+            "environment": merged.name(env),
+            "policy": merged.marked(policy),
             "horizons": counts[env, policy],
             "slope": number(fit.slope, 2),
             "95% interval": interval(fit.ci_low, fit.ci_high, 2),
@@ -183,4 +183,4 @@ def _slopes_table(
     )
     if data["slope"].isna().any():
         caption += " A mean regret of 0 has no logarithm, and so no slope."
-    return ReportTable("slopes", caption + study.key_to_marks(list(data["policy"])), frame, data=data)
+    return ReportTable("slopes", caption + merged.key_to_marks(list(data["policy"])), frame, data=data)

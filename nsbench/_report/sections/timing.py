@@ -13,9 +13,9 @@ _COLUMNS = dict.fromkeys(("mode", "processor", "first_day", "last_day"), pa.stri
 _COLUMNS |= dict.fromkeys(("ns_per_step", "q1", "q3"), pa.float64())
 
 
-def timing_items(study: MergedResults) -> list[Item]:
+def timing_items(merged: MergedResults) -> list[Item]:
     """A row per policy, and one more for each other processor or way of running it."""
-    if (times := study.extra(TIMING, _COLUMNS)) is None:
+    if (times := merged.extra(TIMING, _COLUMNS)) is None:
         return []
     times = times[times["source"] == times.groupby(["env", "policy"])["source"].transform("min")].drop(
         columns="source"
@@ -27,14 +27,14 @@ def timing_items(study: MergedResults) -> list[Item]:
         rows.setdefault((policy, mode, processor), {})[env] = (
             f"{float(f'{time:.3g}'):,.0f}" if time else MISSING
         )
-    order = {policy: place for place, policy in enumerate([*study.policies, *study.oracles])}
+    order = {policy: place for place, policy in enumerate([*merged.policies, *merged.oracles])}
     envs, modes, processors = (list(times[column].unique()) for column in ("env", "mode", "processor"))
     frame = pd.DataFrame(
         [
-            (study.marked(row[0]), *(rows[row].get(env, MISSING) for env in envs), *row[1:])
+            (merged.marked(row[0]), *(rows[row].get(env, MISSING) for env in envs), *row[1:])
             for row in sorted(rows, key=lambda row: order[row[0]])
         ],
-        columns=["policy", *map(study.name, envs), "run as", "processor"],
+        columns=["policy", *map(merged.name, envs), "run as", "processor"],
     )
     kept = [True] * (1 + len(envs)) + [len(modes) > 1, len(processors) > 1]
     days = " to ".join(dict.fromkeys([times["first_day"].min(), times["last_day"].max()]))
@@ -50,5 +50,5 @@ def timing_items(study: MergedResults) -> list[Item]:
         warning += " Plain Python is far slower than the same algorithm compiled."
     if any("traced" in mode for mode in modes):
         warning += " Tracing pauses a run at each stored round, which adds to its time."
-    caption += study.key_to_marks([policy for policy, *_ in rows])
+    caption += merged.key_to_marks([policy for policy, *_ in rows])
     return [warning, ReportTable("timing", caption, frame.loc[:, kept], data=times)]

@@ -10,15 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from nsbench._report.content import Picture, ReportTable, drawing
-from nsbench._report.figures.style import (
-    COLOURS,
-    INK,
-    MUTED,
-    add_legend,
-    line_styles,
-    mark_changes,
-    new_figure,
-)
+from nsbench._report.figures.layout import add_legend, new_figure
+from nsbench._report.figures.theme import COLOURS, INK, MUTED, line_styles
+from nsbench._report.figures.ticks import mark_changes
 from nsbench._reproduce.claims import MIN_RUNS
 from nsbench._reproduce.env_means import means_over_time
 from nsbench._reproduce.regret_bands import BANDS, regret_bands

@@ -8,16 +8,9 @@ from matplotlib.figure import Figure
 
 from nsbench._common.types import Floats
 from nsbench._report.content import Picture, drawing
-from nsbench._report.figures.style import (
-    COLOURS,
-    INK,
-    MUTED,
-    WIDTH,
-    add_legend,
-    line_styles,
-    look,
-    new_figure,
-)
+from nsbench._report.figures.layout import add_legend, new_figure
+from nsbench._report.figures.options import WIDTH
+from nsbench._report.figures.theme import COLOURS, INK, MUTED, current_options, line_styles
 from nsbench._reproduce.env_means import means_over_time, noisy_means
 from nsbench._reproduce.paper import Finished
 from nsbench._reproduce.regret_bands import BANDS, regret_bands
@@ -83,7 +76,7 @@ def _draw_arm(trace: pd.DataFrame) -> Figure:
     for axes in (top, weight):
         shade: dict[str, Any] = {"color": MUTED, "alpha": 0.13, "linewidth": 0, "step": "mid"}
         axes.fill_between(trace.index, trace["played"], transform=axes.get_xaxis_transform(), **shade)
-    top.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2 if look().narrow else 3)
+    top.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2 if current_options().narrow else 3)
     top.set(ylabel="reward")
     weight.plot(trace["weight"], color=COLOURS[2], linewidth=1)
     weight.set(ylabel="weight λ", ylim=(-0.05, 1.05))

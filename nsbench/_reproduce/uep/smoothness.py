@@ -12,7 +12,9 @@ from matplotlib.figure import Figure
 
 from nsbench._common.types import Floats, Rng
 from nsbench._report.content import Picture, ReportTable, drawing
-from nsbench._report.figures.style import MUTED, WIDTH, new_figure
+from nsbench._report.figures.layout import new_figure
+from nsbench._report.figures.options import WIDTH
+from nsbench._report.figures.theme import MUTED
 from nsbench._reproduce.published import read_published
 from nsbench.policies.uep.smoothness import estimate_d
 

@@ -3,20 +3,13 @@
 They stand between two noncharacters, which Unicode keeps for a program's own use. So dollar signs stay text.
 """
 
-import base64
-import functools
-import io
 import re
 from collections.abc import Callable
 
-import matplotlib.style
-from markupsafe import Markup, escape
-from matplotlib.font_manager import FontProperties
-from matplotlib.mathtext import MathTextParser, math_to_image
+from matplotlib.mathtext import MathTextParser
 
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
 _FORMULA = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]+){CLOSE}")
-_POINTS = 20
 
 
 def with_formulas(text: str) -> str:
@@ -35,6 +28,7 @@ def with_formulas(text: str) -> str:
 
 
 def rewritten(text: str, plain: Callable[[str], str], formula: Callable[[str], str] = "${}$".format) -> str:
+    """With `formula` applied to each formula, and `plain` to the text between them."""
     if OPEN not in text:
         return plain(text)
     return "".join((formula if i % 2 else plain)(piece) for i, piece in enumerate(_FORMULA.split(text)))
@@ -53,17 +47,8 @@ def as_mathtext(text: str) -> str:
     return rewritten(text, lambda plain: plain.replace("$", r"\$"))
 
 
-def as_html(text: str) -> Markup:
-    return Markup(rewritten(text, escape, _image))
-
-
-@functools.cache
-def _image(formula: str) -> str:
-    """A picture, as the page must need no network."""
-    font, png = FontProperties(size=_POINTS), io.BytesIO()
-    with matplotlib.style.context(["default", {"savefig.transparent": True}]):
-        height = MathTextParser("path").parse(f"${formula}$", 72, font).height
-        depth = math_to_image(f"${formula}$", png, font, dpi=216, format="png", color="#1f2933")
-    place = f"height:{height / _POINTS:.3f}em;vertical-align:{-depth / _POINTS:.3f}em"
-    source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-    return f'<img class="formula" alt="{escape(formula)}" style="{place}" src="{source}">'
+def one_line(text: str) -> str:
+    """With a space for each line break or other letter that cannot be printed."""
+    if text.isprintable():
+        return text
+    return "".join(letter if len(letter) > 1 or letter.isprintable() else " " for letter in letters(text))

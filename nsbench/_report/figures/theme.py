@@ -1,0 +1,94 @@
+"""The colours, lines and type of the figures. Every drawing is called inside `themed`."""
+
+import contextlib
+import warnings
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+import matplotlib.style
+from matplotlib.rcsetup import cycler
+
+from nsbench._report.figures.options import DEFAULT_OPTIONS, FONT_SIZE, FigureOptions
+from nsbench._report.figures.text_fit import LARGE, SMALL
+
+INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
+# Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#7f5539")
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
+_MARKERS = "os^DvPX"
+
+_OPTIONS = ContextVar("figure_options", default=DEFAULT_OPTIONS)
+# Points, which grow with the font.
+_SIZES = {"font.size": FONT_SIZE, "axes.titlesize": LARGE, "lines.linewidth": 1.4, "lines.markersize": 6}
+_SIZES |= dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL)
+_SIZES |= {f"{axis}tick.major.{what}": 3.5 for axis in "xy" for what in ("size", "pad")}
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # A label may hold dollar signs. Write λ and γ as they are.
+    "text.color": INK,
+    "text.hinting": "no_hinting",  # Letters keep the shapes that they have in the PDF, and draw faster.
+    "axes.titlelocation": "left",
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+}
+
+
+@contextlib.contextmanager
+def themed(options: FigureOptions = DEFAULT_OPTIONS) -> Iterator[None]:
+    sizes: dict[Any, Any] = {key: size * options.scale for key, size in _SIZES.items()}
+    with matplotlib.style.context(["default", _SETTINGS, sizes]), warnings.catch_warnings():
+        # The bundled font lacks some scripts, and a warning for each letter helps nobody.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        earlier = _OPTIONS.set(options)
+        try:
+            yield
+        finally:
+            _OPTIONS.reset(earlier)
+
+
+def current_options() -> FigureOptions:
+    """Those of the figure that is being drawn."""
+    return _OPTIONS.get()
+
+
+def small_size() -> float:
+    """Of tick labels and legends, in points."""
+    return SMALL * current_options().scale
+
+
+def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Arguments of `Axes.plot` for each label: the first 48 all differ in colour or in dashes."""
+    return {
+        label: {"color": COLOURS[i % len(COLOURS)], "linestyle": DASHES[i // len(COLOURS) % len(DASHES)]}
+        for i, label in enumerate(dict.fromkeys(labels))
+    }
+
+
+def policy_styles(labels: Iterable[str], grey: bool = False) -> dict[str, dict[str, Any]]:
+    """Arguments of `Axes.plot` for each policy. The first 42 differ without colour, in dashes or marker."""
+    return {
+        label: {
+            "color": MUTED if grey else COLOURS[i % len(COLOURS)],
+            "linestyle": DASHES[i % len(DASHES)],
+            "marker": "x+1234|"[i % 7] if grey else _MARKERS[i % len(_MARKERS)],
+            "markersize": 4.5,
+            "markeredgewidth": 0.8 if grey else 0,
+            "markevery": (0.04 + 0.037 * (i % 5), 0.2),  # Staggered, for lines that lie on one another.
+        }
+        for i, label in enumerate(dict.fromkeys(labels))
+    }
