@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._tune.choices import EXPERIMENT
+    from nsbench._store.tuned_files import EXPERIMENT
     from nsbench._tune.command import tune
 
     overrides, catalog = read_overrides(args)
@@ -37,13 +37,9 @@ def execute(args: argparse.Namespace) -> int:
         if choice.evidence:
             print(f"  {choice.evidence}")
     print(f"\n{results}")
-    folders = [
-        word
-        for folder in (*catalog.folders, results.folder / "conf")
-        for word in ("--config-dir", str(folder))
-    ]
+    again = ["nsbench", "run"]
+    for folder in (*catalog.folders, results.folder / "conf"):
+        again += ["--config-dir", str(folder)]
     log.info("results, plots and report.html are in %s", results.folder)
-    log.info(
-        "to run these settings: %s", shlex.join(["nsbench", "run", *folders, f"experiment={EXPERIMENT}"])
-    )
+    log.info("to run these settings: %s", shlex.join([*again, f"experiment={EXPERIMENT}"]))
     return 0

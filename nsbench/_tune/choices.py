@@ -11,7 +11,6 @@ from nsbench._config.compose.template import MISSING
 from nsbench._config.grid import Grid, build_grid
 from nsbench._report.build import USUAL_FILES
 from nsbench._store.file_names import RESULT_FILES
-from nsbench._store.tuned_files import EXPERIMENT as EXPERIMENT  # The command line names it.
 from nsbench._store.tuned_files import EXPERIMENT_FILE, as_yaml, policy_config, policy_file
 from nsbench._usercode.recipe import jsonable
 
@@ -32,7 +31,7 @@ class TunedGrid(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Request:
+class TuneRequest:
     """What a `tune` command asks for."""
 
     grid: Grid
@@ -51,7 +50,7 @@ class Request:
         policies = () if self.per_env else (policy_file(variant.stem) for variant in tuned)
         return [*RESULT_FILES, *USUAL_FILES, EXPERIMENT_FILE, *policies]
 
-    def outcome(self, choices: list[Choice]) -> TunedGrid:
+    def tuned_grid(self, choices: list[Choice]) -> TunedGrid:
         options = self.grid.options
         note = (
             f"The policies whose labels end in _tuned were picked on seeds from {self.first_seed}, "
@@ -83,19 +82,18 @@ def _experiment(grid: Grid, choices: list[Choice], per_env: bool) -> dict[str, A
     envs = {cell.env_label: cell.env_variant for cell in grid.cells}
     variants = {cell.policy_variant.stem: cell.policy_variant for cell in grid.cells}.values()
     played = {(cell.env_label, cell.policy_variant.stem) for cell in grid.cells}
-    turning = {cell.env_label for cell in grid.cells if cell.env.has_absent_arms}
+    with_absent_arms = {cell.env_label for cell in grid.cells if cell.env.has_absent_arms}
 
     def where(stem: str) -> dict[str, list[str]]:
         """A glob may have left the policy out where arms can be absent."""
-        able = [label for label in envs if label not in turning or (label, stem) in played]
+        able = [label for label in envs if label not in with_absent_arms or (label, stem) in played]
         return {"only": able} if len(able) < len(envs) else {}
 
     policies = [_entry(v, v.settings | where(v.stem), v.stem) for v in map(untuned, variants) if v]
     for choice in choices:
-        only = {"only": choice.envs} if per_env else where(choice.variant.stem)
-        policies.append(
-            _entry(choice.variant, choice.variant.settings | only, f"{choice.variant.stem}_tuned")
-        )
+        variant = choice.variant
+        only = {"only": choice.envs} if per_env else where(variant.stem)
+        policies.append(_entry(variant, variant.settings | only, f"{variant.stem}_tuned"))
     return {"env": [_entry(env, env.settings, label) for label, env in envs.items()], "policy": policies}
 
 

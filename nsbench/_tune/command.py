@@ -1,4 +1,4 @@
-"""Reads what `tune` is asked for, and hands it to a sweep or to a search."""
+"""Reads what `tune` is asked for, and hands it to a grid search or to a sampled one."""
 
 import copy
 from pathlib import Path
@@ -16,8 +16,8 @@ from nsbench._config.parse.intervals import Interval
 from nsbench._config.parse.overrides import Sweep
 from nsbench._store.folder import new_folder
 from nsbench._store.results import Results
-from nsbench._tune.choices import Choice, Request
-from nsbench._tune.grid_search import tune_by_sweep
+from nsbench._tune.choices import Choice, TuneRequest
+from nsbench._tune.grid_search import tune_by_grid
 from nsbench._tune.search import tune_by_search
 from nsbench._tune.spaces import no_space, with_space
 
@@ -41,8 +41,8 @@ def tune(
         )
     catalog = copy.copy(catalog)
     catalog.primary = None  # Its settings are in the grid's entries now, and must not override the choices.
-    request = Request(grid, catalog, _destination(grid), per_env, command)
-    return tune_by_search(request, trials) if trials else tune_by_sweep(request)
+    request = TuneRequest(grid, catalog, _destination(grid), per_env, command)
+    return tune_by_search(request, trials) if trials else tune_by_grid(request)
 
 
 def _trials(overrides: dict[str, Sweep]) -> int | None:

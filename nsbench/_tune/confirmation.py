@@ -14,8 +14,8 @@ from nsbench._common.errors import RunError
 from nsbench._common.params import show
 from nsbench._common.student import t_margin
 from nsbench._config.grid import Cell
-from nsbench._tune.problem import LEAST_REGRET, Measure, Played, Setting, TuningProblem, play
-from nsbench._tune.scales import Span
+from nsbench._tune.problem import LEAST_REGRET, Measure, Setting, SettingRuns, TuningProblem, run_settings
+from nsbench._tune.scales import NumericRange
 from nsbench._tune.spaces import allows
 from nsbench._tune.trials import Trial, best_trials
 
@@ -36,7 +36,7 @@ class Confirmation(NamedTuple):
 
     @property
     def setting(self) -> Setting:
-        return self.best.played.setting if self.bound is None or self.bound < 1 else {}
+        return self.best.runs.setting if self.bound is None or self.bound < 1 else {}
 
     @property
     def evidence(self) -> str:
@@ -45,7 +45,7 @@ class Confirmation(NamedTuple):
         figures = f"{self.ratio:.2f} times the defaults' regret on {self.seeds} further seeds"
         if self.setting:
             return f"{figures}, and at most {self.bound:.2f}"
-        rival = self.problem.variant(self.best.played.setting).label
+        rival = self.problem.variant(self.best.runs.setting).label
         return f"the defaults are kept: the best trial, {rival}, had {figures}, and up to {self.bound:.2f}"
 
 
@@ -60,14 +60,14 @@ def confirm(
     entries = [
         (problem, setting)
         for problem, best in zip(problems, finalists, strict=True)
-        for setting in [*(trial.played.setting for trial in best), *[{}] * problem.has_defaults]
+        for setting in [*(trial.runs.setting for trial in best), *[{}] * problem.has_defaults]
     ]
-    results = iter(play(entries, seeds, measure, "confirming the best"))
+    results = iter(run_settings(entries, seeds, measure, "confirming the best"))
     confirmations = []
     for problem, trials, best in zip(problems, searches, finalists, strict=True):
         replayed = [(trial, next(results)) for trial in best]
         defaults = next(results) if problem.has_defaults else None
-        trial, played = min(replayed or [(trials[0], trials[0].played)], key=lambda pair: pair[1].score)
+        trial, played = min(replayed or [(trials[0], trials[0].runs)], key=lambda pair: pair[1].score)
         if played.failure:
             raise RunError(f"no setting of {problem.policy.stem} ran on every seed. First: {played.failure}")
         confirmation = Confirmation(problem, trials, trial, _further_seeds(problem))
@@ -82,14 +82,14 @@ def _further_seeds(problem: TuningProblem) -> int:
     return max(_LEAST_FURTHER_SEEDS, 4 * problem.fewest_runs)
 
 
-def ratio_and_bound(rival: Played, defaults: Played, risk: float) -> tuple[float, float]:
+def ratio_and_bound(rival: SettingRuns, defaults: SettingRuns, risk: float) -> tuple[float, float]:
     """The ratio of two scores, and a one-sided t bound on it.
 
     By the delta method, the log ratio varies as the mean of each seed's relative differences. Those are
     summed within a seed first, as environments that share a seed share their noise.
     """
 
-    def relative(played: Played) -> np.ndarray:
+    def relative(played: SettingRuns) -> np.ndarray:
         return np.mean([runs / max(runs.mean(), LEAST_REGRET) for runs in played.regrets], axis=0)
 
     by_seed = relative(rival) - relative(defaults)
@@ -98,16 +98,16 @@ def ratio_and_bound(rival: Played, defaults: Played, risk: float) -> tuple[float
     return ratio, ratio * math.exp(margin)
 
 
-def cautions(confirmation: Confirmation) -> Iterator[str]:
+def warnings_about(confirmation: Confirmation) -> Iterator[str]:
     problem, best = confirmation.problem, confirmation.best
     who = f"{problem.policy.stem} on {', '.join(problem.envs)}"
-    if failed := [trial.played.failure for trial in confirmation.trials if trial.played.failure]:
+    if failed := [trial.runs.failure for trial in confirmation.trials if trial.runs.failure]:
         yield f"{who}: {len(failed)} of {len(confirmation.trials)} trials failed. First: {failed[0]}"
     for key, scale in problem.scales.items():
-        if not isinstance(scale, Span):
+        if not isinstance(scale, NumericRange):
             continue
-        value, position = best.played.setting[key], best.point[key]
-        tried = [trial.played.setting[key] for trial in confirmation.trials]
+        value, position = best.runs.setting[key], best.point[key]
+        tried = [trial.runs.setting[key] for trial in confirmation.trials]
         is_lower = position < 0.5
         is_outermost = value == (min(tried) if is_lower else max(tried))
         beyond = scale.exact(-_EDGE if is_lower else 1 + _EDGE)

@@ -25,10 +25,10 @@ from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import Ownership, holds_other_results
 from nsbench._store.results import Results
 from nsbench._store.tuned_files import TRIALS
-from nsbench._tune.choices import Choice, Request, TunedGrid
+from nsbench._tune.choices import Choice, TunedGrid, TuneRequest
 
 
-def tune_by_sweep(request: Request) -> tuple[Results, list[Choice]]:
+def tune_by_grid(request: TuneRequest) -> tuple[Results, list[Choice]]:
     grid, folder, first = request.grid, request.folder, request.first_seed
     trials = [
         dataclasses.replace(cell, seeds=range(first, first + len(cell.seeds)))
@@ -37,36 +37,35 @@ def tune_by_sweep(request: Request) -> tuple[Results, list[Choice]]:
     ]
     sweep = Grid(trials, grid.options).with_options(out=str(folder / TRIALS))
 
-    def outcome_of(tuning: Results) -> TunedGrid:
-        return request.outcome(list(choose(trials, tuning.summary, request.per_env)))
+    def tuned_grid_of(tuning: Results) -> TunedGrid:
+        return request.tuned_grid(list(choose(trials, tuning.summary, request.per_env)))
 
-    earlier = _earlier_outcome(sweep, outcome_of)
+    earlier = _earlier_result(sweep, tuned_grid_of)
     names = request.files(cell.policy_variant for cell in trials)
-    is_repeat = _claim(folder, earlier, names, grid.options.overwrite)
+    is_repeat = _check_folder(folder, earlier, names, grid.options.overwrite)
 
     tuning = execute(sweep, request.command)
-    outcome = outcome_of(tuning)
+    tuned = tuned_grid_of(tuning)
     # Other code or data may lead to another choice, which replaces the one that this sweep made before.
-    results = execute(
-        outcome.grid.with_options(overwrite=grid.options.overwrite or is_repeat), request.command
-    )
+    overwrite = grid.options.overwrite or is_repeat
+    results = execute(tuned.grid.with_options(overwrite=overwrite), request.command)
     files = Leftovers(folder, grid.options.overwrite)
     files.recognise(earlier.configs if earlier else {})
-    files.replace_configs(outcome.configs)
-    write_report([folder], files, "Tuning", [_section(trials, tuning.summary, outcome.choices, first)])
-    return results, outcome.choices
+    files.replace_configs(tuned.configs)
+    write_report([folder], files, "Tuning", [_section(trials, tuning.summary, tuned.choices, first)])
+    return results, tuned.choices
 
 
-def _earlier_outcome(sweep: Grid, outcome_of: Callable[[Results], TunedGrid]) -> TunedGrid | None:
+def _earlier_result(sweep: Grid, tuned_grid_of: Callable[[Results], TunedGrid]) -> TunedGrid | None:
     """What this very sweep led to, if it has been run into the folder before."""
     with contextlib.suppress(UsageError):
         stored = Results(str(sweep.options.out))
         if stored.manifest.get("request") == manifest_of(sweep, "")["request"]:
-            return outcome_of(stored)
+            return tuned_grid_of(stored)
     return None
 
 
-def _claim(folder: Path, earlier: TunedGrid | None, names: list[str], overwrite: bool) -> bool:
+def _check_folder(folder: Path, earlier: TunedGrid | None, names: list[str], overwrite: bool) -> bool:
     """Refuses a folder with other results or the user's files. Says whether it holds `earlier`."""
     files = Ownership(folder, overwrite)
     files.recognise(earlier.configs if earlier else {})
@@ -91,12 +90,9 @@ def choose(trials: list[Cell], summary: pd.DataFrame, per_env: bool) -> Iterator
 def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], first: int) -> Section:
     picked = pd.DataFrame({"chosen": c.variant.label, "environments": ", ".join(c.envs)} for c in choices)
     section = Section("Tuning", [ReportTable("chosen", f"The best settings on seeds from {first}.", picked)])
-    for stem, key in dict.fromkeys(
-        (c.policy_variant.stem, key) for c in trials for key in c.policy_variant.swept
-    ):
-        values = {
-            c.policy_label: c.policy_variant.swept[key] for c in trials if c.policy_variant.stem == stem
-        }
+    variants = {cell.policy_label: cell.policy_variant for cell in trials}
+    for stem, key in dict.fromkeys((v.stem, key) for v in variants.values() for key in v.swept):
+        values = {label: v.swept[key] for label, v in variants.items() if v.stem == stem}
         caption = (
             f"{stem}: mean regret on the tuning seeds against {key}, with 95% intervals. "
             "Any other swept parameter is at its best for each value."
@@ -118,9 +114,8 @@ def _plot(summary: pd.DataFrame, values: dict[str, Any], key: str) -> Figure:
     figure, axes = new_figure(-(-count // columns), columns)
     for panel, (env, cells) in zip(axes, rows.groupby("env", sort=False), strict=False):
         best = cells.loc[cells.groupby("x")["mean"].idxmin()]
-        panel.errorbar(
-            best["x"], best["mean"], (best["ci_high"] - best["mean"]).fillna(0), marker="o", capsize=3
-        )
+        margin = (best["ci_high"] - best["mean"]).fillna(0)
+        panel.errorbar(best["x"], best["mean"], margin, marker="o", capsize=3)
         panel.set_xticks(range(len(ticks)), ticks, rotation=45 * (len(ticks) > 7))
         panel.set(title=env, xlabel=key, ylabel="regret")
     for unused in axes[count:]:

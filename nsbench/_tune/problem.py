@@ -69,7 +69,7 @@ def problems_of(cells: Iterable[Cell], per_env: bool) -> list[TuningProblem]:
     return [TuningProblem(group) for group in groups.values()]
 
 
-class Played(NamedTuple):
+class SettingRuns(NamedTuple):
     """A setting's runs: an array of regrets for each environment, or else why there are none."""
 
     setting: Setting
@@ -85,19 +85,19 @@ class Played(NamedTuple):
         return math.exp(np.mean([math.log(max(runs.mean(), LEAST_REGRET)) for runs in self.regrets]))
 
 
-def play(
+def run_settings(
     entries: Sequence[tuple[TuningProblem, Setting]],
     seeds: Seeds,
     measure: Measure,
     purpose: str,
-) -> list[Played]:
+) -> list[SettingRuns]:
     """All in one call of `measure`, so that workers have enough to do."""
     planned = []
     for problem, setting in entries:
         try:
-            planned.append(Played(setting, problem.cells(setting, seeds), []))
+            planned.append(SettingRuns(setting, problem.cells(setting, seeds), []))
         except UsageError as error:  # Values that are each allowed may not go together.
-            planned.append(Played(setting, [], [], str(error)))
+            planned.append(SettingRuns(setting, [], [], str(error)))
     outcomes = iter(measure([cell for plan in planned for cell in plan.cells], purpose))
     played = []
     for plan in planned:

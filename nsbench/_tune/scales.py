@@ -8,7 +8,7 @@ from typing import Any
 from nsbench._common.params import show
 
 # Each scale's map from a value, and back. Logit is logarithmic towards both 0 and 1, as a discount needs.
-_WARPS: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
+_TRANSFORMS: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
     "linear": (float, float),
     "log": (math.log, math.exp),
     "logit": (lambda p: math.log(p / (1 - p)), lambda x: 1 / (1 + math.exp(-x))),
@@ -17,7 +17,7 @@ _RESOLUTION = 0.005  # Values keep the digits that tell positions this far apart
 
 
 @dataclass(frozen=True)
-class Span:
+class NumericRange:
     low: float
     high: float
     scale: str
@@ -34,10 +34,10 @@ class Span:
         return next((value for value in rounded if self.low < value < self.high), exact)
 
     def exact(self, position: float) -> float:
-        warp, unwarp = _WARPS[self.scale]
+        forward, back = _TRANSFORMS[self.scale]
         margin = 0.5 * self.whole  # So that the ends are drawn as often as their neighbours.
-        start, end = warp(self.low - margin), warp(self.high + margin)
-        return unwarp(start + position * (end - start))
+        start, end = forward(self.low - margin), forward(self.high + margin)
+        return back(start + position * (end - start))
 
     def __str__(self) -> str:
         notes = ["whole numbers"] * self.whole + [self.scale] * (self.scale != "linear")
@@ -45,7 +45,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Menu:
+class Categorical:
     """Values in no order. A position is a place in the list."""
 
     values: list[Any]
@@ -57,4 +57,4 @@ class Menu:
         return " or ".join(map(show, self.values))
 
 
-Scale = Span | Menu
+Scale = NumericRange | Categorical

@@ -14,18 +14,18 @@ from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import Ownership
 from nsbench._store.results import Results
 from nsbench._store.tuned_files import TRIALS
-from nsbench._tune.choices import Choice, Request
-from nsbench._tune.confirmation import cautions, confirm
+from nsbench._tune.choices import Choice, TuneRequest
+from nsbench._tune.confirmation import confirm, warnings_about
 from nsbench._tune.problem import TuningProblem, problems_of
 from nsbench._tune.search_report import search_section, space_in_words
 from nsbench._tune.spaces import no_space
-from nsbench._tune.trials import Trial, search
+from nsbench._tune.trials import Trial, run_trials
 from nsbench._usercode.recipe import digest_of
 
 log = logging.getLogger("nsbench")
 
 
-def tune_by_search(request: Request, budget: int) -> tuple[Results, list[Choice]]:
+def tune_by_search(request: TuneRequest, budget: int) -> tuple[Results, list[Choice]]:
     options, folder = request.grid.options, request.folder
     problems = problems_of(request.grid.cells, request.per_env)
     # The folder knows its command by what was asked, so that a repeat that picks otherwise may replace it.
@@ -43,15 +43,15 @@ def tune_by_search(request: Request, budget: int) -> tuple[Results, list[Choice]
     def seeds(problem: TuningProblem, cell: Cell) -> range:
         return range(request.first_seed, request.first_seed + len(cell.seeds))
 
-    searches = search(problems, budget, seeds, measure)
+    searches = run_trials(problems, budget, seeds, measure)
     _store(request, asked, [trial for trials in searches for trial in trials])
     confirmations = confirm(problems, searches, request.first_seed, measure)
-    choices = [Choice(v.problem.variant(v.setting), v.problem.envs, v.evidence) for v in confirmations]
-    outcome = request.outcome(choices)
-    results = execute(dataclasses.replace(outcome.grid, request=asked), request.command)
+    choices = [Choice(c.problem.variant(c.setting), c.problem.envs, c.evidence) for c in confirmations]
+    tuned = request.tuned_grid(choices)
+    results = execute(dataclasses.replace(tuned.grid, request=asked), request.command)
     files = Leftovers(folder, options.overwrite)
-    files.replace_configs(outcome.configs)
-    warnings = [caution for confirmation in confirmations for caution in cautions(confirmation)]
+    files.replace_configs(tuned.configs)
+    warnings = [text for confirmation in confirmations for text in warnings_about(confirmation)]
     section = search_section(confirmations, request.first_seed, [*left_out, *warnings])
     write_report([folder], files, "Tuning", [section])
     for warning in warnings:
@@ -73,8 +73,8 @@ def _announce(grid: Grid, problems: list[TuningProblem]) -> list[str]:
     return notes
 
 
-def _store(request: Request, asked: str, trials: list[Trial]) -> None:
-    played = (trial.played for trial in trials if not trial.played.failure)
+def _store(request: TuneRequest, asked: str, trials: list[Trial]) -> None:
+    played = (trial.runs for trial in trials if not trial.runs.failure)
     if cells := {(cell.env_label, cell.policy_label): cell for each in played for cell in each.cells}:
         grid = Grid(list(cells.values()), request.grid.options, request=asked)
         execute(grid.with_options(out=str(request.folder / TRIALS), cache=True), request.command)

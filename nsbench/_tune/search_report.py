@@ -13,7 +13,7 @@ from nsbench._report.figures.theme import INK, current_options
 from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
 from nsbench._tune.confirmation import FINALISTS, RISK, Confirmation
 from nsbench._tune.problem import TuningProblem
-from nsbench._tune.scales import Menu, Scale
+from nsbench._tune.scales import Categorical, Scale
 
 _MARKERS = "os^Dv<>P"
 _Axis = tuple[str, list[str]]  # Its scale, and any names for its ticks.
@@ -52,7 +52,7 @@ def search_section(confirmations: list[Confirmation], first_seed: int, notes: li
 
 
 def _axis(scale: Scale) -> _Axis:
-    return ("linear", list(map(show, scale.values))) if isinstance(scale, Menu) else (scale.scale, [])
+    return ("linear", list(map(show, scale.values))) if isinstance(scale, Categorical) else (scale.scale, [])
 
 
 def _points(confirmation: Confirmation) -> pd.DataFrame:
@@ -60,12 +60,12 @@ def _points(confirmation: Confirmation) -> pd.DataFrame:
         {
             "envs": ", ".join(confirmation.problem.envs),
             "key": key,
-            "x": (trial.point if isinstance(scale, Menu) else trial.played.setting)[key],
-            "regret": trial.played.score,
+            "x": (trial.point if isinstance(scale, Categorical) else trial.runs.setting)[key],
+            "regret": trial.runs.score,
             "best": trial is confirmation.best,
         }
         for trial in confirmation.trials
-        if not trial.played.failure
+        if not trial.runs.failure
         for key, scale in confirmation.problem.scales.items()
     )
 

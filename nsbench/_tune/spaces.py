@@ -17,7 +17,7 @@ from nsbench._config.parse.interpolation import partly_resolved
 from nsbench._config.parse.intervals import Interval
 from nsbench._config.parse.overrides import Sweep, parse_overrides
 from nsbench._tune.choices import has_default
-from nsbench._tune.scales import Menu, Scale, Span
+from nsbench._tune.scales import Categorical, NumericRange, Scale
 
 _EXAMPLE = "tag(log,interval(0.01,10))"
 _NEAR_THE_END = 1e-6
@@ -51,7 +51,7 @@ def scales_of(cells: Sequence[Cell]) -> dict[str, Scale]:
     for policy in (cell.policy_variant for cell in cells):
         for key in [key for key in policy.swept if key not in scales]:
             values = (cell.policy_variant.swept.get(key, policy.swept[key]) for cell in cells)
-            scales[key] = Menu(list({show(value): value for value in values}.values()))
+            scales[key] = Categorical(list({show(value): value for value in values}.values()))
         for key in [key for key in policy.space if key not in scales]:
             scales[key] = _scale(policy, key, policy.space[key], problems)
     return scales
@@ -91,9 +91,9 @@ def _declared(policy: Variant) -> dict[str, Interval | Sweep]:
 def _scale(policy: Variant, key: str, given: Interval | Sweep, problems: list[dict[str, int]]) -> Scale:
     scale: Scale
     if isinstance(given, Sweep):
-        scale, extremes = Menu(given.values), given.values
+        scale, extremes = Categorical(given.values), given.values
     else:
-        scale = _span(policy, key, given, problems)
+        scale = _numeric_range(policy, key, given, problems)
         extremes = [scale.value(_NEAR_THE_END), scale.value(1 - _NEAR_THE_END)]
     for value in extremes:
         try:
@@ -103,11 +103,12 @@ def _scale(policy: Variant, key: str, given: Interval | Sweep, problems: list[di
     return scale
 
 
-def _span(policy: Variant, key: str, interval: Interval, problems: list[dict[str, int]]) -> Span:
+def _numeric_range(
+    policy: Variant, key: str, interval: Interval, problems: list[dict[str, int]]
+) -> NumericRange:
     where = f"policy.{key}={interval}"
-    lows, highs = zip(
-        *(partly_resolved([interval.low, interval.high], {"env": env}) for env in problems), strict=True
-    )
+    ends = [partly_resolved([interval.low, interval.high], {"env": env}) for env in problems]
+    lows, highs = zip(*ends, strict=True)
     if any(isinstance(end, str) or not math.isfinite(end) for end in (*lows, *highs)):
         raise UsageError(f"{where}: an end is a finite number, ${{env.horizon}} or ${{env.n_arms}}.")
     low, high = min(lows), max(highs)
@@ -120,7 +121,7 @@ def _span(policy: Variant, key: str, interval: Interval, problems: list[dict[str
         raise UsageError(f"{where}: a logit scale must lie between 0 and 1, and touch neither.")
     if whole:
         low, high = math.ceil(low), math.floor(high)
-    return Span(low, high, interval.scale, whole)
+    return NumericRange(low, high, interval.scale, whole)
 
 
 def _is_whole(policy: Variant, key: str, low: float, high: float) -> bool:
@@ -129,6 +130,5 @@ def _is_whole(policy: Variant, key: str, low: float, high: float) -> bool:
     if kinds := number_kinds(template.annotation(key)):
         return float not in kinds
     default = template.defaults.get(key, getattr(template.parameters.get(key), "default", None))
-    return (
-        isinstance(low, int) and isinstance(high, int) and high - low > 1 and not isinstance(default, float)
-    )
+    ends_are_whole = isinstance(low, int) and isinstance(high, int)
+    return ends_are_whole and high - low > 1 and not isinstance(default, float)

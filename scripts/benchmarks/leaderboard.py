@@ -28,10 +28,10 @@ from nsbench._config.grid import Cell, build_grid
 from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._engine.job import Failure
 from nsbench._engine.simulate import simulate
-from nsbench._tune.problem import Played, Setting, TuningProblem, play
+from nsbench._tune.problem import Setting, SettingRuns, TuningProblem, run_settings
 from nsbench._tune.search_report import space_in_words
 from nsbench._tune.spaces import with_space
-from nsbench._tune.trials import Point, best_trials, search
+from nsbench._tune.trials import Point, best_trials, run_trials
 from nsbench._usercode.recipe import digest_of
 
 ROOT = Path(__file__).parents[2]
@@ -107,24 +107,25 @@ def further_seeds(tuning_problem: TuningProblem, cell: Cell) -> range:
 
 def tuned(
     tuning_problem: TuningProblem, budget: tuple[int, int], holder: Setting, start: Point | None
-) -> tuple[Played, Point | None]:
+) -> tuple[SettingRuns, Point | None]:
     """The lowest on further seeds, of the best trials and the holder. No margin is asked of a rival."""
     count, finalists = budget
     trials = (
-        search([tuning_problem], count, lambda _, cell: cell.seeds, measure, start)[0]
+        run_trials([tuning_problem], count, lambda _, cell: cell.seeds, measure, start)[0]
         if tuning_problem.scales
         else []
     )
-    best = [trial for trial in best_trials(trials, finalists + 1) if trial.played.setting != holder]
+    best = [trial for trial in best_trials(trials, finalists + 1) if trial.runs.setting != holder]
     points = [start, *(trial.point for trial in best[:finalists])]
-    settings = [holder, *(trial.played.setting for trial in best[:finalists])]
-    replayed = play([(tuning_problem, setting) for setting in settings], further_seeds, measure, "")
+    settings = [holder, *(trial.runs.setting for trial in best[:finalists])]
+    replayed = run_settings([(tuning_problem, setting) for setting in settings], further_seeds, measure, "")
     return min(zip(replayed, points, strict=True), key=lambda pair: pair[0].score)
 
 
 def reported(tuning_problem: TuningProblem, settings: dict[str, Setting]) -> Record:
     distinct = {repr(setting): (tuning_problem, setting) for setting in settings.values()}
-    played = dict(zip(distinct, play(list(distinct.values()), lambda *_: SEEDS, measure, ""), strict=True))
+    runs = run_settings(list(distinct.values()), lambda *_: SEEDS, measure, "")
+    played = dict(zip(distinct, runs, strict=True))
     if failure := max(each.failure for each in played.values()):
         raise SystemExit(f"{tuning_problem.policy.stem} failed on {tuning_problem.envs[0]}: {failure}")
     return {column: played[repr(setting)].regrets[0].tolist() for column, setting in settings.items()}

@@ -6,8 +6,10 @@ from support import stored
 import nsbench
 
 
-@pytest.mark.parametrize("flag", ["", "--per-env"])
-def test_tune_picks_on_tuning_seeds_and_its_config_runs(cli, flag):
+@pytest.mark.parametrize("flag", [pytest.param("", marks=pytest.mark.slow), "--per-env"])
+def test_tune_picks_on_tuning_seeds_and_its_config_runs(cli, flag, request):
+    if flag:  # Drawing the figures once is enough.
+        request.getfixturevalue("blank_figures")
     status, out, _ = cli(
         f"tune env=static,abrupt policy=sw_ucb policy.window=10,300,1000 runs=4 n_jobs=1 out=t {flag}"
     )

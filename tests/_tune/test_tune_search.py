@@ -1,9 +1,11 @@
 """`tune trials=N`, on a policy whose regret is a known function of its parameters."""
 
+import logging
 import math
 from pathlib import Path
 
 import numpy as np
+import optuna
 import pytest
 import yaml
 from hypothesis import given
@@ -14,12 +16,12 @@ import nsbench
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import build_grid
 from nsbench._config.parse.overrides import TEMPLATES
-from nsbench._tune import search as search_command
+from nsbench._tune import confirmation, search
 from nsbench._tune.confirmation import confirm, ratio_and_bound
-from nsbench._tune.problem import Played, TuningProblem
-from nsbench._tune.scales import Span
+from nsbench._tune.problem import SettingRuns, TuningProblem
+from nsbench._tune.scales import NumericRange
 from nsbench._tune.spaces import with_space
-from nsbench._tune.trials import search
+from nsbench._tune.trials import run_trials
 
 # Its regret is the number of rounds on arm 0: 1 + |x − 30|, and at most the horizon.
 POLICY = """
@@ -46,6 +48,13 @@ def _users_files(_in_an_empty_folder, blank_figures):
     Path("conf/policy").mkdir(parents=True)
     Path("dial.py").write_text(POLICY)
     declare("dial", "target: dial.py:Dial\n_search_:\n  x: interval(0,${env.horizon})")
+
+
+@pytest.fixture
+def cli(cli, monkeypatch):
+    """The dial has no noise, so a few seeds confirm as much as many."""
+    monkeypatch.setattr(confirmation, "_LEAST_FURTHER_SEEDS", 4)
+    return cli
 
 
 def declare(name, text):
@@ -76,8 +85,9 @@ def test_each_policy_gets_the_budget_on_tuning_seeds_and_the_pick_runs(cli):
     assert stored("again").equals(stored("t"))
 
 
+@pytest.mark.slow
 def test_a_search_resumes_and_is_the_same_for_any_workers_and_company(cli, monkeypatch):
-    real = search_command.final_regrets
+    real = search.final_regrets
 
     def interrupted(cells, options, purpose):
         if "to 8" in purpose:
@@ -85,7 +95,7 @@ def test_a_search_resumes_and_is_the_same_for_any_workers_and_company(cli, monke
         return real(cells, options, purpose)
 
     with monkeypatch.context() as patch:
-        patch.setattr(search_command, "final_regrets", interrupted)
+        patch.setattr(search, "final_regrets", interrupted)
         assert cli(f"{TUNE} policy=dial trials=8")[0] == 130
     status, _, err = cli(f"{TUNE} policy=dial trials=8")
     assert (status, "trials to 4 of 8, 8 runs: 8 cached" in err) == (0, True)
@@ -94,6 +104,7 @@ def test_a_search_resumes_and_is_the_same_for_any_workers_and_company(cli, monke
     assert (tried(), picked()) == first
 
 
+@pytest.mark.slow
 def test_a_folder_takes_its_own_search_again_and_no_other(cli):
     assert cli(f"{TUNE} policy=dial trials=4")[0] == 0
     before = picked()
@@ -112,6 +123,7 @@ def test_a_poor_range_keeps_the_default_and_warns_of_its_edge(cli):
     assert all(85 < trial["x"] < 120 for trial in tried())
 
 
+@pytest.mark.slow
 def test_each_environment_can_have_its_own_range_and_setting(cli):
     assert cli(f"{TUNE} policy=dial env.horizon=20,100 trials=4 --per-env")[0] == 0
     cells = nsbench.load("t/tuning").manifest["cells"]
@@ -121,6 +133,7 @@ def test_each_environment_can_have_its_own_range_and_setting(cli):
     assert [len(entry["dial"].get("only", ())) for entry in experiment["policy"]] == [0, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_space_is_inherited_and_a_set_parameter_stays(cli):
     declare("child", "defaults: [dial, _self_]\n_search_: {n: [1, 2]}")
     assert cli(f"{TUNE} policy=child trials=4")[0] == 0
@@ -129,6 +142,7 @@ def test_a_space_is_inherited_and_a_set_parameter_stays(cli):
     assert {trial["x"] for trial in tried("child")} == {7}
 
 
+@pytest.mark.slow
 def test_whole_numbers_listed_values_and_no_default(cli):
     assert cli(f"{TUNE} policy=dial policy.n=interval(1,50) policy.x=29,70 trials=4")[0] == 0
     assert ({type(t["n"]) for t in tried()}, {t["x"] for t in tried()}, picked()["x"]) == (
@@ -141,6 +155,7 @@ def test_whole_numbers_listed_values_and_no_default(cli):
     assert (picked("custom")["x"], set(stored("t").policy)) == (30, {"custom_tuned"})
 
 
+@pytest.mark.slow
 def test_failed_trials_lose_and_are_counted(cli):
     status, _, err = cli(f"{TUNE} policy=dial policy.fails_above=85 trials=8")
     assert (status, f"{8 - len(tried())} of 8 trials failed" in err, picked()["x"] <= 85) == (0, True, True)
@@ -209,16 +224,25 @@ def test_the_luckiest_of_equal_settings_seldom_replaces_the_default():
         seen.append({seed for cell in cells for seed in cell.seeds})
         return [rng.lognormal(3, 0.5, len(cell.seeds)) for cell in cells]
 
-    searches = search(problems, 4, lambda *_: range(1000, 1008), noise)
+    searches = run_trials(problems, 4, lambda *_: range(1000, 1008), noise)
     verdicts = confirm(problems, searches, 1000, noise)
     assert sum(verdict.ratio < 1 for verdict in verdicts) > 20  # Without a margin, most would.
     assert sum(bool(verdict.setting) for verdict in verdicts) <= 4
     assert seen[-1] == set(range(1008, 1048))
 
 
+def test_a_search_is_quiet_and_leaves_optunas_verbosity_as_it_was(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("optuna"), "propagate", True)
+    caplog.set_level(logging.INFO, "optuna")
+    (cell,) = build_grid({"env": "static", "policy": "ucb1"}, Catalog(), with_space).cells
+    run_trials([TuningProblem([cell])], 2, lambda *_: [0], lambda cells, _: [np.ones(1)] * len(cells))
+    assert optuna.logging.get_verbosity() == logging.INFO
+    assert not caplog.records
+
+
 def test_the_bound_by_hand():
     # Relative differences of −0.5, 0 and 0.5 have a standard error of 0.5 / √3, and t(2) at 5% is 2.92.
-    rival, defaults = (Played({}, [], [np.array(runs)]) for runs in ([1.0, 2, 3], [4.0, 4, 4]))
+    rival, defaults = (SettingRuns({}, [], [np.array(runs)]) for runs in ([1.0, 2, 3], [4.0, 4, 4]))
     expected = pytest.approx((0.5, 0.5 * math.exp(2.92 * 0.5 / math.sqrt(3))), rel=1e-4)
     assert ratio_and_bound(rival, defaults, 0.05) == expected
     twice = (played._replace(regrets=played.regrets * 2) for played in (rival, defaults))
@@ -228,9 +252,9 @@ def test_the_bound_by_hand():
 @pytest.mark.parametrize(
     ("span", "middle"),
     [
-        (Span(1, 100, "log", False), 10),
-        (Span(0.1, 0.9, "logit", False), 0.5),
-        (Span(2, 8, "linear", True), 5),
+        (NumericRange(1, 100, "log", False), 10),
+        (NumericRange(0.1, 0.9, "logit", False), 0.5),
+        (NumericRange(2, 8, "linear", True), 5),
     ],
 )
 def test_the_middle_of_a_scale(span, middle):
@@ -244,7 +268,7 @@ def test_the_middle_of_a_scale(span, middle):
     st.floats(1e-6, 0.999),
 )
 def test_a_rounded_value_is_inside_and_near_its_position(low, share, scale, position):
-    span = Span(low, low + share * (1 - low), scale, False)
+    span = NumericRange(low, low + share * (1 - low), scale, False)
     value = span.value(position)
     assert span.low < value < span.high
     assert span.exact(position - 0.01) < value < span.exact(position + 0.01)
