@@ -31,16 +31,11 @@ class Finding(NamedTuple):
 
 def compare(ours: pd.DataFrame, baseline: pd.DataFrame, exact: bool) -> Iterator[Finding]:
     """Neither table may repeat a seed within a cell."""
-    found, judge = _by_cell(ours), _exactly if exact else _roughly
+    found, judge = _by_cell(ours), _judge_exactly if exact else _judge_within_noise
     for (env, policy), before in _by_cell(baseline).items():
         after = found.get((env, policy))
         verdict, reason = (Verdict.FAILED, "missing") if after is None else judge(after, before)
         yield Finding(verdict, f"{policy} on {env}: {reason}")
-
-
-def problems(ours: pd.DataFrame, baseline: pd.DataFrame, exact: bool) -> Iterator[str]:
-    """A line for each cell of the baseline that is missing from `ours` or has moved."""
-    return (line for verdict, line in compare(ours, baseline, exact) if verdict is Verdict.FAILED)
 
 
 def _by_cell(runs: pd.DataFrame) -> dict[tuple[str, ...], "pd.Series[float]"]:
@@ -48,7 +43,7 @@ def _by_cell(runs: pd.DataFrame) -> dict[tuple[str, ...], "pd.Series[float]"]:
     return {tuple(map(str, cell)): regrets for cell, regrets in cells}
 
 
-def _exactly(after: "pd.Series[float]", before: "pd.Series[float]") -> tuple[Verdict, str]:
+def _judge_exactly(after: "pd.Series[float]", before: "pd.Series[float]") -> tuple[Verdict, str]:
     if len(absent := before.index.difference(after.index)):
         return Verdict.FAILED, f"missing {len(absent)} of {len(before)} runs, seed {absent[0]} first"
     moved = before.index[differs(after[before.index].to_numpy(float), before.to_numpy(float))]
@@ -58,7 +53,7 @@ def _exactly(after: "pd.Series[float]", before: "pd.Series[float]") -> tuple[Ver
     return Verdict.FAILED, f"{len(moved)} of {len(before)} runs moved, {example}"
 
 
-def _roughly(after: "pd.Series[float]", before: "pd.Series[float]") -> tuple[Verdict, str]:
+def _judge_within_noise(after: "pd.Series[float]", before: "pd.Series[float]") -> tuple[Verdict, str]:
     if len(after) < len(before):
         return Verdict.FAILED, f"missing {len(before) - len(after)} of {len(before)} runs"
     paired = bool(before.index.isin(after.index).all())

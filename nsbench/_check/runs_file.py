@@ -23,21 +23,21 @@ _NOT_RUNS = "Name a runs.csv that 'nsbench run' wrote."
 
 @dataclass(frozen=True)
 class RunsFile:
-    """`runs` has env, policy, seed, regret and line. `open_regret` is a last regret with no line end."""
+    """`runs` has env, policy, seed, regret and line. `unended_regret` is a last regret with no line end."""
 
     path: Path
     runs: pd.DataFrame
-    open_regret: str | None
+    unended_regret: str | None
 
     def require_whole(self, other: "RunsFile") -> None:
         """Editors also leave out the last line end, so it takes the other side to show a cut."""
-        if self.open_regret is None:
+        if self.unended_regret is None:
             return
         last = self.runs.iloc[-1]
-        twin = other.runs[(other.runs[_RUN] == last[_RUN]).all(axis="columns")]["regret"].tolist()
+        same_run = other.runs[(other.runs[_RUN] == last[_RUN]).all(axis="columns")]["regret"].tolist()
         lost_digits = any(
-            repr(regret).startswith(self.open_regret.replace(",", ".")) and differs(regret, last["regret"])
-            for regret in twin
+            repr(regret).startswith(self.unended_regret.replace(",", ".")) and differs(regret, last["regret"])
+            for regret in same_run
         )
         sizes, theirs = (file.runs.groupby(_CELL, sort=False).size() for file in (self, other))
         shorter = sizes.index[sizes < theirs.reindex(sizes.index)]
@@ -52,8 +52,8 @@ def read_runs_file(path: Path) -> RunsFile:
         batches = list(sheet.batches(sorted({*places, len(sheet.names) - 1})))
     order = [sorted(places).index(place) for place in places]
     last_cells, last_regrets = batches[-1][-1], batches[-1][order[-1]]
-    is_open = sheet.is_text and _lacks_last_line_end(path)
-    if is_open and (last_cells is last_regrets or _is_filled(last_cells)) and not last_cells.text(-1):
+    is_unended = sheet.is_text and _lacks_last_line_end(path)
+    if is_unended and (last_cells is last_regrets or _is_filled(last_cells)) and not last_cells.text(-1):
         raise _cut_short(path, last_cells.lines[-1])
     numbers = NumberReader(sheet.delimiter)
     for batch in batches:
@@ -62,7 +62,7 @@ def read_runs_file(path: Path) -> RunsFile:
         columns = _labels(env), _labels(policy), _seeds(seed, numbers), regrets
         parts.append(pd.DataFrame(dict(zip(RUN_COLUMNS, columns, strict=True), line=env.lines)))
     runs = _without_repeats(pd.concat(parts, ignore_index=True), f"{path}, {sheet.line_word}s")
-    return RunsFile(path, runs, last_regrets.text(-1) if is_open else None)
+    return RunsFile(path, runs, last_regrets.text(-1) if is_unended else None)
 
 
 def _lacks_last_line_end(path: Path) -> bool:

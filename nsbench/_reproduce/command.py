@@ -14,7 +14,7 @@ from nsbench._reproduce import destination, overview
 from nsbench._reproduce.fdsw.findings import FDSW
 from nsbench._reproduce.grids import grid_of
 from nsbench._reproduce.literature import LITERATURE
-from nsbench._reproduce.paper import Finished
+from nsbench._reproduce.paper import FinishedExperiment
 from nsbench._reproduce.piecewise import PIECEWISE
 from nsbench._reproduce.uep.findings import UEP
 from nsbench._runner.execute import execute_all
@@ -39,15 +39,14 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
     if options.out is None:
         require_writable("out", OUTPUTS)
     out = new_folder(OUTPUTS) if options.out is None else user_path(options.out)
-    destination.claim_top(out, command, grids, options.overwrite)
+    destination.check_folder(out, command, grids, options.overwrite)
 
     grids = [grid.with_options(out=str(out / str(grid.experiment))) for grid in grids]
     all_results = zip(grids, execute_all(grids, command), strict=True)
-    finished = {str(grid.experiment): Finished(grid, results) for grid, results in all_results}
+    finished = {str(grid.experiment): FinishedExperiment(grid, results) for grid, results in all_results}
 
-    inputs = fingerprint(
-        [command, [checksums(done.results.folder, RESULT_FILES) for done in finished.values()]]
-    )
+    sums = [checksums(done.results.folder, RESULT_FILES) for done in finished.values()]
+    inputs = fingerprint([command, sums])
     if is_folder_sealed(FolderRecord(out), inputs):
         log.info("the results have not changed, so the report stands")
         return destination.recorded_findings(out), out
@@ -55,7 +54,7 @@ def reproduce(names: Sequence[str], options: Options, catalog: Catalog, command:
     log.info("testing the claims and drawing the report")
     findings = {name: paper.examine(finished) for name, paper in papers.items()}
     # Another command may have got there first.
-    top = destination.claim_top(out, command, grids, options.overwrite)
+    top = destination.check_folder(out, command, grids, options.overwrite)
     printed = overview.printed(findings)
     tables = {
         COMPARISON: csv_of(overview.comparison_table(findings)).encode(),

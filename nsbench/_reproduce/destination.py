@@ -16,7 +16,7 @@ def _request_of(grids: Sequence[Grid]) -> str:
     return digest_of([[grid.experiment, sorted(grid.cells[0].seeds)] for grid in grids])
 
 
-def claim_top(out: Path, command: str, grids: Sequence[Grid], overwrite: bool) -> Ownership:
+def check_folder(out: Path, command: str, grids: Sequence[Grid], overwrite: bool) -> Ownership:
     """Refuses a folder that holds the user's files, or a report on other results."""
     top = Ownership(out, overwrite)
     top.require([REPRODUCTION, COMPARISON, CLAIMS, *USUAL_FILES])

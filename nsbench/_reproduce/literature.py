@@ -5,7 +5,7 @@ import pandas as pd
 from nsbench._report.content import Section
 from nsbench._reproduce.claims import Claim, beats_everywhere
 from nsbench._reproduce.grids import PaperExperiment
-from nsbench._reproduce.paper import Finished, Paper, PaperFindings
+from nsbench._reproduce.paper import FinishedExperiment, Paper, PaperFindings
 from nsbench._reproduce.published import ROUGH_TOLERANCE, compare, read_published
 from nsbench._reproduce.tables import beside_published, explained
 
@@ -34,7 +34,7 @@ def restarts_beat_master(runs: pd.DataFrame) -> Claim:
     )
 
 
-def examine(finished: dict[str, Finished]) -> PaperFindings:
+def examine(finished: dict[str, FinishedExperiment]) -> PaperFindings:
     summary = pd.concat(finished[study.experiment].results.summary for study in _STUDIES)
     cells = compare(read_published("literature"), summary)
     # Most of these figures come with no spread, and some are read off a plot.

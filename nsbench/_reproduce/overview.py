@@ -52,9 +52,8 @@ def printed(findings: dict[str, PaperFindings]) -> str:
 
 def _matches(findings: dict[str, PaperFindings]) -> pd.DataFrame:
     tables = comparison_table(findings).groupby(["paper", "table"], sort=False)
-    return tables.agg(
-        runs=("ours_runs", "min"), cells=("match", "size"), match=("match", "sum")
-    ).reset_index()
+    counts = tables.agg(runs=("ours_runs", "min"), cells=("match", "size"), match=("match", "sum"))
+    return counts.reset_index()
 
 
 def _remarks(findings: dict[str, PaperFindings]) -> list[str]:

@@ -14,7 +14,7 @@ from nsbench._store.results import Results
 from nsbench.envs.base import Environment
 
 
-class Finished(NamedTuple):
+class FinishedExperiment(NamedTuple):
     grid: Grid
     results: Results
 
@@ -34,5 +34,5 @@ class PaperFindings:
 class Paper(NamedTuple):
     title: str
     studies: list[PaperExperiment]
-    examine: Callable[[dict[str, Finished]], PaperFindings]
+    examine: Callable[[dict[str, FinishedExperiment]], PaperFindings]
     standard_report: bool = True  # Whether the first study also gets that.

@@ -5,7 +5,7 @@ import pandas as pd
 from nsbench._report.content import Section
 from nsbench._reproduce.claims import Claim, Inequality, by_seed, t_intervals
 from nsbench._reproduce.grids import PaperExperiment
-from nsbench._reproduce.paper import Finished, Paper, PaperFindings
+from nsbench._reproduce.paper import FinishedExperiment, Paper, PaperFindings
 from nsbench._reproduce.published import compare, read_published
 from nsbench._reproduce.tables import beside_published, explained
 
@@ -28,7 +28,7 @@ def glr_beats_passive(runs: pd.DataFrame) -> Claim:
     )
 
 
-def examine(finished: dict[str, Finished]) -> PaperFindings:
+def examine(finished: dict[str, FinishedExperiment]) -> PaperFindings:
     results = finished["piecewise"].results
     cells = compare(read_published("piecewise"), results.summary)
     claims = [glr_beats_passive(results.runs)]

@@ -27,9 +27,8 @@ def compare(published: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     cells = _named(published, "published").merge(_named(summary, "ours"), on=["env", "policy"])
     variance = sum(cells[f"{s}_std"].fillna(0) ** 2 / cells[f"{s}_runs"] for s in ("published", "ours"))
     difference = cells["ours"] - cells["published"]
-    cells["tolerance"] = np.maximum(
-        RELATIVE_TOLERANCE * cells["published"], STANDARD_ERRORS * np.sqrt(variance)
-    )
+    noise = STANDARD_ERRORS * np.sqrt(variance)
+    cells["tolerance"] = np.maximum(RELATIVE_TOLERANCE * cells["published"], noise)
     cells["match"] = difference.abs() <= cells["tolerance"]
     cells["relative_difference"] = difference / cells["published"]
     return cells[_COLUMNS + _DETAILS]

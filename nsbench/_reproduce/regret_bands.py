@@ -21,13 +21,11 @@ BANDS = (
 
 def regret_bands(results: Results, envs: Sequence[str], policies: Sequence[str], rows: int = 1) -> Drawing:
     curves = results.curves
-    curves = curves.loc[
-        curves["env"].isin(envs) & curves["policy"].isin(policies), ["env", "policy", "t", "regret"]
-    ]
+    shown = curves["env"].isin(envs) & curves["policy"].isin(policies)
+    curves = curves.loc[shown, ["env", "policy", "t", "regret"]]
     bands = curves.groupby(["env", "policy", "t"], observed=True)["regret"].agg(["mean", "std"])
-    return partial(
-        _draw, bands, {env: results.manifest["envs"][env]["change_points"] for env in envs}, policies, rows
-    )
+    change_points = {env: results.manifest["envs"][env]["change_points"] for env in envs}
+    return partial(_draw, bands, change_points, policies, rows)
 
 
 @drawing("reproduce.regret_bands")

@@ -28,9 +28,8 @@ def beside_published(name: str, caption: str, cells: pd.DataFrame, ranked: bool 
                 row[str(env)] = f"[{text}]" if source == "ours" and not cell["match"] else text
             rows.append(row | ({"avg rank": f"{rank[policy]:.2f}"} if ranked else {}))
     matches = f"{cells['match'].sum()} of {len(cells)} cells match, and brackets mark any that does not."
-    return ReportTable(
-        name, f"{caption} Mean regret ± standard deviation. {matches}", pd.DataFrame(rows), data=cells
-    )
+    caption += f" Mean regret ± standard deviation. {matches}"
+    return ReportTable(name, caption, pd.DataFrame(rows), data=cells)
 
 
 def explained(claims: Sequence[Claim]) -> list[str]:

@@ -8,12 +8,16 @@ import pytest
 from support import stored
 
 import nsbench
-from nsbench._check.compare import problems
+from nsbench._check.compare import Verdict, compare
 from nsbench._check.noise_tests import _chance_outside, has_moved, runs_to_settle
 
 
 def runs(regrets, policy="p"):
     return pd.DataFrame({"env": "e", "policy": policy, "seed": range(len(regrets)), "regret": regrets})
+
+
+def problems(ours, baseline, exact):
+    return (line for verdict, line in compare(ours, baseline, exact) if verdict is Verdict.FAILED)
 
 
 @pytest.mark.parametrize("count", [1, 3, 25])
@@ -23,6 +27,7 @@ def test_a_scaled_policy_fails_however_noisy_it_is(count, factor):
     assert "moved" in next(problems(runs(regrets * factor), runs(regrets), exact=False))
 
 
+@pytest.mark.slow
 def test_sampling_noise_passes_unless_exact():
     draws = np.random.default_rng(0).normal(40, 10, (200, 2, 25))
     assert sum(bool(list(problems(runs(a), runs(b), exact=False))) for a, b in draws) == 0
@@ -80,6 +85,7 @@ def test_a_policy_that_locks_onto_a_wrong_arm_fails_and_so_does_its_repair(by_al
         assert fails(sound, locking, 50 * (i != j))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [5, 7, 10, 12])
 def test_a_few_ruined_runs_fail(by_alpha, count):
     for (i, old), (j, new) in itertools.product(enumerate(by_alpha[0]), repeat=2):
@@ -88,6 +94,7 @@ def test_a_few_ruined_runs_fail(by_alpha, count):
         assert fails(old, ruined, 50 * (i != j))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [3, 10, 25])
 @pytest.mark.parametrize("share", [0.2, 1])
 def test_redrawn_runs_of_real_cells_pass(by_alpha, count, share):
@@ -98,6 +105,7 @@ def test_redrawn_runs_of_real_cells_pass(by_alpha, count, share):
     assert alarms <= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [3, 10, 25])
 @pytest.mark.parametrize("spread", [0, 0.5])
 def test_a_tenth_more_on_a_quiet_cell_fails(count, spread):
@@ -197,7 +205,7 @@ def test_long_seeds_stay_apart(check):
     assert check(text, text, "--exact")[0] == 0
 
 
-def test_labels_that_look_missing_stay_text(cli):
+def test_labels_that_look_missing_stay_text(cli, blank_figures):
     labels = ["NA", "None", "null", "N/A", "nan", "007", "=1"]
     policies = [{"uniform": {"label": label}} for label in labels]
     results = nsbench.run({"static": {"label": "NA"}}, policies, runs=2, n_jobs=1, out="o")

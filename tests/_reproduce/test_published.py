@@ -32,6 +32,7 @@ def test_uep_papers_baselines(policy):
         assert_matches(row, mean, std, 25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("env", "policy"), INDEPENDENT)
 def test_dataset_cells(env, policy):
     summary = nsbench.run(env, policy, experiment="fdsw_datasets", runs=20, n_jobs=1).summary

@@ -6,13 +6,27 @@ import pytest
 
 from nsbench._reproduce import piecewise
 from nsbench._reproduce.claims import Claim, Estimate, Inequality, bootstrap_intervals, t_intervals
-from nsbench._reproduce.fdsw import claims as fdsw_claims
+from nsbench._reproduce.fdsw.claims import (
+    DRIFTS,
+    discounting_is_linear,
+    max_wins_on_abrupt,
+    min_is_near_the_bottom,
+    obd_hides_differences,
+    window_beats_ucb1,
+)
 from nsbench._reproduce.tables import against_reference
-from nsbench._reproduce.uep import claims as uep_claims
+from nsbench._reproduce.uep.claims import (
+    ABLATIONS,
+    component_helps,
+    grows_within_bound,
+    ranks_first,
+    settled_pulls,
+    weight_rises_as_d_falls,
+)
 
 # The claim holds, holds in reverse, or holds in half the seeds and in reverse in the others.
 EFFECTS = {"supported": [1, 1], "not supported": [-1, -1], "undecided": [1, -1]}
-SCENARIOS = [f"{data}_{drift}" for data in ("movielens", "obd") for drift in fdsw_claims.DRIFTS]
+SCENARIOS = [f"{data}_{drift}" for data in ("movielens", "obd") for drift in DRIFTS]
 FDSW_POLICIES = ["ucb1", "discounted_ucb", "sw_ucb", "fdsw_ucb_min", "fdsw_ucb_mean", "fdsw_ucb_max"]
 
 
@@ -32,13 +46,13 @@ def favouring(winner, effects, envs, policies):
     )
 
 
-def ranks_first(effects):
-    return uep_claims.ranks_first(favouring("uep", effects, "ab", ["uep", "moss", "ucb1"]))
+def uep_first(effects):
+    return ranks_first(favouring("uep", effects, "ab", ["uep", "moss", "ucb1"]))
 
 
-def component_helps(effects):
-    runs = favouring("uep", effects, "ab", ["uep", *uep_claims.ABLATIONS.values()])
-    return uep_claims.component_helps(runs, "diffusion model")
+def diffusion_helps(effects):
+    runs = favouring("uep", effects, "ab", ["uep", *ABLATIONS.values()])
+    return component_helps(runs, "diffusion model")
 
 
 def weight_rises(effects):
@@ -48,43 +62,43 @@ def weight_rises(effects):
     traces = traces.rename(columns={"regret": "weight"}).assign(
         t=170, played=True, mean=0, forecast=0, estimate=0
     )
-    return uep_claims.weight_rises_as_d_falls(uep_claims.settled_pulls(traces, envs))
+    return weight_rises_as_d_falls(settled_pulls(traces, envs))
 
 
-def grows_within_bound(effects):
+def within_bound(effects):
     envs = {
         str(horizon): {"name": "smooth", "horizon": horizon, "settings": {"d": 1}, "arm_names": "abcd"}
         for horizon in (1000, 4000)
     }
     # The bound grows by 4^(2/3)·sqrt(ln 16000 / ln 4000) = 2.72.
     runs = runs_of(effects, envs, ["uep"], lambda env, policy, e: 100 if env == "1000" else 272 - 100 * e)
-    return uep_claims.grows_within_bound(runs.rename(columns={"regret": "pseudo_regret"}), envs)
+    return grows_within_bound(runs.rename(columns={"regret": "pseudo_regret"}), envs)
 
 
 def is_linear(effects):
     half = runs_of(effects, SCENARIOS, FDSW_POLICIES, lambda *_: 100)
     end = runs_of(effects, SCENARIOS, FDSW_POLICIES, lambda env, policy, e: 186.6 + 13.4 * e)  # 2^0.9 = 1.866
-    return fdsw_claims.discounting_is_linear(pd.concat([half.assign(t=500), end.assign(t=1000)]))
+    return discounting_is_linear(pd.concat([half.assign(t=500), end.assign(t=1000)]))
 
 
-def window_beats_ucb1(effects):
-    return fdsw_claims.window_beats_ucb1(favouring("sw_ucb", effects, SCENARIOS, FDSW_POLICIES))
+def window_wins(effects):
+    return window_beats_ucb1(favouring("sw_ucb", effects, SCENARIOS, FDSW_POLICIES))
 
 
 def max_wins(effects):
-    return fdsw_claims.max_wins_on_abrupt(favouring("fdsw_ucb_max", effects, SCENARIOS, FDSW_POLICIES))
+    return max_wins_on_abrupt(favouring("fdsw_ucb_max", effects, SCENARIOS, FDSW_POLICIES))
 
 
 def min_near_bottom(effects):
     runs = favouring("fdsw_ucb_min", [-effect for effect in effects], SCENARIOS, FDSW_POLICIES)
-    return fdsw_claims.min_is_near_the_bottom(runs)
+    return min_is_near_the_bottom(runs)
 
 
 def obd_hides(effects):
     def regret(env, policy, effect):
         return 100 - (policy == "sw_ucb") * (30 if env.startswith("obd") else 30 + 20 * effect)
 
-    return fdsw_claims.obd_hides_differences(runs_of(effects, SCENARIOS, FDSW_POLICIES, regret))
+    return obd_hides_differences(runs_of(effects, SCENARIOS, FDSW_POLICIES, regret))
 
 
 def glr_beats_passive(effects):
@@ -94,12 +108,12 @@ def glr_beats_passive(effects):
 
 
 CLAIMS = [
-    ranks_first,
-    component_helps,
+    uep_first,
+    diffusion_helps,
     weight_rises,
-    grows_within_bound,
+    within_bound,
     is_linear,
-    window_beats_ucb1,
+    window_wins,
     max_wins,
     min_near_bottom,
     obd_hides,
@@ -122,7 +136,7 @@ def test_a_few_runs_decide_nothing(claim, runs):
 
 
 def test_growth_is_set_against_the_slope_of_the_bound():
-    (inequality,) = grows_within_bound([1] * 6).inequalities
+    (inequality,) = within_bound([1] * 6).inequalities
     assert inequality.threshold == pytest.approx(0.7224, abs=1e-4)  # 2/3 + ln(1.08035) / ln 4
     assert inequality.estimate.value == pytest.approx(0.391, abs=1e-3)  # ln 1.72 / ln 4
 

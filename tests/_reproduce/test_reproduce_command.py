@@ -37,6 +37,7 @@ def run(*words):
     return main(["reproduce", *words, "n_jobs=1"])
 
 
+@pytest.mark.slow
 def test_all_with_one_run(tmp_path, capsys):
     assert run("all", "runs=1", "out=out") == 0
     out, printed = tmp_path / "out", capsys.readouterr().out
@@ -81,6 +82,7 @@ def test_a_repeat_recomputes_nothing_and_gives_the_same_files(tmp_path, capsys):
     assert files[0] == files[1]
 
 
+@pytest.mark.slow
 def test_a_repeat_examines_nothing_until_a_file_is_lost_or_the_code_changes(tmp_path, capsys, monkeypatch):
     def examined():
         assert run("piecewise", "runs=1", "out=out") == 0
@@ -98,6 +100,7 @@ def test_a_repeat_examines_nothing_until_a_file_is_lost_or_the_code_changes(tmp_
     assert [examined(), examined()] == [True, False]
 
 
+@pytest.mark.slow
 def test_report_builds_the_reproduction_again(tmp_path, monkeypatch, blank_figures):
     monkeypatch.setattr(command, "write_report", write_report)
     assert run("piecewise", "runs=1", "out=out") == 0
@@ -110,6 +113,7 @@ def test_report_builds_the_reproduction_again(tmp_path, monkeypatch, blank_figur
     assert (moved / "claims.csv").exists()
 
 
+@pytest.mark.slow
 def test_other_results_are_replaced_only_on_request(tmp_path, capsys):
     assert run("piecewise", "runs=1", "out=out") == 0
     before = (tmp_path / "out" / "comparison.csv").read_bytes()
@@ -121,6 +125,7 @@ def test_other_results_are_replaced_only_on_request(tmp_path, capsys):
     assert set(pd.read_csv(tmp_path / "out" / "comparison.csv")["ours_runs"]) == {2}
 
 
+@pytest.mark.slow
 def test_a_repeat_may_bring_studies_that_the_release_which_wrote_the_folder_lacked(tmp_path, monkeypatch):
     paper = command.PAPERS["piecewise"]
     assert run("piecewise", "runs=1", "out=out") == 0

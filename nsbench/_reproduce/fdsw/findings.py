@@ -1,10 +1,9 @@
 """The FDSW-UCB paper: its tables, figures and claims, and the two studies that it leaves open."""
 
 from nsbench._report.content import Section
-from nsbench._reproduce.fdsw import claims as fdsw_claims
-from nsbench._reproduce.fdsw import figures as fdsw_figures
+from nsbench._reproduce.fdsw import claims, figures
 from nsbench._reproduce.grids import PaperExperiment
-from nsbench._reproduce.paper import Finished, Paper, PaperFindings
+from nsbench._reproduce.paper import FinishedExperiment, Paper, PaperFindings
 from nsbench._reproduce.published import compare, read_published
 from nsbench._reproduce.tables import against_reference, beside_published, explained
 
@@ -14,16 +13,16 @@ _WINDOWS = (
 )
 
 
-def examine(finished: dict[str, Finished]) -> PaperFindings:
+def examine(finished: dict[str, FinishedExperiment]) -> PaperFindings:
     main = finished["fdsw_datasets"]
     runs = main.results.runs
     cells = compare(read_published("fdsw"), main.results.summary)
-    claims = [
-        fdsw_claims.discounting_is_linear(main.results.curves),
-        fdsw_claims.window_beats_ucb1(runs),
-        fdsw_claims.max_wins_on_abrupt(runs),
-        fdsw_claims.min_is_near_the_bottom(runs),
-        fdsw_claims.obd_hides_differences(runs),
+    tested = [
+        claims.discounting_is_linear(main.results.curves),
+        claims.window_beats_ucb1(runs),
+        claims.max_wins_on_abrupt(runs),
+        claims.min_is_near_the_bottom(runs),
+        claims.obd_hides_differences(runs),
     ]
     tables = [
         beside_published(
@@ -31,17 +30,17 @@ def examine(finished: dict[str, Finished]) -> PaperFindings:
         )
         for number, dataset in (("1", "MovieLens"), ("2", "the Open Bandit Dataset"))
     ]
-    figures = [fdsw_figures.drifts(main.envs), fdsw_figures.regret_curves(main.results)]
+    pictures = [figures.drifts(main.envs), figures.regret_curves(main.results)]
     studies = [
         against_reference("fdsw_windows", _WINDOWS, finished["fdsw_windows"].results.runs, "per_arm"),
-        *fdsw_figures.sensitivity(finished["fdsw_sensitivity"].results, main.results),
+        *figures.sensitivity(finished["fdsw_sensitivity"].results, main.results),
     ]
     sections = [
-        Section("FDSW-UCB paper: tables and figures", [main.grid.note, *tables, *figures]),
-        Section("FDSW-UCB paper: claims", [*explained(claims)]),
+        Section("FDSW-UCB paper: tables and figures", [main.grid.note, *tables, *pictures]),
+        Section("FDSW-UCB paper: claims", [*explained(tested)]),
         Section("FDSW-UCB paper: windows and sensitivity", [*studies]),
     ]
-    return PaperFindings(cells, claims, sections)
+    return PaperFindings(cells, tested, sections)
 
 
 FDSW = Paper(

@@ -12,13 +12,13 @@ from nsbench._report.figures.layout import add_legend, new_figure
 from nsbench._report.figures.options import WIDTH
 from nsbench._report.figures.theme import COLOURS, INK, MUTED, current_options, line_styles
 from nsbench._reproduce.env_means import means_over_time, noisy_means
-from nsbench._reproduce.paper import Finished
+from nsbench._reproduce.paper import FinishedExperiment
 from nsbench._reproduce.regret_bands import BANDS, regret_bands
 from nsbench._reproduce.uep.claims import by_horizon, theorem_1
 from nsbench._store.results import Results
 
 
-def reward_patterns(main: Finished) -> Picture:
+def reward_patterns(main: FinishedExperiment) -> Picture:
     settings = {label: env["settings"] for label, env in main.results.manifest["envs"].items()}
     seed = main.grid.cells[0].seeds[0]
     patterns = {

@@ -5,11 +5,10 @@ import pandas as pd
 from nsbench._report.content import Item, ReportTable, Section
 from nsbench._reproduce.env_means import metrics_table
 from nsbench._reproduce.grids import PaperExperiment
-from nsbench._reproduce.paper import Finished, Paper, PaperFindings
+from nsbench._reproduce.paper import FinishedExperiment, Paper, PaperFindings
 from nsbench._reproduce.published import compare, mean_ranks, read_published
 from nsbench._reproduce.tables import against_reference, beside_published, explained
-from nsbench._reproduce.uep import claims as uep_claims
-from nsbench._reproduce.uep import figures as uep_figures
+from nsbench._reproduce.uep import claims, figures
 from nsbench._reproduce.uep.smoothness import figure_3
 
 _QUANTITIES = {"predictor_error": "predictor error", "estimator_error": "estimator error", "weight": "λ"}
@@ -21,21 +20,20 @@ _PREDICTORS = (
 )
 
 
-def examine(finished: dict[str, Finished]) -> PaperFindings:
+def examine(finished: dict[str, FinishedExperiment]) -> PaperFindings:
     main = finished["uep_baselines"]
-    ablation, weights, growth = (
-        finished[f"uep_{name}"].results for name in ("ablation", "weights", "growth")
-    )
+    ablation, weights = finished["uep_ablation"].results, finished["uep_weights"].results
+    growth, predictors = finished["uep_growth"].results, finished["uep_predictors"].results
     parts = {"uep": main.results, "uep_ablation": ablation}
     cells = pd.concat(compare(read_published(name), results.summary) for name, results in parts.items())
     cells = cells.sort_values("table", kind="stable", ignore_index=True)
     table = dict(list(cells.groupby("table")))
-    pulls = uep_claims.settled_pulls(weights.traces, weights.manifest["envs"])
-    claims = [
-        uep_claims.ranks_first(main.results.runs),
-        *(uep_claims.component_helps(ablation.runs, component) for component in uep_claims.ABLATIONS),
-        uep_claims.weight_rises_as_d_falls(pulls),
-        uep_claims.grows_within_bound(growth.runs, growth.manifest["envs"]),
+    pulls = claims.settled_pulls(weights.traces, weights.manifest["envs"])
+    tested = [
+        claims.ranks_first(main.results.runs),
+        *(claims.component_helps(ablation.runs, component) for component in claims.ABLATIONS),
+        claims.weight_rises_as_d_falls(pulls),
+        claims.grows_within_bound(growth.runs, growth.manifest["envs"]),
     ]
     tables: list[Item] = [
         main.grid.note,
@@ -44,26 +42,24 @@ def examine(finished: dict[str, Finished]) -> PaperFindings:
         beside_published("uep_table_3", "Table 3: UEP less one component.", table["3"], ranked=False),
         beside_published("uep_table_4", "Table 4: UEP and all its baselines.", table["4"]),
     ]
-    figures: list[Item] = [
-        uep_figures.reward_patterns(main),
+    pictures: list[Item] = [
+        figures.reward_patterns(main),
         _environment_metrics(main),
-        uep_figures.one_arm(finished["uep_trace"].results.traces),
+        figures.one_arm(finished["uep_trace"].results.traces),
         *figure_3(),
-        uep_figures.regret_curves(main.results),
+        figures.regret_curves(main.results),
     ]
-    predictors = against_reference(
-        "uep_predictors", _PREDICTORS, finished["uep_predictors"].results.runs, "uep"
-    )
+    by_predictor = against_reference("uep_predictors", _PREDICTORS, predictors.runs, "uep")
     sections = [
         Section("UEP paper: tables", tables),
-        Section("UEP paper: figures", figures),
-        Section("UEP paper: claims", [*explained(claims), uep_figures.growth(growth)]),
-        Section("UEP paper: what the diffusion model earns", [predictors]),
+        Section("UEP paper: figures", pictures),
+        Section("UEP paper: claims", [*explained(tested), figures.growth(growth)]),
+        Section("UEP paper: what the diffusion model earns", [by_predictor]),
     ]
-    return PaperFindings(cells, claims, sections, [standing(table["4"])])
+    return PaperFindings(cells, tested, sections, [_remark_on_rank(table["4"])])
 
 
-def standing(cells: pd.DataFrame) -> str:
+def _remark_on_rank(cells: pd.DataFrame) -> str:
     ours, published = mean_ranks(cells, "ours"), mean_ranks(cells, "published")
     rivals = ours.drop("uep")
     place = (rivals < ours["uep"]).sum() + 1
@@ -75,12 +71,10 @@ def standing(cells: pd.DataFrame) -> str:
 
 def table_2(pulls: pd.DataFrame) -> ReportTable:
     cells = read_published("uep_weights")
-    values = [
-        pulls.loc[
-            (pulls["d"] == cell["d"]) & pulls["t"].between(cell["first"], cell["last"]), cell["quantity"]
-        ]
-        for _, cell in cells.iterrows()
-    ]
+    values = []
+    for _, cell in cells.iterrows():
+        inside = (pulls["d"] == cell["d"]) & pulls["t"].between(cell["first"], cell["last"])
+        values.append(pulls.loc[inside, cell["quantity"]])
     cells = cells.rename(columns={"mean": "published", "variance": "published_variance"})
     cells["ours"], cells["ours_variance"] = [v.mean() for v in values], [v.var() for v in values]
     rows: dict[tuple[str, str, str], dict[str, str]] = {}
@@ -96,7 +90,7 @@ def table_2(pulls: pd.DataFrame) -> ReportTable:
     return ReportTable("uep_table_2", caption, shown, data=cells)
 
 
-def _environment_metrics(main: Finished) -> ReportTable:
+def _environment_metrics(main: FinishedExperiment) -> ReportTable:
     data = metrics_table(main.envs, main.grid.cells[0].seeds)
     shown = data.map(lambda value: value if isinstance(value, str) else f"{value:.3g}")
     caption = (
