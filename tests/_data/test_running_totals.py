@@ -19,6 +19,7 @@ def test_the_last_totals_are_the_whole(data_log, each_parser, form):
     assert data_log(RUNNING, FORMS[form](table(LOG)))[0] == {"a": (250, 9), "b": (70, 4)}
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     days=st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 3), st.integers(0, 3)), max_size=12),

@@ -1,3 +1,4 @@
+import argparse
 import json
 from pathlib import Path
 
@@ -6,12 +7,13 @@ import pandas as pd
 import pytest
 
 import nsbench
+from nsbench._cli.log_options import add_log_options
 from nsbench._config.catalog import Catalog
 from nsbench._config.parse.overrides import parse_overrides
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.answer import wording
 from nsbench._evaluate.command import evaluate
-from nsbench._evaluate.log.history import history_of
+from nsbench._evaluate.log.history import MAX_PERIODS, USUAL_PERIODS, history_of
 from nsbench._evaluate.log.rows import LogRows
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.simulation import plan
@@ -45,6 +47,7 @@ def evaluated(keys, form=None):
     return evaluation, table, wording.printed(evaluation)
 
 
+@pytest.mark.slow
 def test_a_clear_log_gives_a_decision_and_can_be_repeated(cli, blank_figures):
     save_totals("1,<b>,100,70", "1,$x$,100,10", "2,<b>,100,70", "2,$x$,100,10", name="day=1.csv")
     save_totals("3,$x$,100,10", "3,new,100,70")
@@ -105,6 +108,7 @@ def test_a_withheld_verdict_has_no_figures_and_its_fix_can_use_the_same_folder(c
     assert not Path("out/runs.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_command_can_be_repeated_into_the_folder_that_an_earlier_release_wrote(cli, blank_figures):
     save_totals("1,a,20,7", "1,b,20,3", "2,a,20,7", "2,b,20,3")
     command, path = f"evaluate ads.csv {TOTALS} policy=uniform {QUICK} out=out", Path("out/manifest.json")
@@ -122,6 +126,7 @@ def test_neither_the_log_nor_a_reproduction_is_written_over(cli):
     assert "holds other results" in cli(f"evaluate arms.csv {TOTALS} out=papers")[2]
 
 
+@pytest.mark.slow
 def test_names_change_no_figure():
     tables = []
     for good, bad in ("ab", "ba"):
@@ -133,6 +138,7 @@ def test_names_change_no_figure():
     assert tables[0].loc[("simulation", "epsilon_greedy"), "mean_uplift"] == pytest.approx(0.2, abs=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("keys", "played"), [("", {"a"}), ("env.shuffle=true", {"a", "b"})])
 def test_a_users_policy_meets_the_arms_in_the_order_of_their_names(keys, played):
     save_totals("1,b,20,3", "1,a,20,15", "2,b,20,3", "2,a,20,15")
@@ -160,6 +166,7 @@ def test_a_log_that_cannot_tell_says_how_much_traffic_would():
     assert "A lead of 45% would probably have shown" in verdict
 
 
+@pytest.mark.slow
 def test_noise_gives_no_winner():
     clicks = np.random.default_rng(0).binomial(30, 0.1, (2, 8))
     save_totals(*(f"{day},ad{ad},30,{count}" for (day, ad), count in np.ndenumerate(clicks)))
@@ -177,6 +184,7 @@ def test_a_policy_that_is_told_the_means_is_never_recommended():
     assert "best_fixed_arm (told" in printed
 
 
+@pytest.mark.slow
 def test_a_log_too_long_to_play_says_so_and_keeps_its_batches_in_proportion(monkeypatch):
     monkeypatch.setattr(plan, "MOST_ROUNDS", 100)
     save_totals(
@@ -205,6 +213,7 @@ def test_replay_weighs_rows_and_gives_no_figure_from_too_few(rows, has_figure):
     assert ("too few" in printed) != has_figure
 
 
+@pytest.mark.slow
 def test_compiled_replay_is_the_same_as_plain():
     rng, time = np.random.default_rng(0), np.arange(3000.0)
     arm = rng.integers(0, 2, 3000) + (time > 1500)
@@ -217,6 +226,13 @@ def test_compiled_replay_is_the_same_as_plain():
     compiled, plain = (replay_all(history, grid.cells)["ab_test"] for grid in grids)
     assert compiled == plain
     assert compiled.kept == pytest.approx(1500, rel=0.05)
+
+
+def test_the_help_gives_the_limits_on_periods():
+    parser = argparse.ArgumentParser()
+    add_log_options(parser, evaluating=True)
+    text = " ".join(parser.format_help().split())
+    assert f"at most {MAX_PERIODS} (by default, up to {USUAL_PERIODS} spans" in text
 
 
 def test_an_uneven_split_is_noted():

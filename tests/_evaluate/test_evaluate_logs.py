@@ -56,6 +56,7 @@ def test_the_verdict_is_withheld_until_the_option_that_it_names_is_given(kind, f
     assert outcome(case.log, **case.needs) == "same"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", ["small_difference", "paused", "refund", "from_a_bandit", "lone_winner", "daily_cycle"]
 )

@@ -101,6 +101,7 @@ def test_rewards_are_drawn_around_the_arms_means(values):
     assert block.draws.mean(axis=0) == pytest.approx(block.means[0], rel=0.03)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 9), st.floats(0, 1)), min_size=4, max_size=4), st.booleans())
 def test_any_totals_give_valid_rates(cells, split):
     trials = np.array([10**power for power, _ in cells] + [10, 0])
@@ -148,6 +149,7 @@ def test_a_difference_that_reverses_over_the_day_is_shown():
     assert difference_of(totals(clicks, 100, HOUR, dated=True)).p_value < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_arms", "trials", "shock"), [(2, 500, 0), (300, 10, 0), (3, 5000, 0.2)])
 def test_equal_arms_are_seldom_shown_to_differ(n_arms, trials, shock):
     rng = np.random.default_rng(0)

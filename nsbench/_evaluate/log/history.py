@@ -16,8 +16,8 @@ from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_
 
 # Lifetimes are kept to a step, and drift to a period, which is one or more steps.
 _STEPS = 256
-MAX_PERIODS = 64
-_USUAL_PERIODS, _REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 32, 25, 1.5
+USUAL_PERIODS, MAX_PERIODS = 32, 64
+_REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 25, 1.5
 _MATRIX_CELLS = 100_000  # The model factorises a periods × periods matrix for each arm.
 _DAYS_FOR_A_DAILY_CYCLE, _DAYS_FOR_A_WEEKLY_CYCLE = 3, 21
 _REWARDS_PER_ARM_FOR_A_CYCLE, _MOST_ARMS_FOR_A_CYCLE = 50, 200
@@ -124,7 +124,7 @@ def _cycle_length(time: Floats, n_arms: int, rewards: float) -> int | None:
 
 def _periods_for(rewards: float, n_arms: int) -> int:
     most = rewards / max(_REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD * n_arms)
-    return max(1, int(min(_USUAL_PERIODS, most, (_MATRIX_CELLS / n_arms) ** 0.5)))
+    return max(1, int(min(USUAL_PERIODS, most, (_MATRIX_CELLS / n_arms) ** 0.5)))
 
 
 def _steps_and_periods(time: Floats, spans: int | None, suggested: int, hourly: bool) -> tuple[Floats, Ints]:

@@ -122,7 +122,8 @@ def _play(cell: Cell, rows: CandidateRows, horizon: int, rows_per_round: float, 
             if wrappers.honours_absent_arms(policy):
                 player = wrappers.AmongLiveArms(player, live, 0, live[0].copy(), np.full(1, _NONE))
             args = (player, rows, live[0], batch, delay, kept, generator(seed, POLICY))
-            if not (compile_for(replay, args, job.policy.users_digest) if cell.compiles else replay)(*args):
+            loop = compile_for(replay, args, job.policy.users_digest) if cell.compiles else replay
+            if not loop(*args):
                 raise InvalidArm("select returned an arm that is invalid or absent")
     except (Exception, SystemExit) as error:
         raise RunError(f"{cell.policy_label} failed in replay, seed {seed}: {explain(error)}") from None
