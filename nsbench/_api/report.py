@@ -35,6 +35,7 @@ def report(
     overwrite: bool = False,
     only_regret: bool = False,
 ) -> Path:
+    """Returns the path of the page."""
     first = folders[0]
     wants_own = len(folders) == 1 and not only_regret and FolderRecord(first).has_own_report
     rebuilds = wants_own and (first / SECTIONS).exists()
@@ -45,9 +46,8 @@ def report(
         log.warning("%s", problem)
     destination = Ownership(_destination(first, out, rebuilds), overwrite, "--overwrite")
     if not rebuilds:
-        return render_report(
-            folders, destination, TITLE if title is None else title, (), display_names, options
-        )
+        title = TITLE if title is None else title
+        return render_report(folders, destination, title, (), display_names, options)
 
     with _blaming_the_sections_of(first):
         own = saved_sections.loads((first / SECTIONS).read_bytes(), _import_drawing)
@@ -56,9 +56,8 @@ def report(
         if display_names.given and not own.folders:
             raise UsageError(f"--name applies to the report on regret, which {first} lacks. Leave it out.")
         sources = [first / name for name in own.folders]
-        return render_report(
-            sources, destination, own.title if title is None else title, own.sections, display_names, options
-        )
+        title = own.title if title is None else title
+        return render_report(sources, destination, title, own.sections, display_names, options)
 
 
 def _destination(first: Path, out: Path | None, rebuilds: bool) -> Path:

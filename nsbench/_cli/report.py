@@ -54,9 +54,6 @@ def execute(args: argparse.Namespace) -> int:
 
     folders = [user_path(folder) for folder in args.folders]
     out = user_path(args.out) if args.out else None
-    print(
-        report(
-            folders, out, args.title, DisplayNames(args.name, args.math), options, args.overwrite, args.regret
-        )
-    )
+    display_names = DisplayNames(args.name, args.math)
+    print(report(folders, out, args.title, display_names, options, args.overwrite, args.regret))
     return 0

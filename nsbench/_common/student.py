@@ -1,4 +1,8 @@
-"""Student's t: intervals and tests. SciPy is slow to import, so each function imports what it needs."""
+"""Student's t: intervals and tests.
+
+Every run and report needs this module, so it keeps to `scipy.special`, and imports that late. `scipy.stats`
+takes half a second more to import, and its tests would add a second to a report on 23 policies.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -33,14 +37,15 @@ def t_margin(std: Any, n: Any, level: float = ALPHA) -> Any:
 def paired_test(a: ArrayLike, b: ArrayLike) -> Difference:
     """The paired t test of a − b. Differences that do not vary have no t, and get the sign test."""
     first, second = np.asarray(a, float), np.asarray(b, float)
-    return _test(first - second, None, _rounding(first, second), 2.0 ** (1 - len(first)))
+    gaps = first - second
+    return _test(float(gaps.mean()), [gaps], _rounding(first, second), exact_p=2.0 ** (1 - len(gaps)))
 
 
 def welch_test(a: ArrayLike, b: ArrayLike) -> Difference:
     """Welch's test of a − b, for independent samples. Two constants get the exact permutation test."""
     first, second = np.asarray(a, float), np.asarray(b, float)
-    exact = 2 / math.comb(len(first) + len(second), len(first))
-    return _test(first, second, _rounding(first, second), exact)
+    exact_p = 2 / math.comb(len(first) + len(second), len(first))
+    return _test(float(first.mean() - second.mean()), [first, second], _rounding(first, second), exact_p)
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:
@@ -53,16 +58,14 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     return adjusted
 
 
-def _test(a: NDArray[np.float64], b: NDArray[np.float64] | None, rounding: float, exact: float) -> Difference:
-    """Of the mean of `a` against that of `b`, or against 0. `exact` is the p-value if nothing varies."""
-    samples = [a] if b is None else [a, b]
-    mean = float(a.mean() - (0 if b is None else b.mean()))
+def _test(mean: float, samples: list[NDArray[np.float64]], rounding: float, exact_p: float) -> Difference:
+    """Of a `mean` whose error comes from independent `samples`. `exact_p` is for when none of them varies."""
     if min(map(len, samples)) < 2:
         return Difference(mean, math.nan, math.nan, math.nan)
     variances = [float(sample.var(ddof=1)) / len(sample) for sample in samples]
     if (error := math.sqrt(sum(variances))) <= rounding:
-        return Difference(mean, mean, mean, 1.0 if abs(mean) <= rounding else exact)
-    from scipy.special import stdtr  # The tests of scipy.stats would add a third to a large report's time.
+        return Difference(mean, mean, mean, 1.0 if abs(mean) <= rounding else exact_p)
+    from scipy.special import stdtr
 
     freedom = 1 / sum((v / error**2) ** 2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
     margin = float(t_quantile(freedom)) * error

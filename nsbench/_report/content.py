@@ -5,10 +5,12 @@ Every string here is plain text, but for what `maths` marks, and each format esc
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import pandas as pd
 from matplotlib.figure import Figure
+
+if TYPE_CHECKING:  # A worker that draws starts much sooner without pandas.
+    import pandas as pd
 
 # A row's position and a column's name.
 Place = tuple[int, str]
@@ -39,11 +41,11 @@ class ReportTable:
 
     name: str
     caption: str
-    frame: pd.DataFrame
+    frame: "pd.DataFrame"
     bold: set[Place] = field(default_factory=set)
     underlined: set[Place] = field(default_factory=set)
     # For the CSV, where `frame` holds numbers already turned into text.
-    data: pd.DataFrame | None = None
+    data: "pd.DataFrame | None" = None
     # If set, the page shows only this line until it is clicked.
     folded: str = ""
     # The position of a row that a rule sets off from those above.

@@ -11,13 +11,14 @@ import pytest
 from nsbench._report.build import write_report
 from nsbench._report.content import DRAWINGS, Picture, ReportTable, Section, drawing
 from nsbench._report.figures.layout import new_figure
+from nsbench._report.figures.render_pool import RenderPool
 from nsbench._report.maths import CLOSE, OPEN
 from nsbench._store.file_names import ARMS, EVALUATION, RECORD, SECTIONS
 from nsbench._store.leftovers import Leftovers
 
 KEYS = "env=static env.horizon=20 runs=2 compiled=false n_jobs=1 curve_points=2"
 RUN, SWEEP = f"run {KEYS} policy=ucb1", f"tune {KEYS} policy=sw_ucb policy.window=3,9 out=t"
-RELEASED = Path(__file__).parents[1] / "data" / "release_0_1" / "tuned"
+DATA = Path(__file__).parents[1] / "data"
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
@@ -47,10 +48,12 @@ def lose_the_report(folder):
         shutil.rmtree(Path(folder, name))
 
 
-@pytest.mark.parametrize("maker", ["sweep", "search", "verdict", "withheld"])
+@pytest.mark.parametrize(
+    "maker", ["sweep", pytest.param("search", marks=pytest.mark.slow), "verdict", "withheld"]
+)
 def test_the_same_report_comes_back_in_a_moved_folder_with_no_cache(cli, maker):
     if maker in ("sweep", "search"):
-        assert cli(SWEEP.replace("out=t", "out=e") + " trials=2" * (maker == "search"))[0] == 0
+        assert cli(SWEEP.replace("out=t", "out=e trials=2" if maker == "search" else "out=e"))[0] == 0
     else:
         if maker == "verdict":
             assert cli(f"{RUN} out=e")[0] == 0
@@ -66,6 +69,17 @@ def test_the_same_report_comes_back_in_a_moved_folder_with_no_cache(cli, maker):
     assert (cli(f"report {moved}")[0], contents(moved)) == (0, before)
 
 
+def test_a_stored_file_of_format_1_is_rebuilt(cli, figures):
+    """Folders like it are in users' hands, so it must never be written again to suit the code."""
+    shutil.copytree(DATA / "own_report_format_1", "t")
+    assert cli("report t")[:2] == (0, f"{Path('t/report.html')}\n")
+    assert "<h1>Tuning</h1>" in Path("t/report.html").read_text("utf-8")
+    assert Path("t/tables/chosen.csv").read_text() == "chosen,environments\nsw_ucb[window=9],static\n"
+    assert Path("t/tables/regret.csv").exists()
+    means = figures["tuning_sw_ucb_window"].axes[0].lines[0].get_ydata()
+    assert list(means) == pytest.approx([4.2667, 3.6518], abs=1e-4)
+
+
 def test_the_flags_reach_the_commands_own_part(cli, figures):
     verdict()
     before = contents("e")
@@ -77,6 +91,7 @@ def test_the_flags_reach_the_commands_own_part(cli, figures):
     assert cli("report e --name a b")[0] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", ["t o", "t --regret"])
 def test_a_report_on_regret_goes_beside_the_commands_own_and_with_its_results(cli, words):
     cli(SWEEP)
@@ -91,7 +106,7 @@ def test_a_report_on_regret_goes_beside_the_commands_own_and_with_its_results(cl
 
 
 def test_an_older_folder_keeps_its_report_and_is_told_what_to_repeat(cli):
-    shutil.copytree(RELEASED, "t")
+    shutil.copytree(DATA / "release_0_1" / "tuned", "t")
     before = contents("t")
     status, _, err = cli("report t --overwrite")
     assert status == 0
@@ -118,9 +133,7 @@ def test_a_damaged_file_loses_nothing_and_a_repeat_mends_it(cli, monkeypatch, ol
     Path("e", SECTIONS).write_text(whole[SECTIONS].decode().replace(old, new))
     before = contents("e")
     with monkeypatch.context() as patch:
-        patch.setattr(
-            "nsbench._report.figures.render_pool.RenderPool.render_all", lambda _, all_, options: [d() for d in all_]
-        )
+        patch.setattr(RenderPool, "render_all", lambda _, drawings, options: [draw() for draw in drawings])
         status, _, err = cli("report e")
     assert (status, contents("e")) == (2, before)
     assert message in err
@@ -153,6 +166,7 @@ def test_a_withheld_verdict_replaces_results_and_gives_way_to_later_ones(cli, ha
     assert not {"report.html", SECTIONS, ARMS} & contents("e").keys()
 
 
+@pytest.mark.slow
 def test_drawings_keep_the_names_that_folders_store():
     from nsbench._api.report import _import_drawing
 

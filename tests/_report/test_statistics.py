@@ -1,3 +1,5 @@
+"""The tests that nsbench computes itself, against SciPy's and against values worked out by hand."""
+
 import math
 
 import numpy as np
@@ -10,9 +12,7 @@ from nsbench._report.analysis.rank_statistics import cliques, critical_differenc
 
 @pytest.mark.parametrize("policies", [2, 3, 23, 500])
 def test_the_critical_difference_has_scipys_studentised_range(policies):
-    from scipy.stats import studentized_range
-
-    q = studentized_range.ppf(0.95, policies, np.inf)
+    q = stats.studentized_range.ppf(0.95, policies, np.inf)
     assert critical_difference(policies, 5) == pytest.approx(q * np.sqrt(policies * (policies + 1) / 60))
 
 
@@ -21,6 +21,12 @@ def test_paired_test_by_hand():
     result = paired_test([11, 52, 103], [10, 50, 100])
     margin = 4.302653 / math.sqrt(3)
     assert result == pytest.approx((2, 2 - margin, 2 + margin, 1 - math.sqrt(12 / 14)), rel=1e-5)
+
+
+def test_paired_test_agrees_with_scipy():
+    a, b = [3.0, 9.0, 4.0, 12.0, 7.0], [1.0, 2.0, 5.5, 8.0, 6.0]
+    expected = stats.ttest_rel(a, b)
+    assert paired_test(a, b)[1:] == pytest.approx((*expected.confidence_interval(), expected.pvalue))
 
 
 def test_welch_test_agrees_with_scipy():

@@ -47,6 +47,7 @@ def test_a_ratio_over_runs_by_hand():
     assert _ratio(np.array([1.0, 5]), np.array([1.0, 2])) == pytest.approx((2, 12.7062 / 1.5), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_a_sweep_of_the_horizon_is_log_log_with_its_slopes(figures):
     envs = {f"e[horizon={t}]": {"horizon": t} for t in HORIZONS.tolist()}
     growth = {"root": lambda t: [t**0.5, 2 * t**0.5], "once": lambda t: [t], "zero": lambda t: [0, 0]}
@@ -120,6 +121,7 @@ def test_swept_keys_are_columns_of_the_summary():
     assert list(results.summary["env.horizon"]) == [10] * 4 + [20] * 4
 
 
+@pytest.mark.slow
 def test_the_profile(figures):
     means = pd.DataFrame({"x": [2, 9, 0], "y": [4, 3, 0], "z": [20, 3, 1]})
     assert ratios_to_best(means).to_numpy().tolist() == [[1, 2, 10], [3, 1, 1], [1, 1, np.inf]]

@@ -20,6 +20,7 @@ def configs():
     return {path.stem for path in Path("t/conf").rglob("*.yaml")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "left"),
     [
@@ -36,6 +37,7 @@ def test_configs_and_trials_of_an_earlier_tune_go(cli, command, left):
     assert "stale" not in err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [OTHER, RUN])
 @pytest.mark.parametrize(("is_old", "is_edited"), [(False, True), (True, True), (True, False)])
 def test_only_the_users_files_stay(cli, command, is_old, is_edited):
@@ -49,6 +51,7 @@ def test_only_the_users_files_stay(cli, command, is_old, is_edited):
     assert Path("t/tuning/runs.csv").exists() == (command == OTHER)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -65,6 +68,7 @@ def test_a_command_that_reads_the_configs_can_be_repeated(cli, command):
     assert [cli(f"{command} --config-dir t/conf")[0] for _ in range(2)] == [0, 0]
 
 
+@pytest.mark.slow
 def test_a_tune_into_a_subfolder_called_tuning_is_not_the_folders_trials(cli):
     cli(FIRST.replace("out=t", "out=t/tuning"))
     assert cli(RUN)[0] == cli(f"{RUN} runs=3")[0] == 0

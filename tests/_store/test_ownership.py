@@ -100,6 +100,7 @@ def test_a_run_leaves_the_users_file(cli, name):
     assert len(contents("o")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["conf/experiment/tuned.yaml", "conf/policy/sw_ucb_tuned.yaml", "report.html"]
 )
@@ -115,6 +116,7 @@ def test_tune_leaves_the_users_file(cli, name, tuned_before):
     assert name in err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "other", [f"{RUN} out=t overwrite=true", f"{SWEEP} policy=sw_ucb,ucb1 overwrite=true"]
 )
@@ -126,6 +128,7 @@ def test_tune_leaves_another_grids_results(cli, other):
     assert cli(f"{SWEEP} overwrite=true")[0] == 0
 
 
+@pytest.mark.slow
 def test_tune_repeats_into_its_folder_even_when_an_edit_changes_the_choice(cli):
     source = "class P:\n def __init__(s, n_arms, horizon, arm=2): s.arm = {}\n"
     source += " def select(s, t, rng): return s.arm\n def update(s, t, arm, reward): pass\n"

@@ -2,12 +2,14 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from nsbench._common.student import ALPHA, holm, paired_test, welch_test
+from nsbench._common.types import Floats
 from nsbench._report.analysis import rank_statistics
 from nsbench._report.analysis.merged_results import MergedResults
 
@@ -46,6 +48,18 @@ def pairwise(merged: MergedResults, env: str) -> pd.DataFrame:
     return pairs.assign(p_holm=adjusted, significant=adjusted < ALPHA)
 
 
+def outcome_matrix(policies: Sequence[str], pairs: pd.DataFrame) -> Floats:
+    """-1 where the row's policy has clearly less regret than the column's, 1 more, 0 neither, NaN no test."""
+    position = {policy: i for i, policy in enumerate(policies)}
+    outcomes = np.full((len(policies), len(policies)), np.nan)
+    tested = pairs.loc[pairs["p"].notna(), ["policy", "against", "gap", "significant"]]
+    for policy, against, gap, is_significant in tested.to_numpy():
+        outcome = np.sign(gap) if is_significant else 0
+        outcomes[position[policy], position[against]] = outcome
+        outcomes[position[against], position[policy]] = -outcome
+    return outcomes
+
+
 def rank_test(merged: MergedResults) -> RankTest | None:
     """Friedman's and Nemenyi's tests over environments, or over seeds if there is one environment."""
     summary = merged.summary.dropna(subset="rank")
@@ -62,10 +76,8 @@ def rank_test(merged: MergedResults) -> RankTest | None:
     left_out = [policy for policy in merged.policies if policy not in whole.columns]
     if unit == "environments":
         left_out += [env for env in envs if env not in whole.index]
-    p, difference = (
-        rank_statistics.friedman_test(whole),
-        rank_statistics.critical_difference(policies, blocks),
-    )
+    p = rank_statistics.friedman_test(whole)
+    difference = rank_statistics.critical_difference(policies, blocks)
     return RankTest(ranks, blocks, unit, p, difference, left_out)
 
 

@@ -99,27 +99,27 @@ def read_traces(merged: MergedResults) -> dict[CellKey, pd.DataFrame]:
 
 
 def _stretches(
-    source: SourceFolder, path: Path, names: list[str] | None
+    source: SourceFolder, path: Path, fields: list[str] | None
 ) -> Iterator[tuple[CellKey, Columns]]:
     """Stretches of rows that belong to one cell, less the seeds that another folder supplies."""
     labels = ["env", "policy"]
     try:
         with pq.ParquetFile(path, read_dictionary=labels) as file:
-            names = names or [name for name in file.schema_arrow.names if name not in labels]
+            fields = fields or [name for name in file.schema_arrow.names if name not in labels]
             # A batch that spans row groups would have to merge their dictionaries.
             for group in range(file.num_row_groups):
-                for batch in file.iter_batches(_ROWS_PER_BATCH, [group], labels + names, use_threads=False):
-                    yield from _split(source, batch, names)
+                for batch in file.iter_batches(_ROWS_PER_BATCH, [group], labels + fields, use_threads=False):
+                    yield from _split(source, batch, fields)
     except (OSError, KeyError, pa.ArrowException) as error:
         raise UsageError(
             f"cannot read {path} ({describe(error)}). Repeat the command that made it."
         ) from None
 
 
-def _split(source: SourceFolder, batch: Any, names: list[str]) -> Iterator[tuple[CellKey, Columns]]:
+def _split(source: SourceFolder, batch: Any, fields: list[str]) -> Iterator[tuple[CellKey, Columns]]:
     env, policy = batch["env"], batch["policy"]
     changes = np.diff(env.indices.to_numpy()) | np.diff(policy.indices.to_numpy())
-    columns = {name: batch[name].to_numpy(zero_copy_only=False) for name in names}
+    columns = {name: batch[name].to_numpy(zero_copy_only=False) for name in fields}
     for start, stop in itertools.pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(batch)]):
         cell = source.labels[env[start].as_py(), policy[start].as_py()]
         wanted = np.isin(columns["seed"][start:stop], source.seeds.get(cell, ()))

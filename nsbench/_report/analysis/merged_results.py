@@ -1,8 +1,9 @@
 """The results of one or more output folders, as one grid."""
 
+import itertools
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,8 @@ class SourceFolder:
     """A folder, with the report's label for each of its cells and the seeds that are taken from it."""
 
     results: Results
-    labels: dict[CellKey, CellKey]
-    seeds: dict[CellKey, Any]
+    labels: dict[CellKey, CellKey] = field(default_factory=dict)
+    seeds: dict[CellKey, Any] = field(default_factory=dict)
 
 
 class MergedResults:
@@ -42,44 +43,46 @@ class MergedResults:
 
     def __init__(self, folders: Sequence[Path], display_names: DisplayNames | None = None) -> None:
         distinct = {Path(folder).resolve(): folder for folder in folders}.values()
-        self.sources = [SourceFolder(_read(folder), {}, {}) for folder in distinct]
+        self.sources = [SourceFolder(_read(folder)) for folder in distinct]
         self.envs: dict[str, dict[str, Any]] = {}
         self.cells: dict[CellKey, dict[str, Any]] = {}
-        self._label()
+        self._label_cells(self._label_envs())
         self.warnings: list[str] = []
         self.runs = self._pooled_runs()
         self.name = display_names or DisplayNames()
         self.name.require_fit(self.envs, {policy for _, policy in self.cells})
+
         summary = summarise(self.runs)
         oracles = {policy for (_, policy), cell in self.cells.items() if cell["oracle"]}
         competes = ~summary["policy"].isin(oracles)
         ranks = summary[competes].groupby("env")["mean"].rank(method="min")
         self.summary = summary.assign(rank=ranks.reindex(summary.index).astype("Int64"))
         self.average_ranks = average_ranks(self.summary[competes]).astype(float)
-        self.policies = [
-            str(policy) for policy in self.average_ranks.index
-        ]  # Those that compete, best first.
+        # Those that compete, best first.
+        self.policies = [str(policy) for policy in self.average_ranks.index]
         self.oracles = list(summary["policy"][~competes].unique())
         by_rank = self.summary.sort_values(["rank", "mean"], kind="stable")
         self._by_env = dict(iter(by_rank.groupby("env", sort=False)))
+
         kinds = dict.fromkeys(cell["told"] for cell in self.cells.values() if cell["told"])
-        self.marks = {told: "*" * (i + 1) for i, told in enumerate(kinds)}
+        self._marks = {told: "*" * (i + 1) for i, told in enumerate(kinds)}
         self._told = {policy: cell["told"] for (_, policy), cell in self.cells.items() if cell["told"]}
 
     def marked(self, policy: str, label: str = "") -> str:
         """A policy's name, or that of `label`, with stars if it was told something that others were not."""
         name = self.name(label or policy)
-        return f"{name} {self.marks[self._told[policy]]}" if policy in self._told else name
+        return f"{name} {self._marks[self._told[policy]]}" if policy in self._told else name
 
     def key_to_marks(self, policies: Sequence[str]) -> str:
         used = {self._told.get(policy) for policy in policies}
-        return "".join(f" {mark} Told {told}." for told, mark in self.marks.items() if told in used)
+        return "".join(f" {mark} Told {told}." for told, mark in self._marks.items() if told in used)
 
     def with_oracles(self, env: str) -> pd.DataFrame:
         """The summary of one environment, least regret first, and then the oracles, which have no rank."""
         return self._by_env[env]
 
     def ranked(self, env: str) -> pd.DataFrame:
+        """The same, less the oracles."""
         return self._by_env[env].dropna(subset="rank")
 
     def extra(self, name: str, types: dict[str, Any]) -> pd.DataFrame | None:
@@ -88,13 +91,10 @@ class MergedResults:
         for i, source in enumerate(self.sources):
             table = read_extra(source.results, name, types)
             cells = [source.labels.get(cell) for cell in zip(table["env"], table["policy"], strict=True)]
-            if used := [cell for cell in cells if cell in source.seeds]:
-                envs, policies = zip(*used, strict=True)
-                parts.append(
-                    table[[cell in source.seeds for cell in cells]].assign(
-                        env=envs, policy=policies, source=i
-                    )
-                )
+            is_used = [cell in source.seeds for cell in cells]
+            if any(is_used):
+                envs, policies = zip(*itertools.compress(cells, is_used), strict=True)
+                parts.append(table[is_used].assign(env=envs, policy=policies, source=i))
         return pd.concat(parts, ignore_index=True) if parts else None
 
     def warn(self, message: str) -> None:
@@ -102,17 +102,26 @@ class MergedResults:
         self.warnings.append(message)
         log.warning("%s", message)
 
-    def _label(self) -> None:
-        manifests = list(enumerate(source.results.manifest for source in self.sources))
-        envs = [(i, label, env) for i, manifest in manifests for label, env in manifest["envs"].items()]
-        identities = _identities([env for *_, env in envs])
-        names = distinct_labels(
-            [LabelUse(label, i, "", same) for (i, label, _), same in zip(envs, identities, strict=True)]
-        )
-        env_labels = {(i, label): name for (i, label, _), name in zip(envs, names, strict=True)}
-        for i, label, env in envs:
-            self.envs.setdefault(env_labels[i, label], env)
-        cells = [(i, cell) for i, manifest in manifests for cell in manifest["cells"]]
+    def _label_envs(self) -> dict[tuple[int, str], str]:
+        """Fills `envs`. Returns the report's label for each folder's number and label."""
+        envs = {
+            (i, label): env
+            for i, source in enumerate(self.sources)
+            for label, env in source.results.manifest["envs"].items()
+        }
+        uses = [
+            LabelUse(label, i, "", identity)
+            for (i, label), identity in zip(envs, _identities(list(envs.values())), strict=True)
+        ]
+        labels = dict(zip(envs, distinct_labels(uses), strict=True))
+        for key, env in envs.items():
+            self.envs.setdefault(labels[key], env)
+        return labels
+
+    def _label_cells(self, env_labels: dict[tuple[int, str], str]) -> None:
+        """Fills `cells`, and each source's `labels`."""
+        manifests = [source.results.manifest for source in self.sources]
+        cells = [(i, cell) for i, manifest in enumerate(manifests) for cell in manifest["cells"]]
         uses = [
             LabelUse(cell["policy"], i, env_labels[i, cell["env"]], identity)
             for (i, cell), identity in zip(cells, _identities([cell for _, cell in cells]), strict=True)

@@ -50,7 +50,10 @@ def cliques(sorted_ranks: ArrayLike, difference: float) -> list[tuple[int, int]]
 
 
 def _normal_range_quantile(p: float, k: int) -> float:
-    """Of the range of k standard normals. scipy.stats has it, and takes a second to import."""
+    """Of the range of k standard normals.
+
+    It is `scipy.stats.studentized_range.ppf(p, k, inf)`, whose import would add a tenth to a report's time.
+    """
     z, step = np.linspace(-9, 9, 721, retstep=True)
     least = k * step * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
     low, high = 0.0, 20.0

@@ -14,7 +14,6 @@ from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_ro
 from nsbench._report.figures.theme import INK, current_options, small_size
 
 LINES_PER_PANEL = 8
-SPLIT_INTO_PANELS = " Each panel has its own scale, and the thin black line repeats the best policy."
 Styles = dict[str, dict[str, Any]]  # Arguments of `Axes.plot`, by label.
 _REPEATED = {"color": INK, "linewidth": 0.7}
 _KEY_ROW, _SAMPLE = 0.165, 0.45  # Inches.
@@ -93,7 +92,18 @@ def line_panels(
     return figure, panels
 
 
+def caption_of_panels(ranked: int, has_oracles: bool = False) -> str:
+    """What a caption must add to explain `line_panels` with so many ranked lines."""
+    text = ""
+    if ranked > LINES_PER_PANEL:
+        text += " Each panel has its own scale, and the thin black line repeats the best policy."
+    if has_oracles:
+        text += " Oracles are grey."
+    return text
+
+
 def marking(points: Any, style: dict[str, Any]) -> dict[str, Any]:
+    """The style, with markers only at these points."""
     return style | {"markevery": points}
 
 

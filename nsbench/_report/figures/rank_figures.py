@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
@@ -17,26 +17,26 @@ from nsbench._report.figures.theme import COLOURS, FAINT, INK, MUTED, current_op
 from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
 
 _ROW = 0.2  # Inches.
-_OUTCOMES = {"row is better": "#2f7fb8", "row is worse": "#f0a868", "no clear gap": FAINT}
+_OUTCOMES = {-1: ("row is better", "#2f7fb8"), 1: ("row is worse", "#f0a868"), 0: ("no clear gap", FAINT)}
 _SQUARE = 0.48 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
-def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.DataFrame) -> Figure:
-    """Each policy's mean and interval, best first and oracles last, beside its test against every other."""
-    n, ranked = len(cells), int(cells["rank"].count())
-    tested = bool(pairs["p"].notna().any()) and not current_options().narrow
-    names = row_names(labels, 0.28 if tested else 0.45)
-    if tested:
-        names = [
-            f"{name}  {i + 1 if i < ranked else '':\u2007>{len(str(n))}}" for i, name in enumerate(names)
-        ]
-    left, height = label_room(names), max(n * _ROW, 0.6 if current_options().narrow else 1.2)
-    side = min(height * ranked / n, 3.6, 0.4 * (current_options().room(np.inf) - left)) if tested else 0
-    width = current_options().room(left + side + 3.5)
+def gaps_figure(env: str, labels: Sequence[str], regrets: Floats, outcomes: Floats) -> Figure:
+    """Each policy's mean and interval, best first and oracles last, beside its test against every other.
+
+    `regrets` has three rows: the means, and the two ends of their intervals.
+    `outcomes` is from `comparisons.outcome_matrix`, and has no row for an oracle.
+    """
+    options, n, ranked = current_options(), len(labels), len(outcomes)
+    has_grid = bool(np.isfinite(outcomes).any()) and not options.narrow
+    names = _numbered(row_names(labels, 0.28), ranked) if has_grid else row_names(labels, 0.45)
+    left, height = label_room(names), max(n * _ROW, 0.6 if options.narrow else 1.2)
+    side = min(height * ranked / n, 3.6, 0.4 * (options.room(np.inf) - left)) if has_grid else 0
+    width = options.room(left + side + 3.5)
     figure = blank_figure(width, height + 0.85)
-    span = width - left - (side + 0.5 if tested else 0.25)
+    span = width - left - (side + 0.5 if has_grid else 0.25)
     axes = place_axes(figure, left, 0.35, span, height)
-    means, low, high = (cells[key].fillna(cells["mean"]).to_numpy() for key in ("mean", "ci_low", "ci_high"))
+    means, low, high = regrets
     rows = np.arange(n)
     axes.hlines(rows, low, high, [COLOURS[0]] * ranked + [MUTED] * (n - ranked))
     axes.plot(means[:ranked], rows[:ranked], "o", color=COLOURS[0], markersize=3.5)
@@ -49,37 +49,15 @@ def gaps_figure(env: str, cells: pd.DataFrame, labels: Sequence[str], pairs: pd.
     axes.hlines(rows, 0, 1, FAINT, linewidth=0.6, transform=axes.get_yaxis_transform(), zorder=0)
     axes.grid(axis="x")
     ticks = max(2, int(span / 0.6))
-    if means.min() > 0 and current_options().is_log("y", means.max() > 30 * means.min()):
+    if means.min() > 0 and options.is_log("y", means.max() > 30 * means.min()):
         axes.set(xscale="log", xlabel="mean regret (log scale)")
         axes.set_xlim(max(low.min(), means.min() / 3) / 1.1, high.max() * 1.1)
         tick_logs(axes.xaxis, ticks)
     else:
         axes.locator_params(axis="x", nbins=min(ticks, 5), steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter(PLAIN_TICKS)
-    if tested:
-        n, matrix = ranked, place_axes(figure, width - side - 0.2, 0.35, side, height * ranked / n)
-        for colour, places in zip(_OUTCOMES.values(), _outcomes(list(cells["policy"]), pairs), strict=True):
-            squares = Path.make_compound_path_from_polys(np.reshape(places, (-1, 1, 2)) + _SQUARE)
-            matrix.add_artist(PathPatch(squares, color=colour, linewidth=0))
-        matrix.set(
-            xlim=(0.5, n + 0.5),
-            ylim=(n + 0.5, 0.5),
-            yticks=[],
-            xlabel="against policy number" if side > 1.3 else "against",
-            frame_on=False,
-        )
-        matrix.set_xticks(range(1, n + 1, 1 + int(0.2 * n / side)))
-        matrix.tick_params(length=0)
-        keys = [Patch(color=colour, label=meaning) for meaning, colour in _OUTCOMES.items()]
-        matrix.legend(
-            handles=keys,
-            loc="lower right",
-            bbox_to_anchor=(1, 1),
-            ncols=3,
-            handlelength=1,
-            columnspacing=1,
-            borderpad=0,
-        )
+    if has_grid:
+        _draw_grid(place_axes(figure, width - side - 0.2, 0.35, side, height * ranked / n), outcomes, side)
     return figure
 
 
@@ -113,25 +91,13 @@ def critical_difference_figure(
         y = first_row + _ROW * (i if i < half else n - 1 - i)
         x, outwards = (1 - overhang, -1) if i < half else (n + overhang, 1)
         hooks.append([(rank, 0), (rank, y), (x, y)])
-        axes.text(
-            x + outwards * overhang / 2,
-            y,
-            name,
-            ha="right" if i < half else "left",
-            va="center",
-            size=small_size(),
-        )
+        side = "right" if i < half else "left"
+        axes.text(x + outwards * overhang / 2, y, name, ha=side, va="center", size=small_size())
     axes.add_collection(LineCollection(hooks, colors=MUTED, linewidths=0.6, clip_on=False), autolim=False)
     for row, (first, last) in enumerate(groups):
         ends = [ranks[first] - overhang / 10, ranks[last] + overhang / 10]
-        axes.plot(
-            ends,
-            [0.12 + 0.08 * row] * 2,
-            color=COLOURS[0],
-            linewidth=2.5,
-            clip_on=False,
-            solid_capstyle="butt",
-        )
+        y = 0.12 + 0.08 * row
+        axes.plot(ends, [y, y], color=COLOURS[0], linewidth=2.5, clip_on=False, solid_capstyle="butt")
     if difference <= n - 1:
         axes.plot([1, 1 + difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
     note = f"critical difference {difference:.2f}"
@@ -149,13 +115,8 @@ def profile_figure(ratios: dict[str, Floats], ranked: Styles) -> Figure:
         for label, style in styles.items():
             shares = np.arange(len(finite[label]) + 1) / len(ratios[label])
             steps = slice(1, -1, 1 + len(shares) // 8)
-            axes.step(
-                [1, *finite[label], end],
-                [*shares, shares[-1]],
-                where="post",
-                clip_on=False,
-                **marking(steps, style),
-            )
+            x, y = [1, *finite[label], end], [*shares, shares[-1]]
+            axes.step(x, y, where="post", clip_on=False, **marking(steps, style))
         axes.set(xlim=(1, end), ylim=(-0.02, 1.03), yticks=[0, 0.5, 1], ylabel="environments")
         axes.set_xlabel("factor over the least regret" if is_last else "")
         axes.yaxis.set_major_formatter("{x:.0%}")
@@ -168,17 +129,38 @@ def profile_figure(ratios: dict[str, Floats], ranked: Styles) -> Figure:
     return figure
 
 
-def _outcomes(policies: list[str], pairs: pd.DataFrame) -> list[list[tuple[int, int]]]:
-    """The column and row of each square, for each outcome. A pair that could not be tested has none."""
-    number = {policy: i for i, policy in enumerate(policies, 1)}
-    better, unclear = [], []
-    made = pairs[pairs["p"].notna()]
-    for policy, against, gap, real in zip(
-        *(made[c] for c in ("policy", "against", "gap", "significant")), strict=True
-    ):
-        low, high = (number[against], number[policy])[:: 1 if gap > 0 else -1]
-        if real:
-            better.append((high, low))
-        else:
-            unclear += [(high, low), (low, high)]
-    return [better, [(row, column) for column, row in better], unclear]
+def _numbered(names: Sequence[str], count: int) -> list[str]:
+    """The first `count` get a number, and all end in one column, as two spaces are as wide as a digit.
+
+    Unicode's figure space would have the PDF embed its font twice, which is slow.
+    """
+    digits = len(str(len(names)))
+    numbers = [str(i + 1) if i < count else "" for i in range(len(names))]
+    return [
+        f"{name}  {'  ' * (digits - len(number))}{number}"
+        for name, number in zip(names, numbers, strict=True)
+    ]
+
+
+def _draw_grid(axes: Axes, outcomes: Floats, inches: float) -> None:
+    """A square for each pair that was tested."""
+    n, keys = len(outcomes), []
+    for outcome, (meaning, colour) in _OUTCOMES.items():
+        rows, columns = np.nonzero(outcomes == outcome)
+        centres = np.c_[columns, rows] + 1
+        squares = Path.make_compound_path_from_polys(centres[:, None] + _SQUARE)
+        axes.add_artist(PathPatch(squares, color=colour, linewidth=0))
+        keys.append(Patch(color=colour, label=meaning))
+    axes.set(xlim=(0.5, n + 0.5), ylim=(n + 0.5, 0.5), yticks=[], frame_on=False)
+    axes.set_xlabel("against policy number" if inches > 1.3 else "against")
+    axes.set_xticks(range(1, n + 1, 1 + int(0.2 * n / inches)))
+    axes.tick_params(length=0)
+    axes.legend(
+        handles=keys,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        handlelength=1,
+        columnspacing=1,
+        borderpad=0,
+    )

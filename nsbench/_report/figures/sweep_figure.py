@@ -29,12 +29,12 @@ def sweep_figure(
 ) -> Figure:
     """A line's rows are the swept value, the mean and its interval. A level line has NaN for the first."""
     values, means = np.concatenate(list(lines.values()), axis=1)[:2]
-    values, log_y = np.unique(values[~np.isnan(values)]), scales[1] == "log"
-    figure, panels = line_panels(title, ranked, apart, widest_tick(means.max(), means.min() * log_y))
+    values = np.unique(values[~np.isnan(values)])
+    x_scale, y_scale = scales
+    log_y = y_scale == "log"
+    figure, panels = line_panels(title, ranked, apart, widest_tick(means.max(), means.min() if log_y else 0))
     for axes, styles, is_last in panels:
-        axes.set(
-            xscale=scales[0], yscale=scales[1], xlabel=fitted(key, 30) if is_last else "", ylabel="regret"
-        )
+        axes.set(xscale=x_scale, yscale=y_scale, xlabel=fitted(key, 30) if is_last else "", ylabel="regret")
         for label, style in styles.items():
             x, mean, low, high = lines[label]
             if np.isnan(x[0]):
@@ -58,11 +58,8 @@ def sweep_figure(
 def _tick_values(axes: Axes, values: Floats) -> None:
     """The swept values themselves, less any that would touch the one before."""
     axes.set_xlim(axes.get_xlim())
-    places = (
-        axes.transData.transform(np.c_[values, np.ones(len(values))])[:, 0]
-        / axes.figure.dpi
-        / current_options().scale
-    )
+    pixels = axes.transData.transform(np.c_[values, np.ones(len(values))])[:, 0]
+    places = pixels / axes.figure.dpi / current_options().scale
     ticks, free_from = {}, -np.inf
     for value, place in zip(values, places, strict=True):
         text = f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:,.6g}"

@@ -1,10 +1,9 @@
 """Figures of what happened over the rounds."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
@@ -17,6 +16,9 @@ from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_ro
 from nsbench._report.figures.theme import COLOURS, DASHES, INK, current_options
 from nsbench._report.figures.ticks import PLAIN_TICKS, mark_changes, tick_logs
 
+if TYPE_CHECKING:  # A worker starts much sooner without pandas.
+    import pandas as pd
+
 ARM_COLOURS = (*COLOURS, "#aacc55", "#882255", "#f0e442", "#99ddcc")
 _OTHER_ARMS = ("#d3d8dd", "#b4bcc4")
 _POINTS_DRAWN = 250
@@ -24,6 +26,13 @@ _STRIP, _GUTTER = 40, 6  # Pixels of the image, for each policy.
 _TRACE_KEYS = ("seed", "t", "arm", "played")
 _TRACE_NAMES = {"mean": "true mean", "weight": "weight λ", "period_1": "periods"}
 _DOTS: dict[str, Any] = {"color": INK, "linestyle": "", "marker": ".", "markersize": 1}
+_PLAYED: dict[str, Any] = {
+    "color": COLOURS[2],
+    "marker": "|",
+    "markersize": 4,
+    "markeredgewidth": 0.5,
+    "linestyle": "",
+}
 PERIODS = ("period_1", "period_2", "period_3")  # Of the cycles that a policy has found, strongest first.
 
 
@@ -100,7 +109,7 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     return figure
 
 
-def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure:
+def trace_figure(title: str, env: dict[str, Any], trace: "pd.DataFrame") -> Figure:
     """One arm of one run: the policy's views of its mean, then a panel for each other quantity."""
     trace = trace.replace([np.inf, -np.inf], np.nan).dropna(axis=1, how="all")
     views = [name for name in ("mean", "estimate", "forecast") if name in trace]
@@ -111,36 +120,28 @@ def trace_figure(title: str, env: dict[str, Any], trace: pd.DataFrame) -> Figure
         name: {"color": colour, "linestyle": dashes, "linewidth": 1.0}
         for name, colour, dashes in zip(views, (INK, *COLOURS), DASHES, strict=False)
     }
-    played: dict[str, Any] = {
-        "color": COLOURS[2],
-        "marker": "|",
-        "markersize": 4,
-        "markeredgewidth": 0.5,
-        "linestyle": "",
-    }
     entries = [(_TRACE_NAMES.get(name, name), style) for name, style in styles.items()]
     left = 0.39 + max(0.3, inches_of(widest_tick(trace[[*views, *others]].abs().max().max())))
     width, first = current_options().room(), 1.3 if current_options().narrow else 1.8
-    key = PlacedLegend.across([*entries, ("played", played)], width - left, sample=0.35)
+    key = PlacedLegend.across([*entries, ("played", _PLAYED)], width - left, sample=0.35)
     top = 0.36 + key.height
     figure = blank_figure(width, top + first + 0.5 + 1.1 * (len(panels) - 1))
     key.draw(figure, left, 0.27)
-    for panel, names in enumerate(panels):
+    for panel, columns in enumerate(panels):
         height = 0.9 if panel else first
         axes = place_axes(figure, left, top, width - left - 0.32, height)
         top += height + 0.2
-        for name in names:
-            axes.plot(
-                trace["t"], trace[name], **styles.get(name, _DOTS if name in periods else {"linewidth": 1.0})
-            )
-        axes.set_ylabel(cut_to(_TRACE_NAMES.get(names[0], names[0]), 0.95) if panel else "scaled reward")
+        for name in columns:
+            style = styles.get(name, _DOTS if name in periods else {"linewidth": 1.0})
+            axes.plot(trace["t"], trace[name], **style)
+        axes.set_ylabel(cut_to(_TRACE_NAMES.get(columns[0], columns[0]), 0.95) if panel else "scaled reward")
         axes.locator_params(axis="y", nbins=4)
-        _over_rounds(axes, env, last=names is panels[-1])
-        axes.tick_params(labelbottom=names is panels[-1])
+        _over_rounds(axes, env, last=columns is panels[-1])
+        axes.tick_params(labelbottom=columns is panels[-1])
         if panel == 0:
             set_title(axes, title, above=key.height + 0.05)
             rounds = trace["t"][trace["played"]]
-            axes.plot(rounds, np.full(len(rounds), 0.02), transform=axes.get_xaxis_transform(), **played)
+            axes.plot(rounds, np.full(len(rounds), 0.02), transform=axes.get_xaxis_transform(), **_PLAYED)
     return figure
 
 

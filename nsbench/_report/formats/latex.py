@@ -31,13 +31,8 @@ _REPLACEMENTS = (
     | {letter: rf"\{name}{{}}" for letter, name in _COMMANDS.items()}
     | {'"': r"\texttt{\char34}", "−": "$-$", "²": "$^2$", "‘": "`", "’": "'", "“": "``", "”": "''"}
 )
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_COMBINING_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_ACCENTS = dict(zip(_COMBINING_MARKS, "`'^~=u.\"rHvc", strict=True))
 
 
 def latex_table(table: ReportTable, label: str) -> str:

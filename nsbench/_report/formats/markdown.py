@@ -15,9 +15,8 @@ def markdown_table(table: ReportTable) -> str:
     header, rows, numeric = lay_out(table)
     lines = [list(map(escape, header)), *(list(map(_cell, row)) for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(
-        1, [f"{'-' * (w - 1)}{':' if right else '-'}" for w, right in zip(widths, numeric, strict=True)]
-    )
+    rule = [(":" if right else "").rjust(width, "-") for width, right in zip(widths, numeric, strict=True)]
+    lines.insert(1, rule)
 
     def line(cells: list[str]) -> str:
         padded = (f"{cell:{'>' if numeric[i] else '<'}{widths[i]}}" for i, cell in enumerate(cells))

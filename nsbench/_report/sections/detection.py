@@ -12,7 +12,7 @@ from nsbench._common.types import Floats
 from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
-from nsbench._report.formats.table_text import MISSING, number
+from nsbench._report.formats.table_text import number
 from nsbench._store.file_names import DETECTION
 
 _MEASURES = ("alarms", "false_alarms", "changes", "detected", "delay")
@@ -97,4 +97,5 @@ def _ratio(tops: Floats, bottoms: Floats) -> tuple[float, float]:
 
 
 def _with_margin(value: float, margin: float, digits: int) -> str:
-    return number(value, digits) + f" ± {number(margin, digits)}".removesuffix(f" ± {MISSING}")
+    text = number(value, digits)
+    return text if math.isnan(margin) else f"{text} ± {number(margin, digits)}"

@@ -9,7 +9,7 @@ from nsbench._common.wording import listed
 from nsbench._report.analysis.comparisons import complete_part
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, Picture
-from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS, Styles
+from nsbench._report.figures.panels import LINES_PER_PANEL, Styles, caption_of_panels
 from nsbench._report.figures.rank_figures import profile_figure
 
 
@@ -34,7 +34,7 @@ def performance_profile(merged: MergedResults, styles: Styles) -> list[Item]:
     if np.isinf(ratios.to_numpy()).any():
         caption += " Where the least regret is 0, no other is within any factor of it."
     if len(policies) > LINES_PER_PANEL:
-        caption += f" Places are by the geometric mean of the factors.{SPLIT_INTO_PANELS}"
+        caption += f" Places are by the geometric mean of the factors.{caption_of_panels(len(policies))}"
     lines = {merged.marked(policy): np.sort(ratios[policy].to_numpy()) for policy in policies}
     drawing = partial(profile_figure, lines, {merged.marked(policy): styles[policy] for policy in policies})
     return [Picture("profile", caption + merged.key_to_marks(policies), drawing)]

@@ -42,10 +42,12 @@ def caveats(merged: MergedResults) -> list[Item]:
 
 
 def settings_section(merged: MergedResults) -> Section:
-    return Section("Settings", [*_names(merged), _environments(merged), _policies(merged), _folders(merged)])
+    return Section(
+        "Settings", [*_display_names(merged), _environments(merged), _policies(merged), _folders(merged)]
+    )
 
 
-def _names(merged: MergedResults) -> list[ReportTable]:
+def _display_names(merged: MergedResults) -> list[ReportTable]:
     frame = pd.DataFrame(merged.name.given.items(), columns=["label", "shown as"])
     caption = "The names in this report. Its CSV files, and the tables below, keep the labels."
     return [ReportTable("names", caption, frame, data=frame.map(as_typed))] if len(frame) else []
@@ -57,9 +59,9 @@ def _environments(merged: MergedResults) -> ReportTable:
         for label, env in merged.envs.items()
     ]
     frame = pd.DataFrame(rows, columns=["environment", "arms", "rounds", "settings"])
-    names = [env["arm_names"] for env in merged.envs.values()]
-    if any(arms != [str(arm) for arm in range(len(arms))] for arms in names):
-        frame["arm names"] = [listed(arms, most=20) for arms in names]
+    arm_names = [env["arm_names"] for env in merged.envs.values()]
+    if any(arms != [str(arm) for arm in range(len(arms))] for arms in arm_names):
+        frame["arm names"] = [listed(arms, most=20) for arms in arm_names]
     return ReportTable("environments", "The environments. A data file is named by its hash.", frame)
 
 

@@ -1,4 +1,4 @@
-"""The tables of results."""
+"""The tables of regret: over all environments, and of the gaps on each."""
 
 import pandas as pd
 
@@ -16,44 +16,38 @@ def regret_table(merged: MergedResults) -> ReportTable:
     summary, envs = merged.summary, list(merged.summary["env"].unique())
     policies = [*merged.policies, *merged.oracles]
     row_of = {policy: row for row, policy in enumerate(policies)}
-    columns = [("policy", [merged.marked(policy) for policy in policies])]
-    places: dict[int, set[Place]] = {1: set(), 2: set()}
+    columns = [[merged.marked(policy) for policy in policies]]
+    least: set[Place] = set()
+    next_least: set[Place] = set()
     for env in envs:
-        cells, texts = merged.with_oracles(env), [MISSING] * len(row_of)
-        for policy, mean, std, place in zip(
-            cells["policy"],
-            cells["mean"],
-            cells["std"],
-            cells["rank"].astype(float).rank(method="dense"),
-            strict=True,
-        ):
+        cells, texts = merged.with_oracles(env), [MISSING] * len(policies)
+        for policy, mean, std in zip(cells["policy"], cells["mean"], cells["std"], strict=True):
             texts[row_of[policy]] = mean_and_std(mean, std)
-            if place in places and cells["rank"].count() > 1:
-                places[place].add((row_of[policy], merged.name(env)))
-        columns.append((merged.name(env), texts))
-    columns.append(
-        ("average rank", [f"{rank:.2f}" for rank in merged.average_ranks] + [""] * len(merged.oracles))
-    )
+        columns.append(texts)
+        if len(ranked := merged.ranked(env)) > 1:
+            places = ranked["rank"].astype(float).rank(method="dense")
+            least |= {(row_of[policy], merged.name(env)) for policy in ranked["policy"][places == 1]}
+            next_least |= {(row_of[policy], merged.name(env)) for policy in ranked["policy"][places == 2]}
+    columns.append([f"{rank:.2f}" for rank in merged.average_ranks] + [""] * len(merged.oracles))
+    header = ["policy", *map(merged.name, envs), "average rank"]
+    frame = pd.DataFrame(zip(*columns, strict=True), columns=header)
 
-    caption = "Regret at the horizon" + (": mean ± standard deviation" if summary["runs"].max() > 1 else "")
-    caption += ". The least in each environment is bold, and the next underlined." if places[1] else "."
-    if len(summary) < len(envs) * len(row_of):
+    caption = "Regret at the horizon"
+    caption += ": mean ± standard deviation." if summary["runs"].max() > 1 else "."
+    if least:
+        caption += " The least in each environment is bold, and the next underlined."
+    if len(summary) < len(envs) * len(policies):
         caption += (
             " A dash is a cell with no runs. Ranks averaged over different environments do not compare."
         )
-    caption += ORACLES_APART * bool(merged.oracles)
-    frame = pd.DataFrame(zip(*(texts for _, texts in columns), strict=True), columns=[n for n, _ in columns])
-    ranks = summary["policy"].map(merged.average_ranks)
+    if merged.oracles:
+        caption += ORACLES_APART
+    caption = " ".join([caption + merged.key_to_marks(policies), *_lucky_defaults(merged)])
+
     told = [merged.cells[cell]["told"] for cell in zip(summary["env"], summary["policy"], strict=True)]
-    data = summary.assign(average_rank=ranks, told=told)
+    data = summary.assign(average_rank=summary["policy"].map(merged.average_ranks), told=told)
     return ReportTable(
-        "regret",
-        " ".join([caption + merged.key_to_marks(policies), *_lucky_defaults(merged)]),
-        frame,
-        places[1],
-        places[2],
-        data,
-        apart=len(merged.policies),
+        "regret", caption, frame, bold=least, underlined=next_least, data=data, apart=len(merged.policies)
     )
 
 
@@ -90,21 +84,16 @@ def gaps_table(merged: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTa
     ]
     frame = pd.DataFrame(rows).astype({"rank": "Int64"})
     frame = frame.loc[:, (frame.notna() & ~frame.isin([MISSING])).any()]
-    caption = f"Mean regret on {merged.name(env)}" + (
-        f", and each policy's gap to {merged.name(best)}." if len(tests) else "."
-    )
+    caption = f"Mean regret on {merged.name(env)}"
+    caption += f", and each policy's gap to {merged.name(best)}." if len(tests) else "."
     if tested := int(pairs["p"].notna().sum()):
         caption += (
             " A paired test uses the shared seeds, whose number is given. Each interval holds on its own; "
             f"the p-values are corrected for the pairs tested on this environment ({tested:,})."
         )
     ranked = int(cells["rank"].count())
-    caption += ORACLES_APART * (ranked < len(cells)) + merged.key_to_marks(list(cells["policy"]))
-    return ReportTable(
-        f"gaps_{env}",
-        caption,
-        frame,
-        data=data,
-        folded="Show the intervals and tests as a table",
-        apart=ranked,
-    )
+    if ranked < len(cells):
+        caption += ORACLES_APART
+    caption += merged.key_to_marks(list(cells["policy"]))
+    folded = "Show the intervals and tests as a table"
+    return ReportTable(f"gaps_{env}", caption, frame, data=data, folded=folded, apart=ranked)

@@ -1,4 +1,4 @@
-"""The report's own sections, and the sentences in them."""
+"""The sections of the report on regret, in order, and the sentences in them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,13 +8,13 @@ import pandas as pd
 
 from nsbench._common.student import ALPHA
 from nsbench._common.wording import counted, listed
-from nsbench._report.analysis.comparisons import pairwise, rank_test
+from nsbench._report.analysis.comparisons import outcome_matrix, pairwise, rank_test
 from nsbench._report.analysis.curves import read_curves, read_traces
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, Picture, Section
 from nsbench._report.figures import rank_figures, time_figures
 from nsbench._report.figures.options import FigureOptions
-from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS
+from nsbench._report.figures.panels import caption_of_panels
 from nsbench._report.figures.theme import policy_styles
 from nsbench._report.formats.table_text import number, p_value
 from nsbench._report.sections import detection, provenance, regret, sweeps, timing
@@ -52,18 +52,15 @@ class StandardSections:
     def _scope(self) -> str:
         merged, runs = self.merged, self.merged.summary["runs"]
         each = counted(runs.max(), "run") if runs.nunique() == 1 else f"{runs.min():,} to {runs.max():,} runs"
-        text = (
-            f"{counted(len(merged.policies), 'policy', 'policies')}"
-            f"{' and ' + counted(len(merged.oracles), 'oracle') if merged.oracles else ''} on "
-            f"{counted(len(self.pairs), 'environment')}, with {each} in each cell. Less regret is better."
-        )
+        text = counted(len(merged.policies), "policy", "policies")
+        if merged.oracles:
+            text += f" and {counted(len(merged.oracles), 'oracle')}"
+        text += f" on {counted(len(self.pairs), 'environment')}, with {each} in each cell."
+        text += " Less regret is better."
         if runs.min() == 1:
             text += " A cell with one run has no interval and no test."
-        if (
-            len(merged.policies) > 1
-            and len(self.pairs) > 1
-            and merged.summary["rank"].count() == len(merged.policies) * len(self.pairs)
-        ):
+        is_full_grid = merged.summary["rank"].count() == len(merged.policies) * len(self.pairs)
+        if is_full_grid and len(merged.policies) > 1 and len(self.pairs) > 1:
             best = merged.average_ranks.min()
             leaders = [merged.marked(p) for p in merged.policies if merged.average_ranks[p] == best]
             text += f" The best average rank, {best:.2f}, belongs to {listed(leaders)}."
@@ -95,13 +92,8 @@ class StandardSections:
             "tell apart. Tied policies share the mean of their ranks here, and take the lower in the table."
         )
         labels = [merged.marked(policy) for policy in policies]
-        drawing = partial(
-            rank_figures.critical_difference_figure,
-            test.ranks.to_numpy(),
-            test.groups(),
-            test.difference,
-            labels,
-        )
+        ranks, groups = test.ranks.to_numpy(), test.groups()
+        drawing = partial(rank_figures.critical_difference_figure, ranks, groups, test.difference, labels)
         return [text, Picture("critical_difference", caption + merged.key_to_marks(policies), drawing)]
 
     def _gaps(self, env: str) -> list[Item]:
@@ -109,30 +101,32 @@ class StandardSections:
         ranked = merged.ranked(env)
         items: list[Item] = [self._verdict(ranked, pairs)] if len(ranked) else []
         if len(cells) > 1:
-            caption = f"Mean regret on {merged.name(env)}" + (
-                ", with 95% intervals." if cells["runs"].max() > 1 else "."
-            )
+            caption = f"Mean regret on {merged.name(env)}"
+            caption += ", with 95% intervals." if cells["runs"].max() > 1 else "."
             if pairs["p"].notna().any() and not self.options.narrow:
                 caption += (
                     " The grid tests each pair at the 5% level, with Holm's correction. Runs on the same "
                     "seed face the same draws, so a gap can be real where two intervals overlap."
                 )
             labels = [merged.marked(policy) for policy in cells["policy"]]
-            caption += regret.ORACLES_APART * (len(ranked) < len(cells))
+            if len(ranked) < len(cells):
+                caption += regret.ORACLES_APART
             if self.options.is_log("y") and cells["mean"].min() <= 0:
                 caption += " A log scale could not show a regret of 0."
             caption += merged.key_to_marks(list(cells["policy"]))
-            drawing = partial(rank_figures.gaps_figure, merged.name(env), cells, labels, pairs)
+            regrets = np.array([cells[key].fillna(cells["mean"]) for key in ("mean", "ci_low", "ci_high")])
+            outcomes = outcome_matrix(list(ranked["policy"]), pairs)
+            drawing = partial(rank_figures.gaps_figure, merged.name(env), labels, regrets, outcomes)
             items.append(Picture(f"gaps_{env}", caption, drawing))
         return [*items, regret.gaps_table(merged, env, pairs)]
 
     def _verdict(self, cells: pd.DataFrame, pairs: pd.DataFrame) -> str:
         best, mean, marked = cells["policy"].iloc[0], cells["mean"].iloc[0], self.merged.marked
-        regret = number(mean, regret_decimals(mean))
+        least = number(mean, regret_decimals(mean))
         if len(cells) == 1:
-            return f"{marked(best)} has a mean regret of {regret}."
+            return f"{marked(best)} has a mean regret of {least}."
         tied = [marked(policy) for policy in cells["policy"][cells["mean"] == mean]]
-        text = f"{listed(tied)} {'has' if len(tied) == 1 else 'share'} the least mean regret, {regret}."
+        text = f"{listed(tied)} {'has' if len(tied) == 1 else 'share'} the least mean regret, {least}."
         tests = pairs[(pairs["against"] == best) & pairs["p"].notna()]
         if tests.empty:
             return f"{text} There are too few runs to test its lead."
@@ -142,59 +136,56 @@ class StandardSections:
             return f"{text} Its lead over {others} is significant."
         return f"{text} These runs do not show that {marked(best)} is better than {listed(close, last='or')}."
 
-    def _over_time(self, name: str) -> list[Item]:
-        merged, env, cells = self.merged, self.merged.envs[name], self.merged.with_oracles(name)
-        policies = [policy for policy in cells["policy"] if (name, policy) in self.curves]
+    def _over_time(self, label: str) -> Iterator[Item]:
+        merged, env, cells = self.merged, self.merged.envs[label], self.merged.with_oracles(label)
+        policies = [policy for policy in cells["policy"] if (label, policy) in self.curves]
         if not policies:
-            return []
-        curves, shown = {merged.marked(p): self.curves[name, p] for p in policies}, merged.name(name)
-        ranked, oracles = (
-            {merged.marked(p): self.styles[p] for p in policies if p in group}
-            for group in (merged.policies, merged.oracles)
-        )
+            return
+        name = merged.name(label)
+        curves = {merged.marked(p): self.curves[label, p] for p in policies}
+        ranked = {merged.marked(p): self.styles[p] for p in policies if p in merged.policies}
+        oracles = {merged.marked(p): self.styles[p] for p in policies if p in merged.oracles}
         changes = " Dotted lines or ticks mark the change points." if env["change_points"] else ""
         key = changes + merged.key_to_marks(policies)
-        regret = f"Cumulative regret on {shown}"
-        regret += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
-        regret += SPLIT_INTO_PANELS * (len(ranked) > LINES_PER_PANEL) + " Oracles are grey." * bool(oracles)
-        regrets = {label: _as_rows(curve.regret()) for label, curve in curves.items()}
-        drawing = partial(time_figures.regret_figure, shown, env, regrets, ranked, oracles)
-        items: list[Item] = [Picture(f"regret_{name}", regret + key, drawing)]
-        if env["varies_by_seed"]:
-            return [
-                *items,
-                "Each seed is a different problem here, so there is no figure of the arms played.",
-            ]
-        arms = f"Which arm was played on {shown}: shares of the pulls at the stored rounds, over all runs."
-        if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
-            arms += " The most played arms are in colour, and the others alternate between two greys."
-        shares = {label: curve.shares() for label, curve in curves.items()}
-        return [
-            *items,
-            Picture(f"arms_{name}", arms + key, partial(time_figures.arms_figure, shown, env, shares)),
-        ]
 
-    def _traced(self, name: str) -> Iterator[Item]:
+        caption = f"Cumulative regret on {name}"
+        caption += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
+        caption += caption_of_panels(len(ranked), has_oracles=bool(oracles))
+        regrets = {policy: _as_rows(curve.regret()) for policy, curve in curves.items()}
+        drawing = partial(time_figures.regret_figure, name, env, regrets, ranked, oracles)
+        yield Picture(f"regret_{label}", caption + key, drawing)
+
+        if env["varies_by_seed"]:
+            yield "Each seed is a different problem here, so there is no figure of the arms played."
+            return
+        caption = f"Which arm was played on {name}: shares of the pulls at the stored rounds, over all runs."
+        if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
+            caption += " The most played arms are in colour, and the others alternate between two greys."
+        shares = {policy: curve.shares() for policy, curve in curves.items()}
+        yield Picture(f"arms_{label}", caption + key, partial(time_figures.arms_figure, name, env, shares))
+
+    def _traced(self, label: str) -> Iterator[Item]:
         """The best of each kind of policy, and then others until there are a few."""
-        merged, env = self.merged, self.merged.envs[name]
-        traced = [policy for policy in merged.with_oracles(name)["policy"] if (name, policy) in self.traces]
+        merged, env = self.merged, self.merged.envs[label]
+        traced = [policy for policy in merged.with_oracles(label)["policy"] if (label, policy) in self.traces]
         kinds: dict[tuple[str, str], str] = {}
         for policy in traced:
-            cell = merged.cells[name, policy]
+            cell = merged.cells[label, policy]
             kinds.setdefault((cell["name"], str(cell["settings"].get("target"))), policy)
         drawn = list(dict.fromkeys([*kinds.values(), *traced]))[: max(_TRACES_PER_ENV, len(kinds))]
         for policy in drawn:
-            trace = self.traces[name, policy]
+            trace = self.traces[label, policy]
             arm = int(trace.groupby("arm")["played"].sum().idxmax())
-            title = f"{merged.name(policy)} on {merged.name(name)}"
+            title = f"{merged.name(policy)} on {merged.name(label)}"
             which = f": seed {trace['seed'].iloc[0]}, arm {env['arm_names'][arm]}"
             caption = (
                 f"{title}{which}. What the policy made of the arm that it played most, beside its true mean."
             )
             caption += _periods_found(trace[trace["arm"] == arm].iloc[-1])
-            title += "" if self.options.narrow else which
+            if not self.options.narrow:
+                title += which
             drawing = partial(time_figures.trace_figure, title, env, trace[trace["arm"] == arm])
-            yield Picture(f"trace_{name}_{policy}", caption, drawing)
+            yield Picture(f"trace_{label}_{policy}", caption, drawing)
         if rest := [merged.name(policy) for policy in traced if policy not in drawn]:
             yield f"traces.parquet also holds {listed(rest)}."
 

@@ -15,13 +15,13 @@ from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.analysis.slopes import Slope, fit_slope
 from nsbench._report.content import Item, Picture, ReportTable
 from nsbench._report.figures.options import FigureOptions
-from nsbench._report.figures.panels import LINES_PER_PANEL, SPLIT_INTO_PANELS, Styles
+from nsbench._report.figures.panels import Styles, caption_of_panels
 from nsbench._report.figures.sweep_figure import scale_of, sweep_figure
 from nsbench._report.figures.theme import policy_styles
 from nsbench._report.formats.table_text import MISSING, interval, number
 
 _NUMBER = re.compile(r"(?<=[\[,])([\w.]+)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?=[,\]])")
-_YARDSTICKS = 3
+_LEVEL_LINES = 3
 
 
 class SweepPoint(NamedTuple):
@@ -48,14 +48,12 @@ def find_sweeps(merged: MergedResults) -> list[SweptKey]:
             found["env", key, rest][policy].append(SweepPoint(value, env, policy))
         for key, value, rest in _numbers_in(policy):
             found["policy", key, env][rest].append(SweepPoint(value, env, policy))
-    sweeps = (
-        SweptKey(
-            *about,
-            {line: sorted(points) for line, points in lines.items() if len({p.value for p in points}) > 1},
-        )
-        for about, lines in found.items()
-    )
-    return [sweep for sweep in sweeps if sweep.lines]
+    sweeps = []
+    for about, lines in found.items():
+        kept = {line: sorted(points) for line, points in lines.items() if len({p.value for p in points}) > 1}
+        if kept:
+            sweeps.append(SweptKey(*about, kept))
+    return sweeps
 
 
 def sweep_items(merged: MergedResults, styles: Styles, options: FigureOptions) -> list[Item]:
@@ -72,7 +70,12 @@ def _numbers_in(label: str) -> Iterator[tuple[str, float, str]]:
     """Each key that has a number, that number, and the label without them."""
     for match in _NUMBER.finditer(label) if label.endswith("]") else ():
         before, after = label[: match.start()], label[match.end() :]
-        rest = before + after[1:] if after[0] == "," else before[:-1] + after[before[-1] == "[" :]
+        if after.startswith(","):
+            rest = before + after[1:]
+        elif before.endswith(","):
+            rest = before[:-1] + after
+        else:  # The only key, so the brackets go too.
+            rest = before[:-1] + after[1:]
         yield match[1], float(match[2]), rest
 
 
@@ -107,9 +110,8 @@ def _picture(
     ranked, flat = [line for line in order if line not in oracles], []
     if sweep.group == "policy":
         swept = {point.policy for points in sweep.lines.values() for point in points}
-        flat = [p for p in merged.ranked(sweep.env)["policy"] if p not in swept and not _NUMBER.search(p)][
-            :_YARDSTICKS
-        ]
+        unswept = [p for p in merged.ranked(sweep.env)["policy"] if p not in swept and not _NUMBER.search(p)]
+        flat = unswept[:_LEVEL_LINES]
         rows |= {policy: np.array([[math.nan, *means[sweep.env, policy]]]).T for policy in flat}
         styles = policy_styles([*sweep.lines, *flat]) | policy_styles(oracles, grey=True)
         styles |= {policy: styles[policy] | {"marker": ""} for policy in flat}
@@ -131,9 +133,8 @@ def _picture(
     )
 
     caption = f"Mean regret at the horizon on {merged.name(sweep.env)}, against {merged.name(sweep.key)}"
-    caption += (
-        ", with 95% intervals." if any(np.isfinite(values[2]).any() for values in rows.values()) else "."
-    )
+    has_intervals = any(np.isfinite(low).any() for _, _, low, _ in rows.values())
+    caption += ", with 95% intervals." if has_intervals else "."
     if sweep.is_of_horizon:
         caption += " The key gives the slope on log-log axes, with its 95% margin if there are several runs."
     if flat:
@@ -143,7 +144,7 @@ def _picture(
         for axis, values in zip("xy", (x, y), strict=True)
     ):
         caption += " An axis that reaches 0 cannot have a log scale."
-    caption += SPLIT_INTO_PANELS * (len(ranked) > LINES_PER_PANEL) + " Oracles are grey." * bool(oracles)
+    caption += caption_of_panels(len(ranked), has_oracles=bool(oracles))
     caption += merged.key_to_marks([*members.values(), *flat])
     return Picture(f"sweep_{sweep.group}_{sweep.key}_{sweep.env}", caption, drawing)
 

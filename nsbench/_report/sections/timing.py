@@ -17,22 +17,18 @@ def timing_items(merged: MergedResults) -> list[Item]:
     """A row per policy, and one more for each other processor or way of running it."""
     if (times := merged.extra(TIMING, _COLUMNS)) is None:
         return []
-    times = times[times["source"] == times.groupby(["env", "policy"])["source"].transform("min")].drop(
-        columns="source"
-    )
+    first_source = times.groupby(["env", "policy"])["source"].transform("min")
+    times = times[times["source"] == first_source].drop(columns="source")
     rows: dict[tuple[str, str, str], dict[str, str]] = {}
-    for env, policy, mode, processor, time in times[
-        ["env", "policy", "mode", "processor", "ns_per_step"]
-    ].to_numpy():
-        rows.setdefault((policy, mode, processor), {})[env] = (
-            f"{float(f'{time:.3g}'):,.0f}" if time else MISSING
-        )
+    for cell in times.to_dict("records"):
+        row = rows.setdefault((cell["policy"], cell["mode"], cell["processor"]), {})
+        row[cell["env"]] = _three_figures(cell["ns_per_step"])
     order = {policy: place for place, policy in enumerate([*merged.policies, *merged.oracles])}
     envs, modes, processors = (list(times[column].unique()) for column in ("env", "mode", "processor"))
     frame = pd.DataFrame(
         [
-            (merged.marked(row[0]), *(rows[row].get(env, MISSING) for env in envs), *row[1:])
-            for row in sorted(rows, key=lambda row: order[row[0]])
+            (merged.marked(policy), *(row.get(env, MISSING) for env in envs), mode, processor)
+            for (policy, mode, processor), row in sorted(rows.items(), key=lambda item: order[item[0][0]])
         ],
         columns=["policy", *map(merged.name, envs), "run as", "processor"],
     )
@@ -46,9 +42,15 @@ def timing_items(merged: MergedResults) -> list[Item]:
     warning = "These times depend on the machine and its load, so a small difference means nothing."
     if len(processors) > 1:
         warning += " They come from different processors, whose rows do not compare."
-    if any("plain" in mode for mode in modes):
+    flags = {flag for mode in modes for flag in mode.split(", ")}
+    if "plain Python" in flags:
         warning += " Plain Python is far slower than the same algorithm compiled."
-    if any("traced" in mode for mode in modes):
+    if "traced" in flags:
         warning += " Tracing pauses a run at each stored round, which adds to its time."
     caption += merged.key_to_marks([policy for policy, *_ in rows])
     return [warning, ReportTable("timing", caption, frame.loc[:, kept], data=times)]
+
+
+def _three_figures(time: float) -> str:
+    rounded = float(f"{time:.3g}")
+    return f"{rounded:,.0f}" if time else MISSING
