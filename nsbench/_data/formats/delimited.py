@@ -29,7 +29,7 @@ class DelimitedRows:
     """The rows below a header. The csv module defines how they are read, and Arrow is a fast path.
 
     Only the csv module knows each row's line, takes ragged rows and refuses a stray quotation mark. Alone,
-    it needs two to three times as long for a log of two million rows, so large regular chunks go to Arrow.
+    it takes nearly twice as long for a log of two million rows, so large regular chunks go to Arrow.
     """
 
     def __init__(self, source: str, header: HeadRow, start: str, stream: TextIO, keep_empty: bool) -> None:
