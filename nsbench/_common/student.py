@@ -1,7 +1,7 @@
 """Student's t: intervals and tests.
 
 Every run and report needs this module, so it keeps to `scipy.special`, and imports that late. `scipy.stats`
-takes half a second more to import, and its tests would add a second to a report on 23 policies.
+has the tests too, but takes half a second more to import, and a report makes one test for each pair.
 """
 
 import math

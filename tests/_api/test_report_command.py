@@ -49,7 +49,13 @@ def lose_the_report(folder):
 
 
 @pytest.mark.parametrize(
-    "maker", ["sweep", pytest.param("search", marks=pytest.mark.slow), "verdict", "withheld"]
+    "maker",
+    [
+        pytest.param("sweep", marks=pytest.mark.slow),
+        pytest.param("search", marks=pytest.mark.slow),
+        "verdict",
+        "withheld",
+    ],
 )
 def test_the_same_report_comes_back_in_a_moved_folder_with_no_cache(cli, maker):
     if maker in ("sweep", "search"):

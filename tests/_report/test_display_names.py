@@ -31,6 +31,7 @@ def test_names_reach_the_tables_and_the_page_and_only_they_can_be_maths(cli, bla
         assert OPEN not in path.read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_names_reach_the_figures_and_only_they_can_be_maths(cli, figures):
     folder("a", TWO)
     assert cli(f"report a --out r {NAMES}")[0] == 0

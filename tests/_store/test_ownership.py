@@ -23,6 +23,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["report.html", "tables/regret.tex", "figures/regret_static.pdf"])
 @pytest.mark.parametrize("reported_before", [False, True], ids=["written by hand", "edited by hand"])
 def test_a_report_leaves_the_users_file(cli, name, reported_before):

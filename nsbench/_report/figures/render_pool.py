@@ -1,7 +1,8 @@
 """Draws figures on all the cores."""
 
+import atexit
 import contextlib
-import math
+import gc
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
@@ -36,7 +37,7 @@ class RenderPool(contextlib.ExitStack):
     ) -> list[FigureFiles]:
         """This process draws the first share, and then what a worker failed to, so that errors show here."""
         self.start(len(drawings))
-        own_share = math.ceil(len(drawings) / (1 + self._workers))
+        own_share = len(drawings) // (1 + self._workers)
         futures = {}
         with contextlib.suppress(BrokenExecutor):
             for i in range(own_share, len(drawings)):
@@ -49,3 +50,4 @@ class RenderPool(contextlib.ExitStack):
 
 def _warm_up() -> None:
     """To call this, a worker must import Matplotlib."""
+    atexit.register(gc.freeze)  # The command waits for its workers to end, so spare them a last collection.
