@@ -8,8 +8,8 @@ import time
 import numpy as np
 import pandas as pd
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._engine.simulate import simulate
 
 NSBENCH = [sys.executable, "-m", "nsbench"]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nsbench._config.build.compatibility import IgnoresAbsentArms
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._engine.job import Arrays
 from nsbench._engine.simulate import simulate
 

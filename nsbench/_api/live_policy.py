@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nsbench._common.errors import UsageError
+from nsbench._common.source_digests import package_digest
 from nsbench._common.types import Mask, Rng
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
 from nsbench._engine import single_steps
-from nsbench._engine.wrappers import AmongLiveArms, honours_absent_arms
+from nsbench._engine.capabilities import capabilities
+from nsbench._engine.wrappers import AmongLiveArms
 from nsbench._usercode.pickling import pickle_by_value
 from nsbench._usercode.recipe import Recipe
-from nsbench._usercode.sources import package_digest
 
 _LAST_ROUND = 2**53
 
@@ -31,10 +32,10 @@ class LivePolicy:
     def __init__(self, recipe: Recipe, n_arms: int, horizon: int, compiled: bool) -> None:
         self._name, self._n_arms, self._horizon, self._compiled = recipe.name, n_arms, horizon, compiled
         self._sources = {code.module: code.digest for code in recipe.parts.values() if code.built_in}
-        self._digest = recipe.code_digest if recipe.built_in else None  # Users' code is not kept on disk.
+        self._users_digest = recipe.users_digest
         self._state = recipe.builder()(n_arms=n_arms, horizon=horizon)
         self._learnt = 0  # The number of rounds whose rewards it has had.
-        self._takes_masks, self._has_warned = honours_absent_arms(self._state), False
+        self._takes_masks, self._has_warned = capabilities(self._state).takes_mask, False
         self._prepare()
 
     def select(self, t: int, rng: Rng, available: ArrayLike | None = None) -> int:
@@ -105,8 +106,8 @@ class LivePolicy:
         return _below(self._n_arms, choice, "the arm that select returns")
 
     def _mask(self, available: ArrayLike | None, shape: tuple[int, ...]) -> Mask | None:
-        if available is None:  # As in a run, a user's policy that names the mask always gets one.
-            return np.ones(self._n_arms, bool) if self._takes_masks and self._digest is None else None
+        if available is None:  # A policy that takes a mask always gets one, so `select` is compiled once.
+            return np.ones(self._n_arms, bool) if self._takes_masks else None
         mask = np.array(available, order="C")
         if mask.shape != shape or mask.dtype != bool:
             raise UsageError(
@@ -125,22 +126,22 @@ class LivePolicy:
         state, rng, mask = self._state, np.random.default_rng(0), self._mask(None, ())
         choice = (0, rng) if mask is None else (0, rng, mask)
         self._entry_points: dict[tuple[Any, type], Callable[..., Any]] = {}
-        self._compiled = (
-            self._compiled
-            and can_compile(state)
-            and (self._digest is not None or returns_integers(state, "select", *choice))
-        )
-        self._entry_point(single_steps.select if mask is None else single_steps.select_among, state, *choice)
+        self._compiled = self._compiled and can_compile(state)
+
+        def chooses_integers() -> bool:
+            return not self._users_digest or returns_integers(state, "select", *choice)
+
+        select = single_steps.select if mask is None else single_steps.select_among
+        self._compiled = self._entry_point(select, state, *choice, only_if=chooses_integers) is not select
         self._entry_point(single_steps.update, state, 0, 0, 0.0)
 
     def _call(self, step: Callable[..., Any], *args: Any) -> Any:
         return self._entry_point(step, *args)(*args)
 
-    def _entry_point(self, step: Callable[..., Any], *args: Any) -> Callable[..., Any]:
+    def _entry_point(self, step: Callable[..., Any], *args: Any, **options: Any) -> Callable[..., Any]:
         key = (step, type(args[0]))
         if self._compiled and key not in self._entry_points:
-            digest = self._digest and self._digest + package_digest(AmongLiveArms.__module__)
-            self._entry_points[key] = compile_for(step, args, digest, built_in=digest is not None)
+            self._entry_points[key] = compile_for(step, args, self._users_digest, **options)
         return self._entry_points.get(key, step)
 
     def __repr__(self) -> str:

@@ -8,10 +8,17 @@ from nsbench._api.live_policy import LivePolicy
 from nsbench._common.errors import UsageError
 from nsbench._common.params import checked
 from nsbench._common.types import Arms, Length
+from nsbench._config.build.cells import DEFAULT_RUNS
+from nsbench._config.build.trial import again_if_code_grows, trial_of_policy
 from nsbench._config.catalog import Catalog
-from nsbench._config.dotted_keys import leaves
-from nsbench._config.grid import Cell, build_grid
+from nsbench._config.compose.config_files import compose_options
+from nsbench._config.compose.entries import entries, variants, without_ranges
+from nsbench._config.compose.prior_knowledge import changes_from_env, env_keys_read, prior_knowledge
+from nsbench._config.dotted_keys import Tree
+from nsbench._config.parse.interpolation import resolved
+from nsbench._config.parse.options import DEFAULTS
 from nsbench._usercode.importer import withdraw
+from nsbench._usercode.recipe import Recipe
 
 
 def make_policy(
@@ -45,31 +52,34 @@ def make_policy(
         raise UsageError(
             f"make_policy takes one name, class or function, not a {type(name).__name__} object."
         )
-    # A grid needs an environment, of which a policy may know only the size.
-    blank = {"piecewise": {"means": [[0.0] * n_arms], "horizon": horizon}}
     catalog = Catalog([config_dir] if isinstance(config_dir, str | Path) else config_dir)
-    built_in = False
+    compiled, built_in = checked("compiled", compiled, bool), False
     try:
-        cells = build_grid({"env": blank, "policy": {name: params}, "compiled": compiled}, catalog).cells
-        if len(cells) > 1:
-            raise UsageError("make_policy builds one policy. To sweep, use nsbench.run.")
-        _refuse_if_told(cells[0])
-        job = cells[0].job
-        built_in = job.policy.built_in
-        return LivePolicy(job.policy, n_arms, horizon, job.compiled)
+        recipe = _checked_recipe({name: params}, {"n_arms": n_arms, "horizon": horizon}, catalog)
+        built_in = recipe.built_in
+        return LivePolicy(recipe, n_arms, horizon, compiled)
     finally:
         if not built_in:  # A user's policy that is being run may make a built-in one, and needs its modules.
             withdraw()
 
 
-def _refuse_if_told(cell: Cell) -> None:
-    variant, name = cell.policy_variant, cell.job.policy.name
-    if cell.job.policy.asks_for("oracle"):
-        raise UsageError(f"{name} is told {cell.told}, which only a run knows. Use nsbench.run.")
-    for key, value in leaves(variant.template.values(variant.settings)):
-        if key.rpartition(".")[2] == "changes" and isinstance(value, str) and value == "env":
-            raise UsageError(
-                f"{key}=env needs an environment, and there is none. Give the number of changes."
-            )
-    if "env." in cell.told:
-        raise UsageError(f"{name} reads {cell.told}, and there is no environment. Give the value itself.")
+@again_if_code_grows
+def _checked_recipe(policy: Tree, size: Tree, catalog: Catalog) -> Recipe:
+    """Of the environment, a policy may know only the `size`."""
+    chosen = entries("policy", {"policy": policy}, None)
+    configs = compose_options(catalog, [("policy", entry.name) for entry in chosen])
+    variant, *others = map(without_ranges, variants("policy", chosen, {}, configs, catalog, {}))
+    if others:
+        raise UsageError("make_policy builds one policy. To sweep, use nsbench.run.")
+    name, written = variant.template.name, variant.template.values(variant.settings)
+    for key in env_keys_read(variant):
+        raise UsageError(f"{name} reads env.{key}, and there is no environment. Give the value itself.")
+    values = resolved("policy", written, DEFAULTS | {"runs": DEFAULT_RUNS}, {"env": size})
+    for key in changes_from_env(values):
+        raise UsageError(f"{key}=env needs an environment, and there is none. Give the number of changes.")
+    recipe = variant.template.recipe(values)
+    if recipe.asks_for("oracle"):
+        told = prior_knowledge(variant, values, is_oracle=True).in_words
+        raise UsageError(f"{name} is told {told}, which only a run knows. Use nsbench.run.")
+    trial_of_policy(variant.label, recipe, **size)
+    return recipe

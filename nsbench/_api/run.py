@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._config.parse.overrides import parse_overrides
 from nsbench._runner.execute import execute
 from nsbench._store.results import Results

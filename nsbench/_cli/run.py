@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._config.grid import build_grid
+    from nsbench._config.build.grid_builder import build_grid
 
     if args.cfg:  # Hydra's own spelling is `--cfg job`.
         args.overrides = [word for word in args.overrides if word not in ("job", "all")]

@@ -1,5 +1,6 @@
 """Worker processes on this machine, for runs and for figures. Workers import this first, so it is light."""
 
+import atexit
 import contextlib
 import gc
 import io
@@ -10,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,16 +42,26 @@ class ProcessPool:
             env=dict.fromkeys(LokyBackend.MAX_NUM_THREADS_VARS if one_thread else (), "1"),
         )
         vars(_idle).clear()  # The workers of a pool that is dropped exit.
+        self._is_broken = False
 
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
-        with _ctrl_c_blocked(), _allowed_children():
-            return self._executor.submit(function, *args)
+        try:
+            with _ctrl_c_blocked(), _allowed_children():
+                future = self._executor.submit(function, *args)
+        except BrokenExecutor:
+            self._is_broken = True
+            raise
+        future.add_done_callback(self._note_breakage)
+        return future
+
+    def _note_breakage(self, future: Future[Any]) -> None:
+        self._is_broken |= not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
 
     def __enter__(self) -> "ProcessPool":
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
-        if error_type:
+        if error_type or self._is_broken:
             self._executor.shutdown(kill_workers=True)
         else:
             vars(_idle)[self._inherited] = self._executor
@@ -89,6 +100,7 @@ def _allowed_children() -> Iterator[None]:
 
 def _attach(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle: it stops its workers.
+    atexit.register(gc.freeze)  # The command waits for its workers to end, so spare them a last collection.
     gc.set_threshold(200_000)  # Importing and compiling make many objects, and little garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # Or a crash would lose what a user's code printed.

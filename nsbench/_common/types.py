@@ -14,6 +14,7 @@ Rng = np.random.Generator
 
 MAX_HORIZON = 1_000_000_000
 MAX_ARMS = 100_000
+EVERY_ARM = -1  # In an alarm.
 ASSUMED_CHANGES = 4  # The default of a policy's `changes`. Any other value is knowledge of the environment.
 
 

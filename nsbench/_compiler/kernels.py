@@ -4,8 +4,6 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from nsbench._usercode.sources import package_digest
-
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -18,7 +16,7 @@ def always_compiled(function: F) -> F:
         if not entry_points:
             from nsbench._compiler.numba_compiler import compile_for
 
-            entry_points.append(compile_for(function, args, package_digest(function.__module__)))
+            entry_points.append(compile_for(function, args))
         return entry_points[0](*args)
 
     call.interpreted = function  # type: ignore[attr-defined]

@@ -78,6 +78,7 @@ def _cause(error: Exception) -> str:
         cause = re.sub(
             r"\b([A-Z]\w*)\((?:[^()]|\([^()]*\))*\barray\([^()]*\)(?:[^()]|\([^()]*\))*\)", r"\1", cause
         )
+    cause = re.sub(r"(?<=\w)#[0-9a-f]{12}", "", cause)  # Or it has a digest of them.
     return cause.rstrip(".:")
 
 

@@ -1,18 +1,16 @@
 """Scores a policy's alarms against the changes of its run. docs/reference/reports.md has the terms."""
 
 import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints
+from nsbench._common.types import EVERY_ARM, Floats, Ints
 from nsbench.envs.base import Environment
 from nsbench.envs.blocks import Block
 from nsbench.envs.custom import Custom
 
-_EVERY_ARM = -1
-_DATA = (np.ndarray, float, int, str)
 # A user's environment need not declare its changes. If they come oftener than this, it drifts.
 _MIN_ROUNDS_PER_CHANGE = 20
 
@@ -68,17 +66,6 @@ class Changes:
         return {point: set(range(self._env.n_arms)) for point in declared if 0 < point < self._env.horizon}
 
 
-def alarm_sources(part: Any, depth: int = 2) -> list[Any]:
-    """The policy if it has `alarms_raised`; else such of its parts, and of its attributes, two deep."""
-    if callable(getattr(type(part), "alarms_raised", None)):
-        return [part]
-    if isinstance(part, tuple):
-        inner: Iterable[Any] = part
-    else:
-        inner, depth = getattr(part, "__dict__", {}).values() if depth else (), depth - 1
-    return [source for one in inner if not isinstance(one, _DATA) for source in alarm_sources(one, depth)]
-
-
 def score_alarms(sources: list[Any], changes: Changes, env: Environment) -> Score:
     records = [source.alarms_raised() for source in sources]
     if any(record is None for record in records):
@@ -100,7 +87,7 @@ def _matched(alarms: list[tuple[int, int]], points: dict[int, set[int]]) -> tupl
     for t, arm in alarms:
         earlier, passed = passed, bisect.bisect_right(rounds, t)
         unanswered = unanswered.union(*(points[point] for point in rounds[earlier:passed]))
-        answered = unanswered if arm == _EVERY_ARM else unanswered & {arm}
+        answered = unanswered if arm == EVERY_ARM else unanswered & {arm}
         if not answered:
             false_alarms += 1
         elif answered & points[latest := rounds[passed - 1]]:
@@ -111,8 +98,8 @@ def _matched(alarms: list[tuple[int, int]], points: dict[int, set[int]]) -> tupl
 
 def _checked(record: Ints | list[Any], env: Environment) -> Iterator[tuple[int, int]]:
     for alarm in record.tolist() if isinstance(record, np.ndarray) else record:
-        t, arm, *rest = alarm if isinstance(alarm, tuple | list) and len(alarm) > 1 else (alarm, _EVERY_ARM)
+        t, arm, *rest = alarm if isinstance(alarm, tuple | list) and len(alarm) > 1 else (alarm, EVERY_ARM)
         whole = not rest and isinstance(t, int | np.integer) and isinstance(arm, int | np.integer)
-        if not (whole and 0 <= t < env.horizon and _EVERY_ARM <= arm < env.n_arms):
+        if not (whole and 0 <= t < env.horizon and EVERY_ARM <= arm < env.n_arms):
             raise ValueError(f"alarms_raised gave {alarm!r}, not a round below {env.horizon} or (round, arm)")
         yield int(t), int(arm)

@@ -27,6 +27,10 @@ class Job:
     batch: int = 1
     delay: int = 0
 
+    @property
+    def built_in(self) -> bool:
+        return self.env.built_in and self.policy.built_in
+
 
 class Failure(NamedTuple):
     seed: int

@@ -1,6 +1,5 @@
 """One run, which can be paused at any round."""
 
-import operator
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -9,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import describe
-from nsbench._common.types import Floats, Ints, Mask, Rng
+from nsbench._common.types import Floats, Ints
 from nsbench._engine import loop
 from nsbench._engine.detection import Changes
 from nsbench._engine.loop import Ledger, Record
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.timing import Stopwatch
-from nsbench._engine.wrappers import Late, RewardBuffer, among_live_arms
+from nsbench._engine.wrappers import Checked, InvalidArm, Late, RewardBuffer, among_live_arms, invalid_arm
 from nsbench._usercode.sources import is_library
 from nsbench.envs.base import Environment
 from nsbench.envs.blocks import Block, reordered
@@ -23,12 +22,8 @@ from nsbench.envs.blocks import Block, reordered
 _PACKAGE = Path(__file__).parent.parent
 
 
-class InvalidArm(Exception):
-    """A policy chose something that is not an arm."""
-
-
 class Run:
-    """`masked` says whether the policy is shown the live arms. `held` is for rewards that come late.
+    """`masked` says whether the policy is shown the live arms. `buffer` holds rewards that come late.
 
     With an `order`, the policy's arm i is the environment's arm `order[i]`, here and in the ledger.
     """
@@ -40,7 +35,7 @@ class Run:
         seed: int,
         ledger: Ledger,
         masked: bool,
-        held: RewardBuffer | None,
+        buffer: RewardBuffer | None,
         changes: Changes | None,
         order: Ints | None = None,
     ) -> None:
@@ -49,7 +44,7 @@ class Run:
         self.t = 0
         self._blocks = env.blocks(generator(seed, ENVIRONMENT))
         self._clock = np.zeros(1, np.int64)
-        self._masked, self._held, self._absent_choice = masked, held, np.full(1, -1)
+        self._masked, self._buffer, self._absent_choice = masked, buffer, np.full(1, -1)
         self.changes, self.order = changes, order
         self._next_block()
 
@@ -63,7 +58,7 @@ class Run:
         player = Checked(self.policy, self.env.n_arms) if interpreted else self.policy
         if self._masked:
             player = among_live_arms(player, self.block, self._absent_choice)
-        return Late(player, self._held) if self._held else player
+        return Late(player, self._buffer) if self._buffer else player
 
     def advance(
         self, stop: int, play: Callable[..., bool], score: Callable[..., None], stopwatch: Stopwatch
@@ -78,7 +73,7 @@ class Run:
             if not stopwatch.call(play, player, block, self.record, *rows, self.rng):
                 if (arm := self._absent_choice[0]) >= 0:
                     raise InvalidArm(f"select returned arm {arm}, which `available` marks as absent")
-                raise _invalid(int(self.record.arms[self.round - block.start]), self.env.n_arms)
+                raise invalid_arm(int(self.record.arms[self.round - block.start]), self.env.n_arms)
             self.t = until
             if until == self._block_stop:
                 score(block, self.record, self.ledger)
@@ -99,26 +94,6 @@ class Run:
         self.record = Record(np.empty(rounds, np.int64), np.empty(rounds), self._clock, low, 1 / (high - low))
 
 
-class Checked:
-    """Stands between the loop and a plain Python policy, which may return anything at all."""
-
-    def __init__(self, policy: Any, n_arms: int) -> None:
-        self._policy, self._n_arms = policy, n_arms
-
-    def select(self, t: int, rng: Rng, *available: Mask) -> int:
-        choice = self._policy.select(t, rng, *available)
-        try:
-            arm = operator.index(choice)
-        except TypeError:
-            raise _invalid(choice, self._n_arms) from None
-        if isinstance(choice, bool) or not 0 <= arm < self._n_arms:
-            raise _invalid(choice, self._n_arms)
-        return arm
-
-    def update(self, t: int, arm: int, reward: float) -> None:
-        self._policy.update(t, arm, float(reward))
-
-
 def explain(error: BaseException) -> str:
     """An exception in one line, with the last place in the user's own code that it passed."""
     if isinstance(error, InvalidArm):
@@ -128,7 +103,3 @@ def explain(error: BaseException) -> str:
         if not is_library(path) and _PACKAGE not in path.parents:
             return f"{describe(error)} ({path.name}, line {frame.lineno})"
     return describe(error)
-
-
-def _invalid(choice: Any, n_arms: int) -> InvalidArm:
-    return InvalidArm(f"select returned the invalid arm {choice!r}; arms are the integers 0 to {n_arms - 1}")

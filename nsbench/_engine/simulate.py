@@ -8,27 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nsbench._common.types import Ints
-from nsbench._compiler.numba_compiler import compile_for, returns_integers
-from nsbench._compiler.state import can_compile
-from nsbench._engine import loop, wrappers
-from nsbench._engine.detection import Changes, alarm_sources, score_alarms
+from nsbench._compiler.numba_compiler import Notice, compile_for, returns_integers
+from nsbench._engine import loop
+from nsbench._engine.capabilities import capabilities
+from nsbench._engine.detection import Changes, score_alarms
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
 from nsbench._engine.run import Run, explain
 from nsbench._engine.seeds import GLOBALS, seed_sequence
 from nsbench._engine.timing import Stopwatch, timings
 from nsbench._engine.traces import traced
-from nsbench._engine.wrappers import honours_absent_arms, new_reward_buffer
+from nsbench._engine.wrappers import new_reward_buffer
 from nsbench._usercode.global_generators import GlobalGenerators, numpy_seed, seed_compiled
-from nsbench._usercode.sources import package_digest
 
 # Rounds between two reports of progress, which are also when Ctrl-C is noticed.
 _COMPILED_STRIDE, _INTERPRETED_STRIDE = 1 << 16, 1 << 8
 
 
-def simulate(job: Job, seeds: Sequence[int], progress: Callable[[int], None] = lambda steps: None) -> Outcome:
+def simulate(
+    job: Job,
+    seeds: Sequence[int],
+    progress: Callable[[int], None] = lambda steps: None,
+    compiling: Notice = contextlib.nullcontext,
+) -> Outcome:
     """A run that raises becomes a Failure, and does not stop the others."""
-    return _Simulation(job, seeds, progress).finish()
+    return _Simulation(job, seeds, progress, compiling).finish()
 
 
 def seeded_globals(job: Job, seed: int) -> contextlib.AbstractContextManager[None]:
@@ -36,13 +40,15 @@ def seeded_globals(job: Job, seed: int) -> contextlib.AbstractContextManager[Non
         return contextlib.nullcontext()
     seeds = seed_sequence(seed, GLOBALS)
     if job.compiled:
-        compile_for(seed_compiled, (0,), digest="")(numpy_seed(seeds))
+        compile_for(seed_compiled, (0,))(numpy_seed(seeds))
     return GlobalGenerators(seeds)
 
 
 class _Simulation:
-    def __init__(self, job: Job, seeds: Sequence[int], progress: Callable[[int], None]) -> None:
-        self.job, self.seeds, self.progress = job, seeds, progress
+    def __init__(
+        self, job: Job, seeds: Sequence[int], progress: Callable[[int], None], compiling: Notice
+    ) -> None:
+        self.job, self.seeds, self.progress, self.compiling = job, seeds, progress, compiling
         self.env = build_env(job.env)
         self.rounds = curve_rounds(self.env.horizon, job.curve_points)
         shape = (len(seeds), len(self.rounds))
@@ -58,9 +64,8 @@ class _Simulation:
         self.build = job.policy.builder()
         self.is_oracle = job.policy.asks_for("oracle")
         self.loops: tuple[Callable[..., bool], Callable[..., None]] | None = None
-        self.compiled = self.detects = False
+        self.compiled = False
         self.changes = Changes(self.env)
-        self.masked: bool | None = None
 
     def finish(self) -> Outcome:
         for row, seed in enumerate(self.seeds):
@@ -83,13 +88,12 @@ class _Simulation:
         try:
             told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
             policy = self.build(n_arms=env.n_arms, horizon=env.horizon, **told)
-            if self.masked is None:
-                self.detects = bool(alarm_sources(policy))
-                # A built-in policy chooses the same without a mask that is all true, and faster.
-                wanted = env.has_absent_arms or not self.job.policy.built_in
-                self.masked = wanted and honours_absent_arms(policy)
-            held = new_reward_buffer(self.job.batch, self.job.delay, env.horizon)
-            run = Run(env, policy, seed, ledger, self.masked, held, self._changes(), self._order(seed))
+            if not self.loops:  # Every run has the same kind of policy.
+                self.can = capabilities(policy)
+            buffer = new_reward_buffer(self.job.batch, self.job.delay, env.horizon)
+            run = Run(
+                env, policy, seed, ledger, self._is_masked(), buffer, self._changes(), self._order(seed)
+            )
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(seed, None, explain(error))
             return None
@@ -99,34 +103,40 @@ class _Simulation:
             self.stopwatch.allow_for(self.loops[0], run.player(), run.block, run.record, 0, 0, run.rng)
         return run
 
+    def _is_masked(self) -> bool:
+        """A built-in policy chooses the same without a mask that is all true, and faster."""
+        return self.can.takes_mask and (self.env.has_absent_arms or not self.job.policy.built_in)
+
     def _order(self, seed: int) -> Ints | None:
         """An oracle is told of the arms in the environment's own order."""
         return None if self.is_oracle else self.env.arm_order(seed, self.job.policy.built_in)
 
     def _changes(self) -> Changes | None:
         """Runs share what the first finds, if their means are sure to be the same."""
-        if not self.detects:
+        if not self.can.alarm_sources:
             return None
         return self.changes if self.job.env.built_in and not self.env.varies_by_seed else Changes(self.env)
 
     def _compile(self, run: Run) -> tuple[Callable[..., bool], Callable[..., None]]:
         if not self.job.compiled:
             return loop.play, loop.score
-        score = compile_for(loop.score, (run.block, run.record, run.ledger), digest="")
-        if not can_compile(run.policy):
+        score = compile_for(loop.score, (run.block, run.record, run.ledger), notice=self.compiling)
+        if not self.can.can_compile:
             return loop.play, score
-        recipe, mask = self.job.policy, [np.ones(1, bool)] * bool(self.masked)
-        if not recipe.built_in and not returns_integers(run.policy, "select", 0, run.rng, *mask):
-            return loop.play, score  # As plain Python, it fails at the very round and value.
-        # Numba freezes globals into the code, and a user's may come from anywhere. So theirs is not kept.
-        digest = recipe.code_digest + package_digest(wrappers.__name__) if recipe.built_in else None
+        recipe, mask = self.job.policy, [np.ones(1, bool)] if self._is_masked() else []
+
+        def chooses_integers() -> bool:
+            """If not, it runs as plain Python, and so fails at the very round and value."""
+            return recipe.built_in or returns_integers(run.policy, "select", 0, run.rng, *mask)
+
         args = (run.player(), run.block, run.record, 0, 0, run.rng)
-        self.compiled = True
-        return compile_for(loop.play, args, digest, recipe.built_in), score
+        play = compile_for(loop.play, args, recipe.users_digest, self.compiling, only_if=chooses_integers)
+        self.compiled = play is not loop.play
+        return play, score
 
     def _drive(self, row: int, run: Run) -> None:
         assert self.loops
-        horizon, traces = self.env.horizon, self.job.trace and hasattr(run.policy, "trace")
+        horizon, traces = self.env.horizon, self.job.trace and self.can.has_trace
         stride = _COMPILED_STRIDE if self.compiled else _INTERPRETED_STRIDE
         point = 0
         try:
@@ -141,7 +151,7 @@ class _Simulation:
                     point += 1
                 self.progress(run.t - t)
             if run.changes:
-                score = score_alarms(alarm_sources(run.policy), run.changes, self.env)
+                score = score_alarms(capabilities(run.policy).alarm_sources, run.changes, self.env)
                 self._rows_of("detection", (len(score),), np.float64)[row] = score
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(run.seed, run.round, explain(error))

@@ -22,7 +22,7 @@ class Stopwatch:
 
     def __init__(self, job: Job, compiled: bool) -> None:
         # Built-in loops may run side by side in one process. Other code has it alone, and may start threads.
-        shares_process = compiled and job.policy.built_in and job.env.built_in
+        shares_process = compiled and job.built_in
         self._clock = time.thread_time if shares_process else time.process_time
         self._seconds = self._overhead = 0.0
 

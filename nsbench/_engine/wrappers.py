@@ -1,9 +1,9 @@
-"""What stands between the loop and a policy where arms can be absent or rewards are late.
+"""What stands between the loop and a policy: for absent arms, for late rewards and for plain Python.
 
-Each has the methods of a policy, so the loop is the same, and a run that needs neither pays for neither.
+Each has the methods of a policy, so the loop is the same, and a run that needs none pays for none.
 """
 
-import inspect
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,18 +47,18 @@ class RewardBuffer(NamedTuple):
 
 class Late(NamedTuple):
     policy: Any
-    held: RewardBuffer
+    buffer: RewardBuffer
 
     def select(self, t: int, rng: Rng) -> int:
         return self.policy.select(t, rng)
 
     def update(self, t: int, arm: int, reward: float) -> None:
-        held, room = self.held, len(self.held.arms)
-        held.arms[t % room], held.rewards[t % room] = arm, reward
-        if (t + 1) % held.batch == 0:
-            for past in range(held.delivered[0], t + 1 - held.delay):
-                held.delivered[0] = past + 1
-                self.policy.update(past, int(held.arms[past % room]), held.rewards[past % room])
+        buffer, room = self.buffer, len(self.buffer.arms)
+        buffer.arms[t % room], buffer.rewards[t % room] = arm, reward
+        if (t + 1) % buffer.batch == 0:
+            for past in range(buffer.delivered[0], t + 1 - buffer.delay):
+                buffer.delivered[0] = past + 1
+                self.policy.update(past, int(buffer.arms[past % room]), buffer.rewards[past % room])
 
 
 def new_reward_buffer(batch: int, delay: int, horizon: int) -> RewardBuffer | None:
@@ -74,15 +74,29 @@ def among_live_arms(policy: Any, block: Block, absent_choice: Ints) -> AmongLive
     return AmongLiveArms(policy, available, block.start, np.zeros(n_arms, bool), absent_choice)
 
 
-def honours_absent_arms(policy: Any) -> bool:
-    """Whether its `select` names `available`. A part that would ignore the mask says so."""
-    try:
-        named = "available" in inspect.signature(policy.select).parameters
-    except (TypeError, ValueError):
-        return False
-    return named and _no_part_objects(policy)
+class InvalidArm(Exception):
+    """A policy chose something that is not an arm."""
 
 
-def _no_part_objects(part: Any) -> bool:
-    inner = part if isinstance(part, tuple) else ()
-    return getattr(part, "honours_absent_arms", True) and all(map(_no_part_objects, inner))
+class Checked:
+    """Stands between the loop and a plain Python policy, which may return anything at all."""
+
+    def __init__(self, policy: Any, n_arms: int) -> None:
+        self._policy, self._n_arms = policy, n_arms
+
+    def select(self, t: int, rng: Rng, *available: Mask) -> int:
+        choice = self._policy.select(t, rng, *available)
+        try:
+            arm = operator.index(choice)
+        except TypeError:
+            raise invalid_arm(choice, self._n_arms) from None
+        if isinstance(choice, bool) or not 0 <= arm < self._n_arms:
+            raise invalid_arm(choice, self._n_arms)
+        return arm
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self._policy.update(t, arm, float(reward))
+
+
+def invalid_arm(choice: Any, n_arms: int) -> InvalidArm:
+    return InvalidArm(f"select returned the invalid arm {choice!r}; arms are the integers 0 to {n_arms - 1}")

@@ -4,8 +4,9 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from nsbench._common.errors import UsageError, unknown
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import Grid, build_grid
+from nsbench._config.grid import Grid
 from nsbench._config.parse.options import Options, resolve_options
 from nsbench._config.parse.overrides import MAX_SWEEP
 

@@ -13,7 +13,7 @@ from nsbench._common.errors import RunError, UsageError, describe
 from nsbench._runner.dispatch import Finished, dispatch
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import Task
-from nsbench._runner.worker_task import failed, run_task, sources_of
+from nsbench._runner.worker_task import failed, run_task, run_task_in_child, sources_of
 
 # Tasks beyond those that the cluster can take now: for workers that join, and to make an adaptive one grow.
 _SPARE_TASKS, _SPARE_BYTES = 256, 100_000_000
@@ -76,9 +76,10 @@ class Cluster:
     def _submit(self, task: Task) -> Any:
         job = task.cell.job
         # In a partial, as Dask would search plain arguments for futures, and rebuild them.
-        call = functools.partial(
-            run_task, task.number, job, task.seeds, None, sources_of(job), task.shares_process
-        )
+        if task.shares_process:
+            call = functools.partial(run_task, task.number, job, task.seeds, None, sources_of(job))
+        else:
+            call = functools.partial(run_task_in_child, task.number, job, task.seeds, sources_of(job))
         return self.client.submit(call, key=f"nsbench-{uuid.uuid4().hex}")
 
     def _watch(self) -> None:

@@ -72,6 +72,7 @@ def _cell(cell: Cell) -> dict[str, Any]:
         **_settings(cell.job.policy),
         "parts": {role: code.name for role, code in cell.job.policy.parts.items()},
         "told": cell.told,
+        "knows_changes": cell.knowledge.knows_changes,
         "oracle": cell.job.policy.asks_for("oracle"),
         "swept": _swept("env", cell.env_variant, cell.job.env)
         | _swept("policy", cell.policy_variant, cell.job.policy),

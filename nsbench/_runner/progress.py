@@ -6,14 +6,16 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 _SLOT_BYTES = 8
+_COMPILING = -1  # In a slot, in place of the steps.
 _FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 10.0, 300.0
+_COMPILING_LINE_SECONDS = 2.0
 _ENOUGH_TO_JUDGE = 0.02  # The share of the work before which no end is promised.
 
 
@@ -26,11 +28,23 @@ class Reporter:
 
     def __call__(self, steps: int) -> None:
         self.steps += steps
-        if self.board and time.monotonic() >= self.due:
-            self.due = time.monotonic() + 0.1
+        if time.monotonic() >= self.due:
+            self._post(self.steps)
+
+    @contextlib.contextmanager
+    def compiling(self) -> Iterator[None]:
+        self._post(_COMPILING)
+        try:
+            yield
+        finally:
+            self._post(self.steps)
+
+    def _post(self, value: int) -> None:
+        self.due = time.monotonic() + 0.1
+        if self.board:
             with contextlib.suppress(OSError), self.board.open("r+b") as file:
                 file.seek(self.slot * _SLOT_BYTES)
-                file.write(self.steps.to_bytes(_SLOT_BYTES, sys.byteorder))
+                file.write(value.to_bytes(_SLOT_BYTES, sys.byteorder, signed=True))
 
 
 class Progress:
@@ -54,7 +68,7 @@ class Progress:
         self._thread.start()
 
     def posted(self) -> np.ndarray:
-        """The steps that each task has reported; 0 for one that has not started."""
+        """The steps that each task has reported; 0 for one that has not started, and -1 while it compiles."""
         content = b""
         with contextlib.suppress(OSError):
             content = self.board.read_bytes() if self.board else b""
@@ -73,12 +87,15 @@ class Progress:
             self._draw()
 
     def _draw(self) -> None:
-        done = np.where(self.finished, self.steps, np.clip(self.posted() - 1, 0, self.steps))
+        posted = self.posted()
+        done = np.where(self.finished, self.steps, np.clip(posted - 1, 0, self.steps))
         runs = f"{(self._runs * done // self.steps).sum():,} of {self._runs.sum():,} runs"
         share = float(done @ self._costs / (self.steps @ self._costs))
         if not done[: self._compiling].all():
             self._clock.restart(share)
-        self._show(share, runs + self._clock.time_left(share))
+        is_compiling = bool((posted[~self.finished] == _COMPILING).any())
+        status = ", compiling (once; the code is cached)" if is_compiling else self._clock.time_left(share)
+        self._show(share, runs + status, is_compiling)
 
 
 class _Bar:
@@ -86,7 +103,7 @@ class _Bar:
         form = "{percentage:3.0f}%|{bar}| {elapsed}{postfix}"
         self._bar = tqdm(total=1.0, bar_format=form, dynamic_ncols=True, miniters=0)
 
-    def __call__(self, share: float, words: str) -> None:
+    def __call__(self, share: float, words: str, is_compiling: bool) -> None:
         self._bar.n = share
         self._bar.set_postfix_str(words)
 
@@ -95,14 +112,21 @@ class _Bar:
 
 
 class _Lines:
-    """A log keeps every line, so it gets one after 10 seconds, and then each time that the wait doubles."""
+    """A log keeps every line, so it gets one after 10 seconds, and then each time that the wait doubles.
+
+    If the wait is for the compiler, the first comes sooner.
+    """
 
     def __init__(self) -> None:
         self._start, self._due = time.monotonic(), _FIRST_LINE_SECONDS
+        self._is_silent = True
 
-    def __call__(self, share: float, words: str) -> None:
-        if (elapsed := time.monotonic() - self._start) >= self._due and share < 1:
-            self._due = elapsed + min(elapsed, _LONGEST_SILENCE_SECONDS)
+    def __call__(self, share: float, words: str, is_compiling: bool) -> None:
+        elapsed = time.monotonic() - self._start
+        explains_wait = is_compiling and self._is_silent and elapsed >= _COMPILING_LINE_SECONDS
+        if (elapsed >= self._due or explains_wait) and share < 1:
+            self._due = max(self._due, elapsed + min(elapsed, _LONGEST_SILENCE_SECONDS))
+            self._is_silent = False
             print(f"{share:.0%} after {tqdm.format_interval(elapsed)}: {words}", file=sys.stderr, flush=True)
 
     def close(self) -> None:

@@ -60,7 +60,7 @@ def may_be_quick(tasks: list[Task]) -> bool:
 
 
 def _is_built_in_and_compiled(cell: Cell) -> bool:
-    return cell.compiles and cell.job.policy.built_in and cell.job.env.built_in
+    return cell.compiles and cell.job.built_in
 
 
 def _batch_size(cell: Cell, runs: int) -> int:

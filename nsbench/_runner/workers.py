@@ -16,8 +16,7 @@ from nsbench._runner.cluster import Cluster, connect
 from nsbench._runner.dispatch import Finished, dispatch
 from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import Task, may_be_quick
-from nsbench._runner.worker_task import failed, run_task, sources_of
-from nsbench._usercode.exits import exits_raise
+from nsbench._runner.worker_task import WORKER_DIED, failed, run_task, sources_of
 
 _WORTH_WORKERS_SECONDS = 5
 log = logging.getLogger("nsbench")
@@ -32,9 +31,7 @@ class Local:
     def run(self, tasks: list[Task], progress: Progress) -> Finished:
         if self._needs_no_worker(tasks):
             for task in tasks:
-                with exits_raise():
-                    outcome = run_task(task.number, task.cell.job, task.seeds, progress.board)
-                yield outcome
+                yield run_task(task.number, task.cell.job, task.seeds, progress.board)
             return
         if not self.chosen and may_be_quick(tasks):
             tasks = yield from _while_quick(tasks, progress.board)
@@ -53,10 +50,12 @@ class Local:
             tasks = [task for task in tasks if not progress.finished[task.number]]
 
     def _needs_no_worker(self, tasks: list[Task]) -> bool:
-        if multiprocessing.current_process().daemon:  # Such a process may have no children.
-            return True
         jobs = [task.cell.job for task in tasks]
-        if all(job.policy.built_in and job.env.built_in for job in jobs):
+        if any(job.policy.may_exit or job.env.may_exit for job in jobs):
+            return False
+        if multiprocessing.current_process().daemon:  # It is one of the caller's own workers.
+            return True
+        if all(job.built_in for job in jobs):
             return self.count == 1 or len(tasks) == 1
         # Only in a worker is a crash of a user's code a failed run, and can its endless loop be stopped.
         # But a debugger needs this process's terminal.
@@ -66,7 +65,7 @@ class Local:
         try:
             yield from self._on_workers([task], board)
         except BrokenProcessPool:
-            yield task.number, failed(task.seeds, "its worker died twice: a crash, or too little memory")
+            yield task.number, failed(task.seeds, WORKER_DIED)
 
     def _on_workers(self, tasks: list[Task], board: Path | None) -> Finished:
         """Raises BrokenProcessPool if a worker dies."""

@@ -13,7 +13,7 @@ def lucky_defaults(envs: Mapping[str, Any], cells: Iterable[Mapping[str, Any]]) 
         env, settings = envs[cell["env"]], cell["settings"]
         changes = env["settings"].get("changes", len(env["change_points"]))
         is_used = any(value in _RULES for value in settings.values())
-        if is_used and settings.get("changes") == changes and "number of changes" not in cell["told"]:
+        if is_used and settings.get("changes") == changes and not cell["knows_changes"]:
             lucky.setdefault((cell["env"], changes), []).append(cell["policy"])
     places: dict[tuple[int, str], list[str]] = {}
     for (label, changes), policies in lucky.items():

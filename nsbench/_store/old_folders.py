@@ -15,17 +15,19 @@ from nsbench._store.file_names import BESIDE_PAGE, MANIFEST, PAGE, REPORT_FILE, 
 _ORACLE_PARTS = {"best_fixed_arm", "restarted_by_oracle"}
 # The fixed value that 0.1 stored for a user's class that asked for it, which left no other trace.
 _TOLD_TO_USERS_ORACLE = "the means and change points"
+_TOLD_THE_CHANGES = "the number of changes"  # Likewise the only trace of that, up to 0.2.
 _LISTING = re.compile(rb'<meta name="nsbench-files" content="([^"]*)"')
 _SIGNS_OF_OWN_REPORT = (SECTIONS, *(f"{TABLES}/{name}.csv" for name in ("chosen", "uplift", "verdicts")))
 _SECONDS_TO_COPY_A_REPORT = 60
 
 
 def upgrade_manifest(manifest: dict[str, Any]) -> None:
-    """Adds the keys that 0.1 did not write. Damage is left for the code that needs the damaged part."""
+    """Adds the keys that earlier releases did not write. Damage is left for the code that needs that part."""
     with contextlib.suppress(KeyError, TypeError, AttributeError):
         for cell in manifest["cells"]:
             has_oracle_part = not _ORACLE_PARTS.isdisjoint(cell.get("parts", {}).values())
             cell.setdefault("oracle", has_oracle_part or cell["told"] == _TOLD_TO_USERS_ORACLE)
+            cell.setdefault("knows_changes", _TOLD_THE_CHANGES in cell["told"].split(" and "))
         for env in manifest["envs"].values():
             # A random family with no `instance` draws one for each seed.
             env.setdefault("varies_by_seed", env["settings"].get("instance", 0) is None)

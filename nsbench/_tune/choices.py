@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import Variant
 from nsbench._config.compose.template import MISSING
-from nsbench._config.grid import Grid, build_grid
+from nsbench._config.grid import Grid
 from nsbench._report.build import USUAL_FILES
 from nsbench._store.file_names import RESULT_FILES
 from nsbench._store.tuned_files import EXPERIMENT_FILE, as_yaml, policy_config, policy_file

@@ -9,9 +9,10 @@ from nsbench._common.files import require_writable
 from nsbench._common.params import checked
 from nsbench._common.paths import OUTPUTS, user_path
 from nsbench._common.types import Range
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import without_ranges
-from nsbench._config.grid import Grid, build_grid
+from nsbench._config.grid import Grid
 from nsbench._config.parse.intervals import Interval
 from nsbench._config.parse.overrides import Sweep
 from nsbench._store.folder import new_folder

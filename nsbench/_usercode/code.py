@@ -14,23 +14,21 @@ from types import ModuleType
 from typing import Any
 
 from nsbench._common.errors import UsageError, describe, unknown
+from nsbench._common.import_graph import ModuleText, digest_sources, imported_by, locate
 from nsbench._common.paths import user_path
+from nsbench._common.source_digests import package_digest, with_our_parts
+from nsbench._usercode.exits import names_exit, try_in_worker
 from nsbench._usercode.global_generators import GlobalGenerators
-from nsbench._usercode.importer import ModuleText, serve, withdraw
+from nsbench._usercode.importer import serve, withdraw
 from nsbench._usercode.legacy_names import present_name, released_name
 from nsbench._usercode.pickling import pickle_by_value, unpickle
 from nsbench._usercode.sources import (
-    digest_sources,
     find_module,
     find_users_module,
-    imported_by,
     is_library,
     library_sources,
-    locate,
-    package_digest,
     root_of,
     users_sources,
-    with_our_parts,
 )
 
 # For each of the user's files, the modules that it was seen to import and that its text does not lead to.
@@ -52,6 +50,10 @@ class Code:
     @property
     def built_in(self) -> bool:
         return self.module.startswith("nsbench.")
+
+    @functools.cached_property
+    def may_exit(self) -> bool:
+        return names_exit([self.pickled, *_texts(self.shipped)])
 
     @property
     def origin(self) -> str:
@@ -139,6 +141,8 @@ def adopt_imports(codes: Iterable[Code], loaded_before: set[str]) -> bool:
 
 
 def _check_loads(code: Code, where: str) -> None:
+    if code.may_exit:
+        try_in_worker(f"cannot load {where}", code.load)
     try:
         loaded = code.load()
     except (Exception, SystemExit) as error:

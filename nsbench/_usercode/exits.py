@@ -1,24 +1,31 @@
-"""Keeps a user's code from ending the command's own process with a status of its choice."""
+"""Keeps a user's `os._exit` from ending the command, perhaps with a status that says that all went well."""
 
 import contextlib
-import os
-import threading
-from collections.abc import Iterator
-from typing import NoReturn
+import re
+from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor
+from typing import Any
+
+from nsbench._common.errors import UsageError
+from nsbench._common.process_pool import ProcessPool
 
 
-@contextlib.contextmanager
-def exits_raise() -> Iterator[None]:
-    """In this thread, `os._exit` raises SystemExit, which is reported like any other error."""
-    real, owner = os._exit, (os.getpid(), threading.get_ident())
+def names_exit(sources: Iterable[bytes]) -> bool:
+    """Of texts or pickles. Few do, and the others are spared a worker, which takes a while to start."""
+    return any(re.search(rb"\b_exit\b", source) for source in sources)
 
-    def _exit(status: int) -> NoReturn:
-        if (os.getpid(), threading.get_ident()) == owner:  # A forked child may exit.
-            raise SystemExit(f"os._exit({status}) was called")
-        real(status)
 
-    os._exit = _exit
+def try_in_worker(what: str, call: Callable[[], Any]) -> None:
+    """Raises UsageError if `call` ends its process. Any other error is left for the caller to meet."""
     try:
-        yield
-    finally:
-        os._exit = real
+        with ProcessPool(1) as pool:
+            error = pool.submit(_call, call).exception()
+            if isinstance(error, BrokenExecutor):
+                raise error
+    except BrokenExecutor:
+        raise UsageError(f"{what}: it ended the process, as os._exit does. Raise an error instead.") from None
+
+
+def _call(call: Callable[[], Any]) -> None:
+    with contextlib.suppress(BaseException):
+        call()

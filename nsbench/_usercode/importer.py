@@ -4,14 +4,10 @@ import importlib.abc
 import importlib.machinery
 import importlib.util
 import sys
-from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class ModuleText(NamedTuple):
-    path: Path
-    text: bytes
+from nsbench._common.import_graph import ModuleText
 
 
 class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):

@@ -1,25 +1,23 @@
 """Pickles a class from a notebook by value, to the same bytes in every process."""
 
+import enum
 import functools
 import io
 import pickle
-import re
+import types
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
-
-_TAG = re.compile("[0-9a-f]{32}")  # A UUID.
 
 
 def pickle_by_value(target: Any, modules: Sequence[ModuleType]) -> bytes:
     """`target` with all that it uses from `modules`, which a worker then does not need."""
     import cloudpickle
 
-    _require_copies()
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return _untagged(target)
+        return _pickled_as_copy(target)
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
@@ -30,30 +28,41 @@ def unpickle(pickled: bytes) -> Callable[..., Any]:
     return pickle.loads(pickled)
 
 
-def _untagged(target: Any) -> bytes:
-    """cloudpickle tags a class, so as to load it onto the original. That would alter the user's class and
-    freeze its globals, and the random tag would change the digest. Untagged, it loads as a copy."""
+def _pickled_as_copy(target: Any) -> bytes:
+    """cloudpickle would load a class onto the original, which alters it, by a tag that is new each time."""
     import cloudpickle
 
-    class Untagged(cloudpickle.Pickler):
+    class Pickler(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
             reduced = super().reducer_override(value)
-            if not (isinstance(value, type) and isinstance(reduced, tuple)):
+            is_by_value = isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2
+            if not is_by_value:
                 return reduced
-            make, args, *state = reduced
-            args = tuple(None if isinstance(arg, str) and _TAG.fullmatch(arg) else arg for arg in args)
-            return (make, args, *state)
+            # By pickle's protocol, the first two items make the object and the rest fill it in.
+            return (
+                _empty_class,
+                (type(value), value.__name__, value.__bases__, _body_of(value)),
+                *reduced[2:],
+            )
 
     buffer = io.BytesIO()
-    Untagged(buffer).dump(target)
+    Pickler(buffer).dump(target)
     return buffer.getvalue()
 
 
-def _require_copies() -> None:
-    """The form of the tag is not part of cloudpickle's API, so a class of our own goes first."""
+def _body_of(kind: type) -> dict[str, Any]:
+    """What a class must have as it is made, and cannot be given later."""
+    body = {
+        key: vars(kind)[key] for key in ("__module__", "__slots__", "__orig_bases__") if key in vars(kind)
+    }
+    if isinstance(kind, enum.EnumType):
+        body |= {name: member.value for name, member in kind.__members__.items()}  # type: ignore[var-annotated]
+    return body | {"__qualname__": kind.__qualname__}
 
-    class Probe:
-        pass
 
-    if pickle.loads(_untagged(Probe)) is Probe:
-        raise pickle.PicklingError("this version of cloudpickle cannot copy a class")
+def _empty_class(metaclass: type, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> type:
+    def fill(namespace: dict[str, Any]) -> None:
+        for key, value in body.items():  # An Enum's namespace takes note of each.
+            namespace[key] = value
+
+    return types.new_class(name, bases, {"metaclass": metaclass}, fill)

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nsbench._common.errors import UsageError
+from nsbench._common.source_digests import with_our_parts
 from nsbench._usercode.code import Code
-from nsbench._usercode.sources import with_our_parts
 
 Signature = dict[str, inspect.Parameter]
 
@@ -48,9 +48,18 @@ class Recipe:
     def built_in(self) -> bool:
         return all(code.built_in for code in self.parts.values())
 
+    @property
+    def may_exit(self) -> bool:
+        return any(code.may_exit for code in self.parts.values())
+
     @functools.cached_property
     def code_digest(self) -> str:
         return digest_of({role: (code.name, code.digest) for role, code in self.parts.items()})
+
+    @property
+    def users_digest(self) -> str | None:
+        """None if none of the code is the user's."""
+        return None if self.built_in else self.code_digest
 
     @functools.cached_property
     def settings(self) -> dict[str, Any]:

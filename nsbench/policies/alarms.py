@@ -6,7 +6,6 @@ import numpy as np
 
 from nsbench._common.types import Ints
 
-EVERY_ARM = -1
 MAX_ALARMS = 1 << 14
 
 

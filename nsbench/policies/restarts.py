@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import ASSUMED_CHANGES, Count, Floats, Ints, Mask, Rng, Share
-from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
+from nsbench._common.types import ASSUMED_CHANGES, EVERY_ARM, Count, Floats, Ints, Mask, Rng, Share
+from nsbench.policies.alarms import Alarms, new_alarms
 from nsbench.policies.argument_checks import check_parts, checks_arguments
 from nsbench.policies.compose import taking_masks
 from nsbench.policies.live_arms import is_live

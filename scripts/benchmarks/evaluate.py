@@ -27,8 +27,8 @@ import pandas as pd
 from made_up_logs import KINDS, Case
 
 from nsbench._common.types import Ints, Rng
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._engine.loop import PSEUDO_REGRET
 from nsbench._engine.seeds import ARM_ORDER, generator

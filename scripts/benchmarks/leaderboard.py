@@ -23,8 +23,9 @@ from scipy import stats
 from nsbench._common.files import write_text
 from nsbench._common.student import paired_test
 from nsbench._common.types import Floats
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import Cell, build_grid
+from nsbench._config.grid import Cell
 from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._engine.job import Failure
 from nsbench._engine.simulate import simulate

@@ -21,8 +21,8 @@ from typing import Any
 import numpy as np
 from against_release import release, release_policies, release_reproduce
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._engine.job import Job
 from nsbench._engine.simulate import simulate

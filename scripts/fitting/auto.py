@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from perturbation import descend
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._engine.job import Job
 from nsbench._engine.simulate import simulate
 

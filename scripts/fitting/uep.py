@@ -9,8 +9,8 @@ figure, which puts the environments on one scale.
 import numpy as np
 from search import Setting, minimise
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._engine.simulate import simulate
 
 SCALES = {"static": 16.9, "smooth": 39.1, "abrupt": 35.7, "high_freq": 28.8, "balanced": 76.4}

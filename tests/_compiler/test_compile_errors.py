@@ -60,4 +60,4 @@ class Allocating(NamedTuple):
 
 def test_built_in_code_that_allocates_is_told_so():
     with pytest.raises(nsbench.UsageError, match=r"Allocating\.update .*built-in code cannot allocate"):
-        compile_for(single_steps.update, (Allocating(np.zeros(2)), 0, 0, 0.0), digest=None)
+        compile_for(single_steps.update, (Allocating(np.zeros(2)), 0, 0, 0.0))

@@ -10,8 +10,8 @@ import yaml
 from support import make, stored
 
 import nsbench
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 
 PRIMARY = "defaults:\n  - env: abrupt\n  - policy: sw_ucb\n  - _self_\n"
 QUICK = "runs=2 compiled=false n_jobs=1 env.horizon=200"

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from nsbench._cli.main import main
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._config.parse.overrides import parse_overrides
 from nsbench._report.build import write_report
 from nsbench._reproduce import command, grids

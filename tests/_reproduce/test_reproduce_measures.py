@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._reproduce.env_means import means_over_time, metrics
 from nsbench._reproduce.published import compare, mean_ranks, read_published
 from nsbench._reproduce.uep import smoothness

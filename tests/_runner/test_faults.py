@@ -239,22 +239,26 @@ def policy_that(select="pass", init="pass"):
     return "run env=static env.horizon=1 policy=custom policy.target=mine.py:Mine runs=1"
 
 
-@pytest.mark.parametrize(
-    ("keys", "reason"),
-    [("n_jobs=1", "worker died"), ("compiled=false", "worker died"), ("n_jobs=1 compiled=false", "_exit(0)")],
-)
-def test_a_policy_that_exits_with_status_0_is_a_failed_run(keys, reason):
+@pytest.mark.parametrize("keys", ["n_jobs=1", "n_jobs=1 compiled=false"])
+def test_a_policy_that_exits_with_status_0_is_a_failed_run(keys):
     one_core = {**os.environ, "LOKY_MAX_CPU_COUNT": "1"}
     done = command(f"{policy_that('os._exit(0)')} {keys}", env=one_core)
     assert done.returncode == 1
     assert "1 of 1 runs failed" in done.stderr
-    assert reason in done.stderr
+    assert "worker died" in done.stderr
 
 
 def test_a_policy_that_exits_as_it_is_built_is_refused():
     done = command(policy_that(init="os._exit(0)"))
     assert done.returncode == 2
-    assert "os._exit(0) was called" in done.stderr
+    assert "cannot set up policy=custom: it ended the process" in done.stderr
+
+
+def test_a_file_that_exits_as_it_is_imported_is_refused():
+    Path("mine.py").write_text("from os import _exit\n_exit(0)\n")
+    done = command("run env=static policy=custom policy.target=mine.py:Mine")
+    assert done.returncode == 2
+    assert "cannot load mine.py: it ended the process" in done.stderr
 
 
 def test_print_and_breakpoint_work_in_plain_python():

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from support import stored
 
 import nsbench
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.grid import build_grid
 from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._tune import confirmation, search
 from nsbench._tune.confirmation import confirm, ratio_and_bound

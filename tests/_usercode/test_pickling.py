@@ -1,14 +1,18 @@
 """Classes from a notebook travel as copies."""
 
-import re
+import abc
+import dataclasses
+import enum
+import pickle
 import subprocess
 import sys
+from typing import Generic, NamedTuple, TypeVar
 
 import pytest
 
-import nsbench
-from nsbench._usercode import pickling
+from nsbench._usercode.pickling import pickle_by_value
 
+T = TypeVar("T")
 NOTEBOOK = """
 import enum
 from nsbench._usercode.code import find_code
@@ -35,10 +39,40 @@ def test_a_class_has_one_digest_in_every_process():
     assert first == second
 
 
-def test_a_cloudpickle_that_tags_classes_in_another_way_is_refused(monkeypatch):
-    class Mine:
-        pass
+class Point(NamedTuple):
+    x: int
+    y: int = 2
 
-    monkeypatch.setattr(pickling, "_TAG", re.compile("another way"))
-    with pytest.raises(nsbench.UsageError, match=r"version of cloudpickle.*Put it in a file"):
-        nsbench.run("static", Mine)
+    def total(self):
+        return self.x + self.y
+
+
+def test_classes_of_every_kind_come_back_as_working_copies():
+    class Shape(abc.ABC):
+        @abc.abstractmethod
+        def area(self): ...
+
+    @dataclasses.dataclass(frozen=True, slots=True)
+    class Square(Shape):
+        side: int = 3
+
+        def area(self):
+            return self.side**2
+
+    class Box(Generic[T]):
+        __slots__ = ("content",)
+
+    class Colour(enum.Flag):
+        RED, BLUE = 1, 2
+
+        def flipped(self):
+            return ~self
+
+    originals = [Shape, Square, Box, Colour, Point]
+    copies = pickle.loads(pickle_by_value(originals, [sys.modules[__name__]]))
+    assert not set(copies) & set(originals)
+    shape, square, box, colour, point = copies
+    assert square().area() == 9 and isinstance(square(), shape) and not hasattr(box[int](), "__dict__")
+    assert colour.RED.flipped() is colour.BLUE and point(1).total() == 3
+    with pytest.raises(TypeError, match="abstract"):
+        shape()

@@ -3,8 +3,9 @@
 import pytest
 from support import fed, make
 
+from nsbench._common.types import EVERY_ARM
 from nsbench.policies import cusum, new_alarms, restarted
-from nsbench.policies.alarms import EVERY_ARM, MAX_ALARMS
+from nsbench.policies.alarms import MAX_ALARMS
 
 
 @pytest.mark.parametrize(("restart", "arm"), [("per_arm", 1), ("global", EVERY_ARM)])

@@ -16,7 +16,7 @@ AWKWARD = st.sampled_from([-math.inf, -1.0, -0.0, 0.0, 0.5, math.nextafter(0.5, 
 
 
 def compiled(scores):
-    return compile_for(first_highest, (scores,), None)(scores)
+    return compile_for(first_highest, (scores,))(scores)
 
 
 @settings(deadline=None)

@@ -12,7 +12,7 @@ from support import cell, fed, play
 
 import nsbench
 from nsbench import UsageError, policies
-from nsbench._usercode import sources
+from nsbench._common import source_digests
 from nsbench._usercode.code import find_code
 from nsbench.policies import (
     Composed,
@@ -170,7 +170,9 @@ def test_code_that_uses_the_parts_is_keyed_on_their_source(monkeypatch, line, fo
         ]
 
     before = keys()
-    read = sources._as_imported
-    monkeypatch.setattr(sources, "_as_imported", lambda path: read(path) + b"#" * (path.name == "watch.py"))
-    monkeypatch.setattr(sources, "_whole_digest", sources._whole_digest.__wrapped__)
+    read = source_digests._as_imported
+    monkeypatch.setattr(
+        source_digests, "_as_imported", lambda path: read(path) + b"#" * (path.name == "bank.py")
+    )
+    monkeypatch.setattr(source_digests, "_whole_digest", source_digests._whole_digest.__wrapped__)
     assert list(np.not_equal(before, keys())) == [follows, True, True]

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any
 
 from nsbench._common.errors import UsageError
+from nsbench._engine.capabilities import Capabilities
 from nsbench._engine.job import Job
+from nsbench.envs.base import Environment
 
 log = logging.getLogger("nsbench")
 
@@ -18,12 +19,15 @@ class IgnoresAbsentArms(UsageError):
         )
 
 
-def require_patience(label: str, policy: Any, job: Job, horizon: int) -> None:
-    """A built-in part that keeps notes on its choices says how many it can, as `longest_wait`."""
-    wait, longest = min(job.batch + job.delay, horizon), _longest_wait(policy)
-    if wait > longest:
+def require_compatible(
+    can: Capabilities, env: Environment, job: Job, policy_label: str, env_label: str
+) -> None:
+    if env.has_absent_arms and not can.takes_mask:
+        raise IgnoresAbsentArms(policy_label, env_label)
+    if min(job.batch + job.delay, env.horizon) > can.longest_wait:
         raise UsageError(
-            f"policy={label} can wait {longest:,} rounds for a reward. Lower env.batch or env.delay."
+            f"policy={policy_label} can wait {can.longest_wait:,} rounds for a reward. "
+            "Lower env.batch or env.delay."
         )
 
 
@@ -35,8 +39,3 @@ def say_left_out(pairs: Iterable[tuple[str, str]]) -> None:
         log.warning(
             "left out on %s, as they cannot play arms that come and go: %s.", env, ", ".join(policies)
         )
-
-
-def _longest_wait(part: Any) -> float:
-    inner = map(_longest_wait, part) if isinstance(part, tuple) else ()
-    return min([getattr(part, "longest_wait", float("inf")), *inner])

@@ -1,13 +1,13 @@
 """Parses KEY=VALUE words with Hydra's grammar."""
 
 import enum
-import inspect
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.overrides_parser import Functions, OverridesParser, create_functions
 from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
@@ -21,6 +21,7 @@ MAX_SWEEP = 1_000_000
 TEMPLATES = ("custom", "pools", "table", "piecewise")
 _NEVER_PARSED = ("out", "cache_dir", "address")
 _HYDRAS_TARGETS = ("env._target_", "policy._target_")
+_HYDRAS_FUNCTIONS = create_functions().functions
 _INSTEAD_OF_HYDRA = {
     "dir": "out=DIR",
     "n_jobs": "n_jobs=N",
@@ -70,9 +71,17 @@ def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
 
 
 def _parser() -> OverridesParser:
-    """Hydra's, except that a range is listed before it is sorted: Hydra's own sort can change its values."""
-    parser = OverridesParser.create()
-    sort = parser.functions.functions["sort"]
+    """Hydra's grammar, with two functions of our own in a table of our own."""
+    ours: dict[str, Any] = {"sort": _sort, "interval": interval_as_written}
+    functions = Functions()
+    for name, function in (_HYDRAS_FUNCTIONS | ours).items():
+        functions.register(name, function)
+    return OverridesParser(functions)
+
+
+@functools.wraps(_HYDRAS_FUNCTIONS["sort"])  # Hydra checks a call against the signature.
+def _sort(*args: Any, **named: Any) -> Any:
+    """A range is listed before it is sorted, as Hydra's sort of a range can change its values."""
 
     def listed(value: Any) -> Any:
         if not isinstance(value, RangeSweep):
@@ -80,12 +89,9 @@ def _parser() -> OverridesParser:
         values = itertools.islice(value.range(), MAX_SWEEP + 1)
         return ChoiceSweep(tags=value.tags, list=list(map(_rounded, values)))
 
-    parser.functions.functions["sort"] = lambda *args, **named: sort(
+    return _HYDRAS_FUNCTIONS["sort"](
         *map(listed, args), **{name: listed(value) for name, value in named.items()}
     )
-    parser.functions.functions["interval"] = interval_as_written
-    parser.functions.definitions["interval"] = inspect.signature(interval_as_written)
-    return parser
 
 
 def _rounded(value: Any) -> Any:

@@ -7,10 +7,11 @@ from nsbench._common.errors import UsageError
 from nsbench._common.params import checked
 from nsbench._common.types import Count, Length
 from nsbench._config.build.compatibility import IgnoresAbsentArms
+from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import Entry, entries
 from nsbench._config.compose.experiment_file import read_experiment
-from nsbench._config.grid import Cell, Grid, build_grid
+from nsbench._config.grid import Cell, Grid
 from nsbench._config.parse.overrides import Sweep
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.simulation.ab_test import ab_test

@@ -16,9 +16,11 @@ from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench._compiler.numba_compiler import compile_for
 from nsbench._config.grid import Cell
 from nsbench._engine import wrappers
-from nsbench._engine.run import Checked, InvalidArm, explain
+from nsbench._engine.capabilities import capabilities
+from nsbench._engine.run import explain
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.simulate import seeded_globals
+from nsbench._engine.wrappers import Checked, InvalidArm
 from nsbench._evaluate.intervals import MedianInterval
 from nsbench._evaluate.log.history import LogHistory
 
@@ -119,7 +121,7 @@ def _play(cell: Cell, rows: CandidateRows, horizon: int, rows_per_round: float, 
             player = policy = job.policy.builder()(n_arms=n_arms, horizon=horizon)
             if not cell.compiles:
                 player = Checked(policy, n_arms)
-            if wrappers.honours_absent_arms(policy):
+            if capabilities(policy).takes_mask:
                 player = wrappers.AmongLiveArms(player, live, 0, live[0].copy(), np.full(1, _NONE))
             args = (player, rows, live[0], batch, delay, kept, generator(seed, POLICY))
             loop = compile_for(replay, args, job.policy.users_digest) if cell.compiles else replay

@@ -1,8 +1,6 @@
 """Draws figures on all the cores."""
 
-import atexit
 import contextlib
-import gc
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
@@ -50,4 +48,3 @@ class RenderPool(contextlib.ExitStack):
 
 def _warm_up() -> None:
     """To call this, a worker must import Matplotlib."""
-    atexit.register(gc.freeze)  # The command waits for its workers to end, so spare them a last collection.

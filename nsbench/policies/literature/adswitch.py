@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, NonNegative, Positive, Rng
-from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
+from nsbench._common.types import EVERY_ARM, Floats, Ints, NonNegative, Positive, Rng
+from nsbench.policies.alarms import Alarms, new_alarms
 
 
 class AdSwitch(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Ints, Length, Mask, NonNegative, Positive, Rng
-from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
+from nsbench._common.types import EVERY_ARM, Ints, Length, Mask, NonNegative, Positive, Rng
+from nsbench.policies.alarms import Alarms, new_alarms
 from nsbench.policies.argument_checks import check_parts
 from nsbench.policies.compose import taking_masks
 from nsbench.policies.live_arms import is_live

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Mask, NonNegative, Positive, Range, Rng
-from nsbench.policies.alarms import EVERY_ARM, Alarms, new_alarms
+from nsbench._common.types import EVERY_ARM, Floats, Ints, Mask, NonNegative, Positive, Range, Rng
+from nsbench.policies.alarms import Alarms, new_alarms
 from nsbench.policies.live_arms import is_live, nth_live
 from nsbench.policies.pending import Pending, new_pending
 

@@ -1,0 +1,75 @@
+"""What a policy can do, found in one walk of its parts."""
+
+import inspect
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nsbench._compiler.state import can_compile
+
+_DATA = (np.ndarray, float, int, str)
+# A plain class may keep its parts in attributes. Beyond this many steps lie the innards of other libraries.
+_ATTRIBUTE_DEPTH = 2
+
+
+class Capabilities(NamedTuple):
+    """All that nsbench asks about a policy before it plays. A new optional method gets a field here."""
+
+    is_policy: bool  # It has `select` and `update`.
+    can_compile: bool
+    takes_mask: bool  # Its `select` names `available`, and no part says `honours_absent_arms = False`.
+    has_trace: bool
+    longest_wait: float  # The most rounds for which every part can wait for a reward.
+    extra_cost: float  # Rough nanoseconds a round that built-in parts take, beyond scoring the arms.
+    alarm_sources: list[Any]  # The outermost parts that have `alarms_raised`.
+
+
+def capabilities(policy: Any) -> Capabilities:
+    parts = list(_parts(policy))
+    fields = [part.value for part in parts if part.depth == 0]  # Only these can declare anything.
+    return Capabilities(
+        is_policy=hasattr(policy, "select") and hasattr(policy, "update"),
+        can_compile=can_compile(policy),
+        takes_mask=_names_mask(policy) and all(getattr(part, "honours_absent_arms", True) for part in fields),
+        has_trace=hasattr(policy, "trace"),
+        longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),
+        extra_cost=sum(
+            part.extra_cost for part in fields if _is_built_in(part) and hasattr(part, "extra_cost")
+        ),
+        alarm_sources=[part.value for part in parts if _raises_alarms(part.value) and not part.is_spoken_for],
+    )
+
+
+class _Part(NamedTuple):
+    value: Any
+    depth: int  # The attributes that lead to it. The fields of a tuple are not counted.
+    is_spoken_for: bool  # A part around it has `alarms_raised`.
+
+
+def _parts(value: Any, depth: int = 0, is_spoken_for: bool = False) -> Iterator[_Part]:
+    yield _Part(value, depth, is_spoken_for)
+    if isinstance(value, tuple):
+        inner: Any = value
+    else:
+        inner, depth = getattr(value, "__dict__", {}).values() if depth < _ATTRIBUTE_DEPTH else (), depth + 1
+    is_spoken_for = is_spoken_for or _raises_alarms(value)
+    for one in inner:
+        if not isinstance(one, _DATA):
+            yield from _parts(one, depth, is_spoken_for)
+
+
+def _is_built_in(part: Any) -> bool:
+    return type(part).__module__.startswith("nsbench.")
+
+
+def _raises_alarms(part: Any) -> bool:
+    return callable(getattr(type(part), "alarms_raised", None))
+
+
+def _names_mask(policy: Any) -> bool:
+    try:
+        return "available" in inspect.signature(policy.select).parameters
+    except (AttributeError, TypeError, ValueError):
+        return False
