@@ -14,26 +14,13 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-os.environ.pop(
-    "PYTHONDONTWRITEBYTECODE", None
-)  # Or each of many subprocesses would compile the package anew.
+# Or each of many subprocesses would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(autouse=True)
-def _one_job_needs_no_worker(request, monkeypatch):
-    """A worker takes seconds to start. The runner's tests, subprocesses and n_jobs=2 have real ones."""
-    if request.path.parent.name != "_runner":
-        from nsbench._runner.workers import Local
-
-        usual = Local._needs_no_worker
-        monkeypatch.setattr(
-            Local, "_needs_no_worker", lambda self, tasks: self.count == 1 or usual(self, tasks)
-        )
 
 
 @pytest.fixture

@@ -12,7 +12,9 @@ from support import NSBENCH, stored, wait_until
 import nsbench
 from nsbench._runner import cluster as backend
 
-# It notes who runs it, waits while the file `hold` exists, and draws on two things that a process has one of.
+pytestmark = pytest.mark.slow
+# It notes the Dask worker whose child runs it, waits while the file `hold` exists, and draws on two things
+# that a process has one of.
 NOTED = """
 import os, random, time
 
@@ -24,7 +26,7 @@ class Noted:
         if self.crash:
             os._exit(0)
         if t == 0:
-            open(f"{self.folder}/pid-{os.getpid()}", "w").close()
+            open(f"{self.folder}/pid-{os.getppid()}", "w").close()
             random.seed(rng.random())
         while os.path.exists(f"{self.folder}/hold"):
             time.sleep(0.05)

@@ -24,6 +24,22 @@ def test_a_log_gets_plain_lines_that_weigh_steps_by_their_cost(monkeypatch, caps
     ]
 
 
+def test_a_wait_for_the_compiler_is_explained_early_and_only_while_it_lasts(monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(progress.Progress, "_follow", lambda self: None)
+    shown = progress.Progress(steps=[10], costs=[1], runs=[1], compiling=1)
+    with progress.Reporter(shown.board, 0).compiling():
+        for now[0] in range(1, 9):
+            shown._draw()
+    now[0] = 10
+    shown.close()
+    assert capsys.readouterr().err.splitlines() == [
+        "0% after 00:02: 0 of 1 runs, compiling (once; the code is cached)",
+        "0% after 00:10: 0 of 1 runs",
+    ]
+
+
 @pytest.mark.parametrize("workers", [1, 2, 50])
 def test_a_plan_covers_every_seed_once_and_starts_each_policy_early(workers):
     cells = [cell("movielens_abrupt", policy) for policy in ("ucb1", "uep")]

@@ -9,7 +9,7 @@ from scipy import stats
 from support import fed, make
 
 from nsbench.policies.auto.arm_status import new_arm_status
-from nsbench.policies.auto.bank import PRIOR, WEIGHT, Forecast, Hazard, Situation, jump_odds
+from nsbench.policies.auto.bank import PRIOR, WEIGHT, Forecast, Hazard, Situation, jump_odds, jump_rate
 from nsbench.policies.auto.hypotheses import Hypothesis, aged, informed, likelihood, merged
 from nsbench.policies.auto.index import OptimisticIndex, Recheck
 from nsbench.policies.auto.rewards import RewardProfile, click_variance, new_population, new_rewards
@@ -69,8 +69,15 @@ def test_merging_keeps_the_mean_and_variance():
     assert both == approx((0.4, 1.0, (0.75 * (2 + 1) + 0.25 * (4 + 9)) / 2, 0.25))
 
 
-def test_jump_odds():
-    assert jump_odds(Hazard(prior_jumps=0.5, arm_rounds=1000, gap=20, warning=0.1), 2.0) == approx(0.15)
+def test_the_jump_rate_is_the_mean_of_its_posterior():
+    """A gamma prior of 0.5 jumps in 200 rounds, and 2 jumps seen in 800 more, integrated numerically."""
+    rates = np.linspace(1e-9, 0.03, 30_001)
+    posterior = stats.gamma.pdf(rates, 0.5, scale=1 / 200) * stats.poisson.pmf(2, 800 * rates)
+    hazard = Hazard(prior_jumps=0.5, arm_rounds=1000, gap=20, warning=0.0)
+    assert jump_rate(hazard, 2.0) == approx(np.average(rates, weights=posterior), rel=1e-4)
+    # Over a short gap, the odds are those of a Poisson process having had an event.
+    none = stats.poisson.pmf(0, 20 * jump_rate(hazard, 2.0))
+    assert jump_odds(hazard, 2.0) == approx((1 - none) / none, rel=0.03)
 
 
 def test_population_adds_two_imagined_arms():
@@ -81,15 +88,33 @@ def test_population_adds_two_imagined_arms():
     assert [*population.centre, *population.spread] == approx([0.5, (0.18 + 2 * 0.1 * 0.25) / 4])
 
 
-def test_index():
-    index, forecast = OptimisticIndex(2.0, 0.1, 0.5), Forecast(0.2, 0.01, 0.09, 100)
-    z_squared = 2 * math.log(2)
-    bound = 0.2 + 0.1 * math.sqrt(z_squared)
-    assert index.optimistic_mean(forecast, REALS) == approx(bound)
-    assert index.optimistic_mean(forecast, CLICKS) == approx(bound + 0.5 * z_squared * 0.1 * 0.6)
+def test_the_index_is_the_mean_when_nothing_is_left_to_learn_or_to_gain():
+    index = OptimisticIndex(optimism=2.0, patience=0.1, skew=0.5)
+    for profile in (REALS, CLICKS):
+        assert index.optimistic_mean(Forecast(0.2, 0.0, 0.09, 100), profile) == 0.2
+        assert index.optimistic_mean(Forecast(0.2, 0.01, 0.09, 0), profile) == 0.2
+    by_rounds = [index.optimistic_mean(Forecast(0.2, 0.01, 0.09, rounds), REALS) for rounds in (1, 10, 1000)]
+    assert 0.2 < by_rounds[0] < by_rounds[1] < by_rounds[2]
 
 
-def test_watch_multiplies_its_odds_by_the_likelihood_ratio():
+def test_the_index_follows_a_change_of_units():
+    index = OptimisticIndex(optimism=2.0, patience=0.1, skew=0.5)
+    in_celsius = index.optimistic_mean(Forecast(20.0, 4.0, 9.0, 100), REALS)
+    in_fahrenheit = index.optimistic_mean(Forecast(68.0, 4.0 * 1.8**2, 9.0 * 1.8**2, 100), REALS)
+    assert in_fahrenheit == approx(32 + 1.8 * in_celsius)
+
+
+def test_the_skew_brings_the_index_of_rare_clicks_to_the_beta_quantile():
+    """With 3 clicks in 100, a normal bound falls short of the posterior's quantile at the same level."""
+    posterior = stats.beta(3, 97)
+    forecast = Forecast(posterior.mean(), posterior.var(), 0.03 * 0.97, 100_000)
+    normal = OptimisticIndex(1.0, 0.1, 0.0).optimistic_mean(forecast, CLICKS)
+    quantile = posterior.ppf(stats.norm.cdf((normal - posterior.mean()) / posterior.std()))
+    skewed = OptimisticIndex(1.0, 0.1, 1 / 3).optimistic_mean(forecast, CLICKS)
+    assert normal < 0.9 * quantile and skewed == approx(quantile, rel=0.07)
+
+
+def test_recheck_multiplies_its_odds_by_the_likelihood_ratio():
     recheck = Recheck(np.zeros(1), 0.5, 2.25)
     recheck.weigh_reward(NOW, 0.01, 0.2, 0.16, 1.0, CLICKS)
     assert recheck.odds[0] == approx(0.01 * 0.8 / 0.2)

@@ -1,0 +1,50 @@
+import math
+
+from support import make
+
+from nsbench._engine.capabilities import capabilities
+from nsbench.policies import Composed, all_history, new_alarms
+
+
+class Unmasked:
+    def choose(self, tally, t, rng):
+        return 0
+
+
+class Wrapper:
+    def __init__(self, inner):
+        self.inner = inner
+
+    def select(self, t, rng, available):
+        return 0
+
+    def update(self, t, arm, reward):
+        pass
+
+
+class OwnAlarms(Wrapper):
+    def alarms_raised(self):
+        return []
+
+
+def test_a_plain_composition():
+    assert capabilities(make("ucb1")) == (True, True, True, False, math.inf, 0, [])
+
+
+def test_parts_speak_for_the_whole():
+    can = capabilities(make("foresight", horizon=70))
+    assert (can.has_trace, can.longest_wait, can.extra_cost) == (True, 70, 3000 + 800)
+    assert not capabilities(Composed(all_history(2), Unmasked())).takes_mask
+    assert not capabilities(object()).is_policy
+
+
+def test_a_plain_class_answers_for_the_mask_itself():
+    can = capabilities(Wrapper(Composed(all_history(2), Unmasked())))
+    assert can.takes_mask and not can.can_compile
+
+
+def test_alarms_come_from_the_outermost_part_that_has_them_two_attributes_deep():
+    alarms = new_alarms()
+    assert [one is alarms for one in capabilities(Wrapper(Wrapper(((alarms,),)))).alarm_sources] == [True]
+    assert capabilities(Wrapper(Wrapper(Wrapper(alarms)))).alarm_sources == []
+    assert capabilities(policy := OwnAlarms(alarms)).alarm_sources == [policy]
