@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ class Capabilities(NamedTuple):
     has_trace: bool
     longest_wait: float  # The most rounds for which every part can wait for a reward.
     extra_cost: float  # Rough nanoseconds a round that built-in parts take, beyond scoring the arms.
-    alarm_sources: list[Any]  # The outermost parts that have `alarms_raised`.
+    raises_alarms: bool
 
 
 def capabilities(policy: Any) -> Capabilities:
@@ -38,8 +38,13 @@ def capabilities(policy: Any) -> Capabilities:
         extra_cost=sum(
             part.extra_cost for part in fields if _is_built_in(part) and hasattr(part, "extra_cost")
         ),
-        alarm_sources=[part.value for part in parts if _raises_alarms(part.value) and not part.is_spoken_for],
+        raises_alarms=bool(_alarm_sources(parts)),
     )
+
+
+def alarm_sources(policy: Any) -> list[Any]:
+    """The outermost parts that have `alarms_raised`."""
+    return _alarm_sources(_parts(policy))
 
 
 class _Part(NamedTuple):
@@ -58,6 +63,10 @@ def _parts(value: Any, depth: int = 0, is_spoken_for: bool = False) -> Iterator[
     for one in inner:
         if not isinstance(one, _DATA):
             yield from _parts(one, depth, is_spoken_for)
+
+
+def _alarm_sources(parts: Iterable[_Part]) -> list[Any]:
+    return [part.value for part in parts if _raises_alarms(part.value) and not part.is_spoken_for]
 
 
 def _is_built_in(part: Any) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nsbench._common.types import Ints
 from nsbench._compiler.numba_compiler import Notice, compile_for, returns_integers
 from nsbench._engine import loop
-from nsbench._engine.capabilities import capabilities
+from nsbench._engine.capabilities import alarm_sources, capabilities
 from nsbench._engine.detection import Changes, score_alarms
 from nsbench._engine.job import Arrays, Failure, Job, Outcome, build_env, curve_rounds
 from nsbench._engine.oracle import Oracle
@@ -113,7 +113,7 @@ class _Simulation:
 
     def _changes(self) -> Changes | None:
         """Runs share what the first finds, if their means are sure to be the same."""
-        if not self.can.alarm_sources:
+        if not self.can.raises_alarms:
             return None
         return self.changes if self.job.env.built_in and not self.env.varies_by_seed else Changes(self.env)
 
@@ -151,7 +151,7 @@ class _Simulation:
                     point += 1
                 self.progress(run.t - t)
             if run.changes:
-                score = score_alarms(capabilities(run.policy).alarm_sources, run.changes, self.env)
+                score = score_alarms(alarm_sources(run.policy), run.changes, self.env)
                 self._rows_of("detection", (len(score),), np.float64)[row] = score
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(run.seed, run.round, explain(error))

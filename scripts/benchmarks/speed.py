@@ -2,7 +2,7 @@
 
 Usage: .venv/bin/python scripts/benchmarks/speed.py [PART ...]
 
-The parts are policies, peers, commands, scaling, release, release_reproduce and release_policies. With no
+The parts are policies, peers, commands, scaling, release, release_compile and release_policies. With no
 argument it runs `policies`. `peers` installs the other libraries into .venv-peers on first use.
 Every figure for nsbench includes drawing the rewards and accounting for regret.
 """
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from against_release import release, release_policies, release_reproduce
+from against_release import release, release_compile, release_policies
 
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
@@ -178,7 +178,7 @@ def scaling() -> None:
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (policies, peers, commands, scaling, release, release_reproduce, release_policies)
+        for part in (policies, peers, commands, scaling, release, release_compile, release_policies)
     }
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)

@@ -2,7 +2,7 @@ import math
 
 from support import make
 
-from nsbench._engine.capabilities import capabilities
+from nsbench._engine.capabilities import alarm_sources, capabilities
 from nsbench.policies import Composed, all_history, new_alarms
 
 
@@ -28,7 +28,7 @@ class OwnAlarms(Wrapper):
 
 
 def test_a_plain_composition():
-    assert capabilities(make("ucb1")) == (True, True, True, False, math.inf, 0, [])
+    assert capabilities(make("ucb1")) == (True, True, True, False, math.inf, 0, False)
 
 
 def test_parts_speak_for_the_whole():
@@ -45,6 +45,6 @@ def test_a_plain_class_answers_for_the_mask_itself():
 
 def test_alarms_come_from_the_outermost_part_that_has_them_two_attributes_deep():
     alarms = new_alarms()
-    assert [one is alarms for one in capabilities(Wrapper(Wrapper(((alarms,),)))).alarm_sources] == [True]
-    assert capabilities(Wrapper(Wrapper(Wrapper(alarms)))).alarm_sources == []
-    assert capabilities(policy := OwnAlarms(alarms)).alarm_sources == [policy]
+    assert [one is alarms for one in alarm_sources(Wrapper(Wrapper(((alarms,),))))] == [True]
+    assert alarm_sources(Wrapper(Wrapper(Wrapper(alarms)))) == []
+    assert alarm_sources(policy := OwnAlarms(alarms)) == [policy]
