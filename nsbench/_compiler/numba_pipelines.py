@@ -31,8 +31,9 @@ _UNUSED_PASSES = (
     typed_passes.InlineOverloads,
     typed_passes.NopythonRewrites,
 )
-# In a loop of more functions than this, unrolling takes a third of LLVM's time and gains nothing.
-_MOST_FUNCTIONS_TO_UNROLL = 90
+# By the functions in a loop. Numba's repeated passes make a small loop up to a tenth faster, at little cost.
+# They gain nothing in a larger one, and in the largest neither does unrolling, a third of LLVM's time.
+_MOST_FOR_ALL_PASSES, _MOST_TO_UNROLL = 40, 90
 _signatures: dict[Any, Any] = {}
 
 
@@ -74,12 +75,13 @@ class _LoopLibrary(_Library):
     def _optimize_final_module(self) -> None:
         # Or a function of the same name that another process compiled could be called in its place.
         functions = _change_linkage(self._final_module, "linkonce_odr", "internal")
-        if not self.is_built_in:
-            super()._optimize_final_module()  # It also removes needless counting of references.
+        if not self.is_built_in or functions <= _MOST_FOR_ALL_PASSES:
+            JITCodeLibrary._optimize_functions(self, self._final_module)
+            super()._optimize_final_module()  # For users' code, it also removes needless reference counting.
             return
         options = llvm.create_pipeline_tuning_options(speed_level=3)
         options.loop_vectorization, options.slp_vectorization = True, False
-        options.loop_unrolling = options.loop_interleaving = functions <= _MOST_FUNCTIONS_TO_UNROLL
+        options.loop_unrolling = options.loop_interleaving = functions <= _MOST_TO_UNROLL
         builder = llvm.create_pass_builder(self._codegen._tm, options)
         _loop_preparation().run(self._final_module, builder)
         builder = llvm.create_pass_builder(self._codegen._tm, options)
