@@ -1,12 +1,15 @@
 """The colours, lines and type of the figures. Every drawing is called inside `themed`."""
 
 import contextlib
+import functools
 import warnings
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 
 from nsbench._report.figures.options import DEFAULT_OPTIONS, FONT_SIZE, FigureOptions
@@ -19,6 +22,10 @@ DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)),
 _MARKERS = "os^DvPX"
 
 _OPTIONS = ContextVar("figure_options", default=DEFAULT_OPTIONS)
+# Each PDF embeds what it uses of a font, and cutting down all of DejaVu Sans takes a fifth of a report's
+# time. So its commonest letters come first, as a small font that scripts/figure_font.py writes.
+FONTS = ["DejaVu Sans Common", "DejaVu Sans"]
+FONT_FILE = Path(__file__).parent / "font" / "DejaVuSansCommon.ttf"
 # Points, which grow with the font.
 _SIZES = {"font.size": FONT_SIZE, "axes.titlesize": LARGE, "lines.linewidth": 1.4, "lines.markersize": 6}
 _SIZES |= dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL)
@@ -26,6 +33,7 @@ _SIZES |= {f"{axis}tick.major.{what}": 3.5 for axis in "xy" for what in ("size",
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # A label may hold dollar signs. Write λ and γ as they are.
     "text.color": INK,
+    "font.family": FONTS,
     "text.hinting": "no_hinting",  # Letters keep the shapes that they have in the PDF, and draw faster.
     "axes.titlelocation": "left",
     "axes.labelcolor": INK,
@@ -48,8 +56,14 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
+@functools.cache
+def _add_font() -> None:
+    fontManager.addfont(FONT_FILE)
+
+
 @contextlib.contextmanager
 def themed(options: FigureOptions = DEFAULT_OPTIONS) -> Iterator[None]:
+    _add_font()
     sizes: dict[Any, Any] = {key: size * options.scale for key, size in _SIZES.items()}
     with matplotlib.style.context(["default", _SETTINGS, sizes]), warnings.catch_warnings():
         # The bundled font lacks some scripts, and a warning for each letter helps nobody.
