@@ -19,6 +19,7 @@ T = TypeVar("T")
 _IDLE_SECONDS = 300
 # Each thread's last pool, under all that its workers inherited. The next job need not start them anew.
 _idle = threading.local()
+atexit.register(vars(_idle).clear)  # Left until modules are torn down, a pool prints a traceback.
 _starting = threading.Lock()
 
 
@@ -65,6 +66,7 @@ class ProcessPool:
             self._executor.shutdown(kill_workers=True)
         else:
             vars(_idle)[self._inherited] = self._executor
+        del self._executor
 
 
 @contextlib.contextmanager
