@@ -1,6 +1,7 @@
-"""What nsbench 0.1 offered still works. It wrote the folders in data/release_0_1, from the files there."""
+"""What each release offered still works. It wrote the folders in its part of data/, from the files there."""
 
 import inspect
+import pickle
 import shlex
 import shutil
 from pathlib import Path
@@ -9,12 +10,16 @@ import pytest
 
 import nsbench
 
-STORED = Path(__file__).parent / "data" / "release_0_1"
+DATA = Path(__file__).parent / "data"
+RELEASES = ["release_0_1", "release_0_2"]
 
 
-@pytest.fixture(autouse=True)
-def _in_a_copy(_in_an_empty_folder):
-    shutil.copytree(STORED, ".", dirs_exist_ok=True, copy_function=shutil.copy)
+@pytest.fixture
+def release(request):
+    """The test runs in a copy of what that release stored."""
+    stored = DATA / getattr(request, "param", RELEASES[0])
+    shutil.copytree(stored, ".", dirs_exist_ok=True, copy_function=shutil.copy)
+    return stored
 
 
 def repeat(cli, folder, extra=""):
@@ -22,28 +27,54 @@ def repeat(cli, folder, extra=""):
     return cli(f"{shlex.join(words)} {extra}")
 
 
-def assert_same_runs(folder):
-    before = nsbench.load(STORED / folder).runs
+def assert_same_runs(release, folder):
+    before = nsbench.load(release / folder).runs
     after = before[["env", "policy", "seed"]].merge(nsbench.load(folder).runs)
     assert after.regret.to_numpy() == pytest.approx(before.regret.to_numpy(), rel=1e-9)
 
 
-@pytest.mark.parametrize("folder", ["own", "every_env", "every_policy", "uep", "tuned"])
-def test_a_folder_opens_and_takes_a_repeat_of_its_command(cli, folder):
+@pytest.mark.parametrize(
+    ("release", "folder"),
+    [
+        *(("release_0_1", folder) for folder in ("own", "every_env", "every_policy", "uep", "tuned")),
+        *(("release_0_2", folder) for folder in ("own", "tuned")),
+    ],
+    indirect=["release"],
+)
+def test_a_folder_opens_and_takes_a_repeat_of_its_command(cli, release, folder, blank_figures):
     assert len(nsbench.load(folder).curves)
     status, _, err = repeat(cli, folder)
     assert status == 0, err
-    assert_same_runs(folder)
+    assert_same_runs(release, folder)
+
+
+@pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
+def test_an_evaluation_opens_and_takes_a_repeat_though_its_figures_are_corrected(cli, release, blank_figures):
+    assert len(nsbench.load("decision").runs) == 20
+    status, out, err = repeat(cli, "decision")
+    assert status == 0 and "green" in out, err
+
+
+@pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
+def test_notes_on_what_was_told_are_as_they_were(release):
+    note = "The default changes=4 is the true number on switching, which may help two_views, glr_klucb."
+    assert str(nsbench.load("own")).splitlines()[-1] == note
+
+
+@pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
+def test_a_pickled_policy_says_which_version_it_needs(release):
+    with pytest.raises(nsbench.UsageError, match="pickled by another version"):
+        pickle.loads(Path("policy.pickle").read_bytes())
 
 
 @pytest.mark.parametrize(("folder", "group"), [("every_env", "env"), ("every_policy", "policy")])
-def test_the_same_grid_in_other_words_is_known_and_another_is_refused(cli, folder, group):
+def test_the_same_grid_in_other_words_is_known_and_another_is_refused(cli, release, folder, group):
     names = ",".join(nsbench.load(folder).runs[group])
     assert repeat(cli, folder, "runs=2")[0] == 2
     assert repeat(cli, folder, f"{group}={names}")[0] == 0
 
 
-def test_old_and_new_runs_of_the_same_settings_are_pooled(cli):
+def test_old_and_new_runs_of_the_same_settings_are_pooled(cli, release):
     from nsbench._report.analysis.merged_results import MergedResults
 
     assert (
@@ -53,7 +84,8 @@ def test_old_and_new_runs_of_the_same_settings_are_pooled(cli):
     assert list(MergedResults([Path("uep"), Path("new")]).summary.runs) == [2, 2]
 
 
-def test_tuned_configs_run(cli):
+@pytest.mark.parametrize("release", RELEASES, indirect=True)
+def test_tuned_configs_run(cli, release):
     assert cli("run --config-dir tuned/conf experiment=tuned compiled=false n_jobs=1 out=again")[0] == 0
     assert nsbench.load("again").runs.equals(nsbench.load("tuned").runs)
     assert cli("run --config-dir tuned/conf env=smooth policy=sw_ucb_tuned --cfg")[0] == 0

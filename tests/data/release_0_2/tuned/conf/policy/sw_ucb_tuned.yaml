@@ -1,0 +1,6 @@
+description: sw_ucb, tuned
+defaults:
+- sw_ucb
+- _self_
+alpha: 0.153
+window: 12
