@@ -13,7 +13,7 @@ overwrite: false   # replace other results in `out`
 cache: true        # false recomputes every run
 cache_dir: null    # null for outputs/.cache
 curve_points: 1000 # rounds at which curves and traces are stored
-trace: false       # also store UEP's estimates, forecasts, weights, window and d
+trace: false       # also store what policies such as uep based each choice on
 compiled: true     # false runs the same policies as plain Python, for debugging
 backend: local     # or dask
 address: null      # the Dask scheduler, as tcp://HOST:PORT

@@ -1,6 +1,6 @@
 description: "Learns the noise, drift and jump rate as it plays; needs no tuning"
 target: .auto.policy:auto
-# One setting for every environment. docs/explanation/auto.md says how it was chosen.
+# One setting for every environment. docs/evidence/auto.md says how it was chosen.
 optimism: 1.6
 patience: 0.04
 staleness: 1.5

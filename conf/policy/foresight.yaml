@@ -3,7 +3,7 @@ defaults: [auto, _self_]
 target: .foresight.policy:foresight
 parts:
   tracker: .auto.policy:auto
-# One setting for every environment. docs/explanation/foresight.md says how it was chosen.
+# One setting for every environment. docs/evidence/foresight.md says how it was chosen.
 occam: 0.5
 scepticism: 4.0
 prior_size: 0.1

@@ -7,7 +7,7 @@ window: adaptive  # or a number of rounds
 weight: adaptive  # or a fixed lambda
 delta: 0.05
 train_every: 1
-device: cpu  # any other runs the torch definition, as backend=torch does
+device: cpu  # any other runs the torch definition, as policy.backend=torch does
 smoothing_rate: 0.5
 # Fitted by scripts/fitting/uep.py.
 c_w: 11.0

@@ -26,7 +26,7 @@ _KEYS = """keys:
   cache=false             recompute every run
   cache_dir=DIR           where finished runs are kept (default: outputs/.cache)
   curve_points=N          rounds at which curves are stored (default and most: 1000)
-  trace=true              also store UEP's estimates, forecasts, weights, window and d
+  trace=true              also store what policies such as uep based each choice on
   compiled=false          run policies as plain Python, for debugging
   backend=dask address=tcp://HOST:PORT    run on a Dask cluster"""
 

@@ -1,4 +1,4 @@
-"""Measures the false alarms and the power of `nsbench check` on real cells, for docs/how-to/ci.md.
+"""Measures the false alarms and the power of `nsbench check` on real cells, for docs/evidence/gate.md.
 
 python scripts/benchmarks/gate.py          # seeds from 0, the reported figures
 python scripts/benchmarks/gate.py --fit    # seeds from 1000, on which the rule's constants were chosen

@@ -4,7 +4,7 @@ Usage: .venv/bin/python scripts/fitting/auto.py    (about 6 CPU minutes)
 
 The loss is auto's regret over that of the three best rivals, averaged over the scenarios: random families,
 sleepers (the worst arm becomes the best, and nothing else moves), and two of the papers' environments.
-docs/explanation/auto.md says how the defaults relate to the result.
+docs/evidence/auto.md says how the defaults relate to the result.
 """
 
 import runpy

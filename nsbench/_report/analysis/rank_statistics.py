@@ -1,4 +1,4 @@
-"""Comparing policies by their ranks. docs/reference/reports.md describes the methods."""
+"""Comparing policies by their ranks. docs/explanation/statistics.md describes the methods."""
 
 import math
 
