@@ -43,7 +43,7 @@ def cached_results(folder: Path) -> Entries:
 
 
 def cached_code() -> Entries:
-    return _entries(compiled_code_folder(), lambda entry: list(entry.glob("*/*.nb[ic]")))
+    return _entries(compiled_code_folder(), lambda entry: list(entry.rglob("*.nb[ic]")))
 
 
 def by_cell(results: Entries) -> list[tuple[tuple[str, ...], int, int]]:

@@ -118,6 +118,17 @@ def test_a_global_that_changes_between_cells_is_not_frozen(caplog, monkeypatch):
     assert chosen == [1, 3] and "reads a global that has changed" in caplog.text
 
 
+def test_pruning_removes_compiled_code_of_this_release_and_of_earlier_ones(cli, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
+    earlier = Path("cache/nsbench/compiled", 24 * "0", "_engine_1f", "loop.play-9.py311.nbi")
+    earlier.parent.mkdir(parents=True)
+    earlier.touch()
+    write("2", top="# Unlike any that this process has compiled.")
+    nsbench.make_policy("mine.py:Mine", 4, 10)
+    assert list(Path("cache").rglob("loop.nbc")) and cli("cache prune --all")[0] == 0
+    assert not list(Path("cache/nsbench/compiled").iterdir())
+
+
 def graph_of(body, **scope):
     source = f"class Mine(NamedTuple):\n    x: int\n    def select(self, t, rng):\n        {body}"
     exec(source, scope := {"NamedTuple": NamedTuple, "np": np, "__name__": "notebook", **scope})
