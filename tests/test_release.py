@@ -33,6 +33,7 @@ def assert_same_runs(release, folder):
     assert after.regret.to_numpy() == pytest.approx(before.regret.to_numpy(), rel=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("release", "folder"),
     [

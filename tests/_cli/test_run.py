@@ -121,6 +121,7 @@ def test_only_what_is_missing_is_computed(cli):
     assert nsbench.load("mixed").curves.equals(nsbench.load("fresh").curves)
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_workers_or_the_rest_of_the_grid():
     grid = {
         "env": "abrupt,obd_gradual",
@@ -134,6 +135,7 @@ def test_results_do_not_depend_on_workers_or_the_rest_of_the_grid():
     assert alone.equals(one[one.seed == 3].reset_index(drop=True))
 
 
+@pytest.mark.slow
 def test_editing_a_policy_invalidates_its_results_and_compiled_code_and_no_others():
     shutil.copytree(Path(nsbench.__file__).parent, "nsbench")  # `python -m` finds this copy first.
     words = "run env=static policy=ucb1,uniform runs=2 n_jobs=1 out="
@@ -192,6 +194,7 @@ def test_traces_line_up_with_curves():
     assert (played.forecast - played["mean"]).abs().median() < 0.03
 
 
+@pytest.mark.slow
 def test_it_can_be_called_from_a_hydra_app():
     script = "import hydra, nsbench\nwith hydra.initialize_config_dir('/', version_base='1.3'):\n"
     script += (

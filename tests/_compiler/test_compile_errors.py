@@ -27,6 +27,7 @@ def write(select="0", update="pass"):
     Path("mine.py").write_text(POLICY.format(select=select, update=update))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("slip", "message"),
     [

@@ -91,6 +91,7 @@ def test_a_steady_winner_is_named_and_shipped_and_its_report_can_be_rebuilt(cli,
     assert {path: path.read_bytes() for path in written} == written
 
 
+@pytest.mark.slow
 def test_a_withheld_verdict_has_no_figures_and_its_fix_can_use_the_same_folder(cli, blank_figures):
     clicks = np.random.default_rng(0).binomial(20, [0.2, 0.6], (20, 2)).cumsum(axis=0)
     save_totals(*(f"{day},ad{ad},{20 * (day + 1)},{count}" for (day, ad), count in np.ndenumerate(clicks)))

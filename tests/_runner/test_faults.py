@@ -16,6 +16,8 @@ from support import NSBENCH, command, stored, wait_until
 
 import nsbench
 
+pytestmark = pytest.mark.slow
+
 # Waits while the file `hold` exists, once any run is in the cache, so that a fault lands mid-grid.
 SLOW = """
 import glob, os, time

@@ -55,6 +55,7 @@ def write(name, text):
     Path(name).write_text(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("target", ["fixed.py:Fixed", "fixed:Fixed"])
 def test_a_class_runs_in_sweeps_and_an_edit_to_its_helper_is_noticed(cli, n_jobs, target):

@@ -45,6 +45,7 @@ def helper(monkeypatch, request):
     return name, lambda arm: Path("lib", f"{name}_arm.py").write_text(f"ARM = {arm}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("on_path", "top", "init"),
     [
@@ -204,6 +205,7 @@ def test_yaml_as_people_type_it(cli, text, status, found):
     assert found in done[1] + done[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize(("regret", "status"), [(1, 0), (9, 1)])
 def test_a_closed_pipe_does_not_change_the_status(monkeypatch, unbuffered, regret, status):

@@ -203,6 +203,7 @@ def test_it_forecasts_for_the_round_of_the_choice_and_among_the_live_arms():
         assert policy.select(t, None, np.arange(3) != best) == second
 
 
+@pytest.mark.slow
 def test_compiled_and_plain_agree_once_it_trusts_a_pattern():
     env = {"seasonal": QUIET | {"horizon": 300, "period": 30, "amplitude": 0.4}}
     compiled, plain = (play(env, "foresight", compiled=flag, trace=True) for flag in (True, False))

@@ -128,12 +128,14 @@ def test_it_learns_when_driven_by_hand():
     assert np.mean(errors[-100:]) < 0.03 < 0.15 < np.mean(errors[5:15])
 
 
+@pytest.mark.slow
 def test_the_torch_backend_makes_the_same_forecasts():
     short = {"abrupt": {"horizon": 50}}
     compiled, defined = (play(short, {"uep": {"backend": b}}, trace=True) for b in ("compiled", "torch"))
     assert defined["trace_forecast"] == pytest.approx(compiled["trace_forecast"], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_default_path_does_not_import_torch():
     script = "import nsbench, sys; nsbench.run('static', 'uep', runs=1); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
