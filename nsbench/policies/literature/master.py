@@ -50,11 +50,12 @@ class Master(NamedTuple):
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
         if not 0 <= t - self.began[0] < 1 << self.order[0]:
             self.begin_block(t)
+        offset, block_rho = t - self.began[0], self.rho(1 << self.order[0])
         player = alive = 0
         for order in range(self.order[0], -1, -1):
-            if (t - self.began[0]) & ((1 << order) - 1) == 0:
+            if offset & ((1 << order) - 1) == 0:
                 self.born[order] = -1
-                if rng.random() * self.rho(1 << order) < self.rho(1 << self.order[0]):
+                if rng.random() * self.rho(1 << order) < block_rho:
                     self.begin_learner(order, t)
             if self.born[order] >= 0:
                 player, alive = order, alive | 1 << order
@@ -62,9 +63,8 @@ class Master(NamedTuple):
         for arm in range(len(indices)):
             if indices[arm] > indices[best] and is_live(available, arm):
                 best = arm
-        notes = self.pending.notes[
-            self.pending.keep(t, 0)
-        ]  # They hold for whichever arm a log says was played.
+        # The notes hold for whichever arm a log says was played.
+        notes = self.pending.notes[self.pending.keep(t, 0)]
         notes[_PLAYER], notes[_ALIVE], notes[_PROMISE] = player, alive, indices[best]
         return best
 
