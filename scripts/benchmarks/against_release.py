@@ -67,14 +67,29 @@ def both_trees() -> Iterator[list[Path]]:
     with tempfile.TemporaryDirectory() as scratch:
         old, new = Path(scratch, "release"), Path(scratch, "now")
         old.mkdir()
-        archive = subprocess.check_output(["git", "archive", RELEASE, "nsbench", "conf"], cwd=ROOT)
+        wanted = ["nsbench", "conf", "requirements.txt"]
+        archive = subprocess.check_output(["git", "archive", RELEASE, *wanted], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=archive, cwd=old, check=True)
+        install_dropped_packages(old)
         for name in ("nsbench", "conf"):
             shutil.copytree(ROOT / name, new / name, ignore=shutil.ignore_patterns("__pycache__"))
         for tree in (old, new):
             (tree / "conf").rename(tree / "nsbench" / "conf")
             subprocess.run([sys.executable, "-m", "compileall", "-q", tree], check=True)
         yield [old, new]
+
+
+def install_dropped_packages(tree: Path) -> None:
+    """Puts the packages that the release needs, and this tree does not, beside the release's code."""
+
+    def pins(folder: Path) -> dict[str, str]:
+        lines = (folder / "requirements.txt").read_text().splitlines()
+        return {line.partition("==")[0]: line for line in lines if "==" in line}
+
+    installed = pins(ROOT)
+    if dropped := [pin for name, pin in pins(tree).items() if name not in installed]:
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([*pip, "--no-deps", "--target", tree, *dropped], check=True)
 
 
 def seconds(words: str, tree: Path, cache: Path | None = None) -> tuple[float, float]:
