@@ -60,12 +60,13 @@ class Master(NamedTuple):
             if self.born[order] >= 0:
                 player, alive = order, alive | 1 << order
         best, indices = nth_live(available, 0), self.indices[player]
+        promise = indices[best]
         for arm in range(len(indices)):
-            if indices[arm] > indices[best] and is_live(available, arm):
-                best = arm
+            if indices[arm] > promise and is_live(available, arm):
+                best, promise = arm, indices[arm]
         # The notes hold for whichever arm a log says was played.
         notes = self.pending.notes[self.pending.keep(t, 0)]
-        notes[_PLAYER], notes[_ALIVE], notes[_PROMISE] = player, alive, indices[best]
+        notes[_PLAYER], notes[_ALIVE], notes[_PROMISE] = player, alive, promise
         return best
 
     def begin_block(self, t: int) -> None:
