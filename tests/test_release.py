@@ -4,8 +4,10 @@ import inspect
 import pickle
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import nsbench
@@ -66,6 +68,13 @@ def test_notes_on_what_was_told_are_as_they_were(release):
 def test_a_pickled_policy_says_which_version_it_needs(release):
     with pytest.raises(nsbench.UsageError, match="pickled by another version"):
         pickle.loads(Path("policy.pickle").read_bytes())
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the pickle holds bytecode of Python 3.11")
+@pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
+def test_a_users_own_pickled_policy_goes_on_from_what_it_had_learnt(release):
+    policy = pickle.loads(Path("own_policy.pickle").read_bytes())
+    assert policy.select(1, np.random.default_rng(0)) == 2  # It plays its last arm, which was 2.
 
 
 @pytest.mark.parametrize(("folder", "group"), [("every_env", "env"), ("every_policy", "policy")])

@@ -161,6 +161,7 @@ class LivePolicy:
             raise UsageError(
                 f"this {saved['_name']} was pickled by another version of nsbench. Load it with that one."
             )
+        self._users_digest = "unknown"  # Release 0.2 stored none.
         vars(self).update(saved, _state=pickle.loads(saved["_state"]))
         self._prepare()
 

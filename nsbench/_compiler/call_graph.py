@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numba
 import numpy as np
 
 from nsbench._compiler.state import is_named_tuple
@@ -21,7 +22,7 @@ from nsbench._usercode.sources import is_library
 
 # Numba has its own code for what these hold, so its version says all there is to know.
 _KNOWN_TO_NUMBA = (builtins, cmath, math, operator, random, np, np.random, np.linalg)
-_CONSTANTS = (type(None), type(...), bool, int, float, complex, str, bytes, np.dtype)
+_CONSTANTS = (type(None), type(...), bool, int, float, complex, str, bytes, np.dtype, numba.types.Number)
 
 
 class CallGraph:
@@ -69,18 +70,19 @@ class CallGraph:
         if function not in self.functions:
             self.functions[function] = ""  # It may call itself.
             source = source_of(function)
-            global_names, attributes = _names_in(source.__code__)
+            paths, attributes = _names_in(source.__code__)
             self._attributes |= attributes
-            read = [source.__globals__[key] for key in global_names if key in source.__globals__]
+            scope = source.__globals__
+            read = [_through_modules(scope[key], rest) for key, *rest in paths if key in scope]
             read += [cell.cell_contents for cell in source.__closure__ or ()]
             read += [source.__defaults__, tuple((source.__kwdefaults__ or {}).items())]
-            values = [self._value(value, source, attributes) for value in read]
+            values = [self._value(value, source) for value in read]
             self.functions[function] = _digest([name, _bytecode(source.__code__, source.__doc__), values])
         return name
 
-    def _value(self, value: Any, reader: FunctionType, attributes: frozenset[str]) -> Any:
-        def each(values: Any, attributes: frozenset[str] = attributes) -> list[Any]:
-            return [self._value(item, reader, attributes) for item in values]
+    def _value(self, value: Any, reader: FunctionType) -> Any:
+        def each(values: Any) -> list[Any]:
+            return [self._value(item, reader) for item in values]
 
         if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
             return repr(value.dtype), value.shape, value.strides, _digest(value.tobytes())
@@ -96,9 +98,6 @@ class CallGraph:
             return self._class(value), each(getattr(value, "_field_defaults", {}).items())
         if known := _known_name(value):
             return known
-        if isinstance(value, ModuleType):
-            used = sorted(attributes & vars(value).keys())
-            return [(key, each([vars(value)[key]], attributes - {key})) for key in used]
         if inspect.isfunction(value) and _is_helper(value, reader):
             return self._function(value)
         if inspect.isfunction(getattr(value, "py_func", None)) and hasattr(value, "stats"):
@@ -120,20 +119,37 @@ def _is_helper(function: FunctionType, caller: FunctionType) -> bool:
     return function.__module__.split(".")[0] in packages or not is_library(function.__code__.co_filename)
 
 
+def _through_modules(value: Any, attributes: list[str]) -> Any:
+    """What `module.name` stands for. A module that is used whole stays one, and any of it may be read."""
+    for name in attributes:
+        if not isinstance(value, ModuleType) or value in _KNOWN_TO_NUMBA:
+            break
+        value = getattr(value, name, value)
+    return value
+
+
 def _known_name(value: Any) -> str:
     name = getattr(value, "__name__", "")
     if isinstance(value, ModuleType):
-        return name if value in _KNOWN_TO_NUMBA or name == "numba" else ""
+        return name if value in _KNOWN_TO_NUMBA else ""
     homes = (module for module in _KNOWN_TO_NUMBA if vars(module).get(name, _known_name) is value)
     return next((f"{module.__name__}.{name}" for module in homes), "")
 
 
 @functools.lru_cache(maxsize=2048)
-def _names_in(code: CodeType) -> tuple[list[str], frozenset[str]]:
-    """The globals that it loads, in order, and all its names, among which are its attributes."""
+def _names_in(code: CodeType) -> tuple[list[list[str]], frozenset[str]]:
+    """The globals that it loads, each with the attributes that follow it, and then all its names."""
     codes = list(_with_nested(code))
-    loaded = [op.argval for one in codes for op in dis.get_instructions(one) if op.opname == "LOAD_GLOBAL"]
-    return list(dict.fromkeys(loaded)), frozenset(name for one in codes for name in one.co_names)
+    paths: list[list[str]] = []
+    path: list[str] = []
+    for op in (op for one in codes for op in dis.get_instructions(one) if op.opname != "EXTENDED_ARG"):
+        if op.opname == "LOAD_GLOBAL":
+            paths.append(path := [op.argval])
+        elif op.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            path.append(op.argval)
+        else:
+            path = []
+    return paths, frozenset(name for one in codes for name in one.co_names)
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

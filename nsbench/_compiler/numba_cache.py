@@ -11,7 +11,6 @@ import io
 import os
 import pickle
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +34,8 @@ def key_of(*contents: Any) -> str:
     return hashlib.sha256(repr([*contents, _toolchain()]).encode()).hexdigest()[:24]
 
 
-def load(key: str, arg_types: tuple[Any, ...]) -> Callable[..., Any] | None:
-    """None if there is no such entry, or if it is damaged."""
+def load(key: str, arg_types: tuple[Any, ...]) -> Any:
+    """Numba's CompileResult. None if there is no such entry, or if it is damaged."""
     context, folder = cpu_target.target_context, compiled_code_folder() / key
     with contextlib.suppress(Exception):
         stored = (folder / _FILE).read_bytes()
@@ -48,13 +47,14 @@ def load(key: str, arg_types: tuple[Any, ...]) -> Callable[..., Any] | None:
             unpickler.arg_types = arg_types
             symbols, result = unpickler.load()
             if _provide(symbols, context):
-                return CompileResult._rebuild(context, *result).entry_point
+                return CompileResult._rebuild(context, *result)
     return None
 
 
 def store(key: str, result: Any) -> None:
     """Code that cannot be pickled, or a folder that cannot be written to, only costs time."""
-    if result.library.has_dynamic_globals:  # It holds addresses in this process.
+    uses_python_objects = any(scope.consts for scope in result._find_referenced_environments())
+    if uses_python_objects or result.library.has_dynamic_globals:  # Both belong to this process.
         return
     with contextlib.suppress(OSError, pickle.PicklingError, TypeError, AttributeError):
         buffer = io.BytesIO()

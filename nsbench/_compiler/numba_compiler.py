@@ -11,6 +11,7 @@ from typing import Any
 import numba
 from numba.core import types
 from numba.core.registry import cpu_target
+from numba.core.typing.templates import builtin_registry
 
 from nsbench._compiler import numba_cache
 from nsbench._compiler.call_graph import CallGraph
@@ -29,6 +30,7 @@ _USERS = {"boundscheck": True}
 # two threads at once.
 COMPILING = threading.RLock()
 _entry_points: dict[Any, Loop] = {}
+_results: list[Any] = []  # Machine code points to objects that only its CompileResult keeps alive.
 # Numba compiles a function once in a process, with the globals that it read then. This is their digest.
 _frozen: dict[FunctionType, str] = {}
 log = logging.getLogger("nsbench")
@@ -54,13 +56,19 @@ def compile_for(
             return _entry_points[loop, arg_types]
         graph = CallGraph(loop, args)
         key = numba_cache.key_of(graph.digest, str(arg_types), users_digest)
-        entry_point = _entry_points.get(key) or (graph.is_complete and numba_cache.load(key, arg_types))
-        if not entry_point:
-            with notice(), _no_garbage_collection():
-                compiles = _expose(graph) and only_if()
-                entry_point = _compile(loop, arg_types, graph, key, not users_digest) if compiles else loop
-        _entry_points[key] = _entry_points[loop, arg_types] = entry_point
-    return entry_point
+        if key not in _entry_points:
+            uses_disk = graph.is_complete and not (users_digest and _has_foreign_overloads())
+            result = numba_cache.load(key, arg_types) if uses_disk else None
+            if result is None:
+                with notice(), _no_garbage_collection():
+                    if _expose(graph) and only_if():
+                        result = _compile(loop, arg_types, key, not users_digest)
+                if result and uses_disk:
+                    numba_cache.store(key, result)
+            _results.append(result)
+            _entry_points[key] = result.entry_point if result else loop
+        _entry_points[loop, arg_types] = _entry_points[key]
+        return _entry_points[key]
 
 
 def returns_integers(owner: Any, method: str, *args: Any) -> bool:
@@ -70,6 +78,14 @@ def returns_integers(owner: Any, method: str, *args: Any) -> bool:
     bound = context.resolve_getattr(numba.typeof(owner), method)
     result = context.resolve_function_type(bound, tuple(map(numba.typeof, args)), {}).return_type
     return isinstance(result.type if isinstance(result, types.Optional) else result, types.Integer)
+
+
+def _has_foreign_overloads() -> bool:
+    """An `@overload` puts other code in a function's place, where the call graph cannot follow."""
+    templates = (*builtin_registry.functions, *builtin_registry.attributes)
+    overloads = filter(None, (getattr(template, "_overload_func", None) for template in templates))
+    modules = (getattr(function, "__globals__", {}).get("__name__", "") for function in overloads)
+    return any(not module.startswith(("numba.", "nsbench.")) for module in modules)
 
 
 def _expose(graph: CallGraph) -> bool:
@@ -88,7 +104,7 @@ def _expose(graph: CallGraph) -> bool:
     return True
 
 
-def _compile(loop: Loop, arg_types: tuple[Any, ...], graph: CallGraph, key: str, built_in: bool) -> Loop:
+def _compile(loop: Loop, arg_types: tuple[Any, ...], key: str, built_in: bool) -> Any:
     from nsbench._compiler.numba_pipelines import LoopPipeline
 
     # Machine code is found by its name, which must differ from that of any that another process stored.
@@ -96,10 +112,8 @@ def _compile(loop: Loop, arg_types: tuple[Any, ...], graph: CallGraph, key: str,
     named.__qualname__ = f"{loop.__name__}_{key}"
     options: Any = {"nogil": True, "no_cfunc_wrapper": True, **(_BUILT_IN if built_in else _USERS)}
     dispatcher = numba.njit(pipeline_class=LoopPipeline, **options)(named)
-    entry_point = dispatcher.compile(arg_types)
-    if graph.is_complete:
-        numba_cache.store(key, dispatcher.overloads[arg_types])
-    return entry_point
+    dispatcher.compile(arg_types)
+    return dispatcher.overloads[arg_types]
 
 
 @contextlib.contextmanager

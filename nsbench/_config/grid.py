@@ -72,4 +72,4 @@ class Grid:
 
 @functools.lru_cache(maxsize=64)
 def _warnings_of(env: Environment) -> list[str]:
-    return env.doubts()
+    return env.warnings()

@@ -20,14 +20,22 @@ from nsbench._evaluate.simulation.plan import check_keys, is_oracle, plan
 from nsbench._evaluate.simulation.replay import replay_all
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
-from nsbench._store.file_names import ARMS, EVALUATION, PAGE, REPRODUCTION, RESULT_FILES, TABLES
+from nsbench._store.file_names import (
+    ARMS,
+    EVALUATION,
+    PAGE,
+    REPRODUCTION,
+    RESULT_FILES,
+    TABLE_SUFFIXES,
+    TABLES,
+)
 from nsbench._store.folder import check_destination, new_folder
 from nsbench._store.leftovers import Leftovers
 from nsbench._store.ownership import Ownership, holds_other_results
 from nsbench._usercode.recipe import digest_of
 
 # These can be checked before any work.
-_USUAL_FILES = (EVALUATION, ARMS, PAGE, *(f"{TABLES}/uplift.{suffix}" for suffix in ("md", "csv", "tex")))
+_USUAL_FILES = (EVALUATION, ARMS, PAGE, *(f"{TABLES}/uplift.{suffix}" for suffix in TABLE_SUFFIXES))
 
 
 class Evaluation(NamedTuple):

@@ -15,13 +15,13 @@ from nsbench._report.figures.render_pool import RenderPool
 from nsbench._report.formats import saved_sections
 from nsbench._report.report_files import ReportFiles
 from nsbench._report.sections.standard import StandardSections
-from nsbench._store.file_names import FIGURES, PAGE, SECTIONS, TABLES
+from nsbench._store.file_names import FIGURES, PAGE, SECTIONS, TABLE_SUFFIXES, TABLES
 from nsbench._store.ownership import Ownership
 from nsbench._store.reports import files_beside_page, replace_report
 from nsbench._store.results import csv_of
 
 # Which files a report has depends on its results. These can be checked before there are any.
-USUAL_FILES = (PAGE, *(f"{TABLES}/regret.{suffix}" for suffix in ("md", "csv", "tex")))
+USUAL_FILES = (PAGE, *(f"{TABLES}/regret.{suffix}" for suffix in TABLE_SUFFIXES))
 TITLE = "nsbench report"
 _FIGURES_PER_ENV = 3
 

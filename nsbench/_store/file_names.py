@@ -17,7 +17,9 @@ EXTRAS = (TIMING, DETECTION)
 PAGE = "report.html"
 TABLES = "tables"
 FIGURES = "figures"
-REPORT_FILE = re.compile(rf"report\.html|({TABLES}|{FIGURES})/[a-z0-9_-]+\.(md|csv|tex|png|pdf)")
+TABLE_SUFFIXES = ("md", "csv", "tex")
+_SUFFIXES = "|".join((*TABLE_SUFFIXES, "png", "pdf"))
+REPORT_FILE = re.compile(rf"report\.html|({TABLES}|{FIGURES})/[a-z0-9_-]+\.({_SUFFIXES})")
 # The subfolder for a report on regret, in a folder that has a command's own.
 REGRET_REPORT = "regret"
 

@@ -113,8 +113,12 @@ def warnings_about(confirmation: Confirmation) -> Iterator[str]:
         beyond = scale.exact(-_EDGE if is_lower else 1 + _EDGE)
         if scale.whole:
             beyond = scale.low - 1 if is_lower else scale.high + 1
-        if (is_outermost or min(position, 1 - position) < _EDGE) and allows(problem.policy, key, beyond):
-            yield (
-                f"{who}: the best {key}, {show(value)}, is at the {'lower' if is_lower else 'upper'} edge "
-                f"of what was tried in {scale}. A wider range may do better."
-            )
+        if not allows(problem.policy, key, beyond):
+            continue
+        found = f"{who}: the best {key}, {show(value)}, is"
+        if min(position, 1 - position) < _EDGE:
+            side = "lower" if is_lower else "upper"
+            yield f"{found} at the {side} edge of what was tried in {scale}. A wider range may do better."
+        elif is_outermost:
+            end = "lowest" if is_lower else "highest"
+            yield f"{found} the {end} that was tried in {scale}. More trials or a wider range may do better."

@@ -46,14 +46,11 @@ class Code:
     pickled: bytes = b""
     home: str = ""  # Its key in `_seen_imports`.
     uses_torch: bool = False
+    may_exit: bool = False
 
     @property
     def built_in(self) -> bool:
         return self.module.startswith("nsbench.")
-
-    @functools.cached_property
-    def may_exit(self) -> bool:
-        return names_exit([self.pickled, *_texts(self.shipped)])
 
     @property
     def origin(self) -> str:
@@ -180,6 +177,7 @@ def _from_module(module: str, name: str, beside: Path | None) -> Code:
             name,
             with_our_parts(digest_sources(sources), *_texts(sources)),
             uses_torch=_mentions_torch(sources),
+            may_exit=names_exit(_texts(sources)),
         )
     return _users_code(module, name, {module: path}, root_of(module, path))
 
@@ -202,6 +200,7 @@ def _users_code(module: str, name: str, modules: dict[str, Path], beside: Path |
         shipped,
         home=home,
         uses_torch=_names_torch(imports),
+        may_exit=names_exit(_texts(sources)),
     )
 
 
@@ -224,7 +223,8 @@ def _from_object(target: Any) -> Code:
     attributes = [f"nsbench.{word}".encode(errors="replace") for word in words if "nsbench" in words]
     digest = with_our_parts(digest, pickled, *attributes, *_texts(installed))
     uses_torch = code.uses_torch or _names_torch(words) or _mentions_torch(installed)
-    return replace(code, module="", digest=digest, pickled=pickled, uses_torch=uses_torch)
+    may_exit = code.may_exit or names_exit([pickled, *_texts(installed)])
+    return replace(code, module="", digest=digest, pickled=pickled, uses_torch=uses_torch, may_exit=may_exit)
 
 
 def _pickled(target: Any, name: str, by_value: list[ModuleType]) -> bytes:

@@ -17,13 +17,12 @@ def names_exit(sources: Iterable[bytes]) -> bool:
 
 def try_in_worker(what: str, call: Callable[[], Any]) -> None:
     """Raises UsageError if `call` ends its process. Any other error is left for the caller to meet."""
-    try:
-        with ProcessPool(1) as pool:
-            error = pool.submit(_call, call).exception()
-            if isinstance(error, BrokenExecutor):
+    for _ in range(2):  # The first worker may be an idle one that has been killed since its last job.
+        with contextlib.suppress(BrokenExecutor), ProcessPool(1) as pool:
+            if isinstance(error := pool.submit(_call, call).exception(), BrokenExecutor):
                 raise error
-    except BrokenExecutor:
-        raise UsageError(f"{what}: it ended the process, as os._exit does. Raise an error instead.") from None
+            return
+    raise UsageError(f"{what}: it ended the process, as os._exit does. Raise an error instead.")
 
 
 def _call(call: Callable[[], Any]) -> None:

@@ -42,7 +42,7 @@ class Environment:
         """The order in which a policy, built in or not, meets the arms in one run. None is their own."""
         return None
 
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """Reasons not to trust results on it."""
         return []
 

@@ -80,7 +80,7 @@ class PoolsEnvironment(Environment):
         for before, after in pairwise(self._stretches):
             yield after.start, 1.0 * (before.means[0] != after.means[0])
 
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         from nsbench._data.arm_differences import arms_look_alike  # Imports SciPy, which workers do without.
 
         data = self._data

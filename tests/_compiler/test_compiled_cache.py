@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 from support import cell, make
@@ -98,6 +100,28 @@ def test_a_value_that_is_not_in_the_source_is_never_stale():
 
 
 @pytest.mark.slow
+def test_a_value_that_only_an_overload_reads_is_never_stale():
+    overload = "@numba.extending.overload(helper.arm)\ndef arm():\n    return lambda: ARM"
+    write("helper.arm()", top=f"ARM = int(os.environ['ARM'])\n{overload}")
+    assert [run(MINE, ARM=arm) for arm in "12"] == ["compiled 1", "compiled 2"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "second"),
+    [
+        ("print(1.5)", "cached 1"),
+        ("print(np.zeros(2))", "compiled 1"),
+        ("with numba.objmode(): os.getpid()", "compiled 1"),
+    ],
+)
+def test_code_that_calls_into_python_runs_again(line, second):
+    write("arm()", top=f"@numba.njit\ndef arm():\n    {line}\n    return 1")
+    first, again = (run(f"import gc; gc.set_threshold(100); {MINE}").splitlines() for _ in range(2))
+    assert again == [*first[:-1], second]
+
+
+@pytest.mark.slow
 def test_two_stored_versions_of_a_notebooks_class_do_not_mix():
     def notebook(arm):
         return (
@@ -139,6 +163,12 @@ def closure(value):
     return lambda: value
 
 
+def module(**names):
+    made = ModuleType("settings")
+    vars(made).update(names)
+    return made
+
+
 @pytest.mark.parametrize(
     ("body", "one", "other"),
     [
@@ -152,6 +182,9 @@ def closure(value):
         ("return G()", lambda k=1: k, lambda k=2: k),
         ("return G(t)", np.floor, np.ceil),
         ("return [G for _ in range(2)][0]", 1, 2),
+        ("return G(t)", numba.int64, numba.uint8),
+        ("return G.inner.ARM", module(inner=module(ARM=1)), module(inner=module(ARM=2))),
+        ("return G.ARM", module(__getattr__={"ARM": 1}.get), module(__getattr__={"ARM": 2}.get)),
     ],
 )
 def test_the_digest_follows_every_value_that_is_read(body, one, other):
@@ -163,6 +196,11 @@ def test_the_digest_follows_every_value_that_is_read(body, one, other):
 def test_only_an_unknown_object_that_is_read_keeps_code_off_the_disk():
     assert not graph_of("return G.arm", G=object()).is_complete
     assert graph_of("return self.x", x=object()).is_complete
+
+
+@pytest.mark.parametrize("body", ["pick(G)", "getattr(G, 'ARM')", "(G if t else np).ARM"])
+def test_a_module_that_is_used_whole_keeps_code_off_the_disk(body):
+    assert not graph_of(f"return {body}", G=module(ARM=1), pick=lambda settings: settings.ARM).is_complete
 
 
 def test_every_built_in_policy_can_be_stored():

@@ -15,6 +15,8 @@ import pytest
 from support import NSBENCH, command, stored, wait_until
 
 import nsbench
+from nsbench._common.process_pool import ProcessPool
+from nsbench._usercode.exits import try_in_worker
 
 pytestmark = pytest.mark.slow
 
@@ -261,6 +263,23 @@ def test_a_file_that_exits_as_it_is_imported_is_refused():
     done = command("run env=static policy=custom policy.target=mine.py:Mine")
     assert done.returncode == 2
     assert "cannot load mine.py: it ended the process" in done.stderr
+
+
+def test_an_installed_policy_that_exits_is_refused():
+    policy_that(init="os._exit(0)")
+    Path("site-packages").mkdir()
+    Path("mine.py").rename("site-packages/installed.py")
+    env = {**os.environ, "PYTHONPATH": str(Path("site-packages").absolute())}
+    done = command("run env=static policy=custom policy.target=installed:Mine runs=1", env=env)
+    assert done.returncode == 2 and "it ended the process" in done.stderr
+
+
+def test_a_file_is_not_blamed_for_an_idle_worker_that_was_killed():
+    with ProcessPool(1) as pool:
+        worker = psutil.Process(pool.submit(os.getpid).result())
+    worker.kill()
+    try_in_worker("cannot load mine.py", Path("called").absolute().touch)
+    assert Path("called").exists()
 
 
 def test_print_and_breakpoint_work_in_plain_python():

@@ -119,7 +119,7 @@ def test_a_folder_takes_its_own_search_again_and_no_other(cli):
 def test_a_poor_range_keeps_the_default_and_warns_of_its_edge(cli):
     status, out, err = cli(f"{TUNE} policy=dial policy.x=tag(log,interval(85,120)) trials=4")
     assert (status, "the defaults are kept" in out, "x" in picked()) == (0, True, False)
-    assert "lower edge" in err
+    assert "lower edge" in err or "is the lowest that was tried" in err  # As the sampler has it.
     assert all(85 < trial["x"] < 120 for trial in tried())
 
 

@@ -6,7 +6,7 @@ import enum
 import pickle
 import subprocess
 import sys
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypedDict, TypeVar
 
 import pytest
 
@@ -63,16 +63,20 @@ def test_classes_of_every_kind_come_back_as_working_copies():
         __slots__ = ("content",)
 
     class Colour(enum.Flag):
-        RED, BLUE = 1, 2
+        RED, BLUE, SCARLET = 1, 2, 1
 
         def flipped(self):
             return ~self
 
-    originals = [Shape, Square, Box, Colour, Point]
+    class Settings(TypedDict):
+        arm: int
+
+    originals = [Shape, Square, Box, Colour, Point, Settings]
     copies = pickle.loads(pickle_by_value(originals, [sys.modules[__name__]]))
     assert not set(copies) & set(originals)
-    shape, square, box, colour, point = copies
+    shape, square, box, colour, point, settings = copies
     assert square().area() == 9 and isinstance(square(), shape) and not hasattr(box[int](), "__dict__")
     assert colour.RED.flipped() is colour.BLUE and point(1).total() == 3
+    assert colour.SCARLET is colour.RED and settings(arm=1) == {"arm": 1}
     with pytest.raises(TypeError, match="abstract"):
         shape()
