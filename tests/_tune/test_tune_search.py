@@ -116,10 +116,11 @@ def test_a_folder_takes_its_own_search_again_and_no_other(cli):
         assert (status, "holds other results" in err, "to compute" in err) == (2, True, False)
 
 
-def test_a_poor_range_keeps_the_default_and_warns_of_its_edge(cli):
-    status, out, err = cli(f"{TUNE} policy=dial policy.x=tag(log,interval(85,120)) trials=4")
+@pytest.mark.parametrize(("trials", "warning"), [(4, "is the lowest that was tried"), (16, "lower edge")])
+def test_a_poor_range_keeps_the_default_and_warns_of_its_edge(cli, trials, warning):
+    status, out, err = cli(f"{TUNE} policy=dial policy.x=tag(log,interval(85,120)) trials={trials}")
     assert (status, "the defaults are kept" in out, "x" in picked()) == (0, True, False)
-    assert "lower edge" in err or "is the lowest that was tried" in err  # As the sampler has it.
+    assert warning in err
     assert all(85 < trial["x"] < 120 for trial in tried())
 
 
