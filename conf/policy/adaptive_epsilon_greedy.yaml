@@ -10,4 +10,4 @@ try_all_first: true
 _search_:
   epsilon: tag(log,interval(0.01,1))
   decay: tag(logit,interval(0.9,0.99999))
-  floor: tag(log,interval(0.0001,0.3))
+  floor: tag(log,interval(0.00001,0.3))

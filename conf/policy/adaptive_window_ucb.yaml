@@ -10,5 +10,5 @@ delta: 0.05
 restart: per_arm
 _search_:
   alpha: tag(log,interval(0.01,3))
-  delta: tag(logit,interval(0.000001,0.99))
+  delta: tag(logit,interval(1e-12,0.99))
   restart: [per_arm, global]

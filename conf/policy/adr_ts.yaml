@@ -8,6 +8,6 @@ prior: 1.0
 delta: 0.001
 restart: global
 _search_:
-  prior: tag(log,interval(0.01,10))
-  delta: tag(logit,interval(0.000001,0.99))
+  prior: tag(log,interval(0.01,100))
+  delta: tag(logit,interval(1e-12,0.99))
   restart: [per_arm, global]

@@ -9,5 +9,6 @@ clock: memory
 delta: 0.001
 restart: global
 _search_:
-  delta: tag(logit,interval(0.000001,0.99))
+  delta: tag(logit,interval(1e-12,0.99))
   restart: [per_arm, global]
+  level_scale: tag(log,interval(0.003,4))

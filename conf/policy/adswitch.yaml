@@ -6,4 +6,4 @@ explore_scale: 1.0
 _search_:
   c1: tag(log,interval(0.001,3))
   test_scale: tag(log,interval(0.03,2))
-  explore_scale: tag(log,interval(0.01,10))
+  explore_scale: tag(log,interval(0.001,10))

@@ -5,6 +5,6 @@ persistence: auto
 sigma: auto
 c1: 1.0
 _search_:
-  persistence: tag(logit,interval(0.9,0.999999))
+  persistence: tag(logit,interval(0.3,0.999999))
   sigma: tag(log,interval(0.001,1))
-  c1: tag(log,interval(0.1,10))
+  c1: tag(log,interval(0.001,10))

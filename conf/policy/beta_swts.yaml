@@ -9,5 +9,6 @@ window_scale: 1.0
 per_arm: false
 changes: 4
 _search_:
-  prior: tag(log,interval(0.01,10))
+  prior: tag(log,interval(0.01,100))
   window: tag(log,interval(5,${env.horizon}))
+  per_arm: [false, true]

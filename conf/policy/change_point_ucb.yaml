@@ -11,5 +11,6 @@ threshold: 0.3
 restart: per_arm
 _search_:
   alpha: tag(log,interval(0.01,3))
-  window: tag(log,interval(2,2000))
-  threshold: tag(log,interval(0.02,1))
+  window: tag(log,interval(2,5000))
+  threshold: tag(log,interval(0.005,1))
+  restart: [per_arm, global]

@@ -5,5 +5,6 @@ per_arm: false
 hypotheses: 101
 changes: 4
 _search_:
-  hazard: tag(log,interval(0.000001,0.1))
+  hazard: tag(log,interval(1e-9,0.1))
   per_arm: [false, true]
+  beta_prior: tag(log,interval(0.01,100))

@@ -16,5 +16,6 @@ _search_:
   alpha: tag(log,interval(0.01,3))
   warm_up: tag(log,interval(2,500))
   tolerance: tag(log,interval(0.003,0.5))
-  threshold: tag(log,interval(0.1,50))
+  threshold: tag(log,interval(0.1,200))
   explore: tag(log,interval(0.0001,0.5))
+  restart: [per_arm, global]

@@ -9,5 +9,6 @@ caution: 1.0
 test_every: 1
 explore_scale: 1.0
 _search_:
-  caution: tag(log,interval(0.00001,10))
-  explore_scale: tag(log,interval(0.1,100))
+  caution: tag(log,interval(0.00001,1000))
+  explore_scale: tag(log,interval(0.01,100))
+  level_scale: tag(log,interval(0.003,4))

@@ -7,5 +7,5 @@ prior: 1.0
 gamma: auto
 changes: 4
 _search_:
-  prior: tag(log,interval(0.01,10))
-  gamma: tag(logit,interval(0.8,0.999999))
+  prior: tag(log,interval(0.01,100))
+  gamma: tag(logit,interval(0.3,0.9999999))

@@ -9,4 +9,4 @@ gamma: auto
 changes: 4
 _search_:
   alpha: tag(log,interval(0.003,3))
-  gamma: tag(logit,interval(0.8,0.999999))
+  gamma: tag(logit,interval(0.8,0.9999999))

@@ -5,4 +5,4 @@ sigma: 0.5
 growth: 2.0
 _search_:
   sigma: tag(log,interval(0.005,1))
-  growth: tag(log,interval(1.5,8))
+  growth: tag(log,interval(1.1,100))

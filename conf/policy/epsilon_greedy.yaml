@@ -6,4 +6,4 @@ parts:
 epsilon: 0.1
 try_all_first: true
 _search_:
-  epsilon: tag(log,interval(0.0003,0.5))
+  epsilon: tag(log,interval(0.00003,0.5))

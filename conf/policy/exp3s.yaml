@@ -5,4 +5,5 @@ mixing: auto
 changes: 4
 _search_:
   explore: tag(log,interval(0.001,1))
-  mixing: tag(log,interval(0.0000001,0.1))
+  mixing: tag(log,interval(1e-9,0.1))
+  rate_scale: tag(log,interval(0.1,300))

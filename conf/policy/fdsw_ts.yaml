@@ -12,6 +12,7 @@ window_scale: 1.0
 per_arm: true
 changes: 4
 _search_:
-  prior: tag(log,interval(0.01,10))
-  gamma: tag(logit,interval(0.8,0.999999))
+  prior: tag(log,interval(0.01,100))
+  gamma: tag(logit,interval(0.8,0.9999999))
   window: tag(log,interval(5,${env.horizon}))
+  per_arm: [false, true]

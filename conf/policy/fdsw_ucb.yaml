@@ -14,5 +14,6 @@ per_arm: true
 changes: 4
 _search_:
   alpha: tag(log,interval(0.01,3))
-  gamma: tag(logit,interval(0.8,0.999999))
+  gamma: tag(logit,interval(0.8,0.9999999))
   window: tag(log,interval(5,${env.horizon}))
+  per_arm: [false, true]

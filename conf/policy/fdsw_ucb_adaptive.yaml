@@ -14,6 +14,7 @@ changes: 4
 error_rate: 0.01
 _search_:
   alpha: tag(log,interval(0.01,3))
-  gamma: tag(logit,interval(0.8,0.999999))
+  gamma: tag(logit,interval(0.8,0.9999999))
   window: tag(log,interval(5,${env.horizon}))
   error_rate: tag(log,interval(0.001,0.5))
+  per_arm: [false, true]

@@ -11,3 +11,4 @@ changes: 4
 _search_:
   precision: tag(log,interval(0.5,3000))
   window: tag(log,interval(5,${env.horizon}))
+  per_arm: [false, true]

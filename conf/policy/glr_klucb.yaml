@@ -12,7 +12,8 @@ restart: per_arm  # or global
 explore: auto
 changes: 4
 _search_:
-  delta: tag(logit,interval(0.000001,0.99))
+  delta: tag(logit,interval(1e-9,0.99))
   explore: tag(log,interval(0.0001,0.5))
   restart: [per_arm, global]
   test_every: tag(log,interval(1,20))
+  level_scale: tag(log,interval(0.003,4))

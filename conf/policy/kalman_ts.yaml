@@ -6,6 +6,7 @@ persistence: auto
 step: auto
 sigma: auto
 _search_:
-  persistence: tag(logit,interval(0.9,0.999999))
-  step: tag(log,interval(0.0001,0.1))
-  sigma: tag(log,interval(0.02,1))
+  persistence: tag(logit,interval(0.3,0.999999))
+  step: tag(log,interval(0.00003,0.3))
+  sigma: tag(log,interval(0.005,1))
+  level: interval(0,1)

@@ -7,3 +7,4 @@ c: 0.0
 clock: round
 _search_:
   c: interval(0,3)
+  level_scale: tag(log,interval(0.003,4))

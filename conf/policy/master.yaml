@@ -5,4 +5,5 @@ first_order: auto
 test_scale: 1.0
 _search_:
   alpha: tag(log,interval(0.01,3))
-  test_scale: tag(log,interval(0.000001,1))
+  test_scale: tag(log,interval(0.000001,3))
+  first_order: interval(0,30)

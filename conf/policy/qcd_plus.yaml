@@ -11,5 +11,5 @@ test_every: 1
 restart: global
 _search_:
   alpha: tag(log,interval(0.01,3))
-  caution: tag(log,interval(0.00001,10))
+  caution: tag(log,interval(0.00001,1000))
   restart: [per_arm, global]

@@ -11,3 +11,5 @@ per_arm: false
 changes: 4
 _search_:
   window: tag(log,interval(5,${env.horizon}))
+  level_scale: tag(log,interval(0.003,4))
+  per_arm: [false, true]

@@ -5,3 +5,4 @@ window_scale: 1.0
 changes: 4
 _search_:
   window: tag(log,interval(5,${env.horizon}))
+  floor_scale: tag(log,interval(0.1,30))

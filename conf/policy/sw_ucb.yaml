@@ -12,3 +12,4 @@ changes: 4
 _search_:
   alpha: tag(log,interval(0.01,3))
   window: tag(log,interval(5,${env.horizon}))
+  per_arm: [false, true]

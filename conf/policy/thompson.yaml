@@ -5,4 +5,4 @@ parts:
   rule: .rules.thompson:beta_sampler
 prior: 1.0
 _search_:
-  prior: tag(log,interval(0.01,10))
+  prior: tag(log,interval(0.01,100))

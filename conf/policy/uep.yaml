@@ -18,7 +18,10 @@ variance_share: 0.092
 learning_rate: 0.0015
 replay_age: 40.0
 _search_:
-  c_w: tag(log,interval(0.5,500))
+  c_w: tag(log,interval(0.5,5000))
   sigma: tag(log,interval(0.003,0.5))
   c_e: tag(log,interval(0.003,3))
   variance_share: tag(log,interval(0.003,1))
+  error_rate: tag(log,interval(0.003,1))
+  learning_rate: tag(log,interval(0.0001,0.03))
+  replay_age: tag(log,interval(2,500))

@@ -149,20 +149,41 @@ def exp3(n_arms: int, horizon: int, explore: Rate | Auto, rate: Positive | Auto)
     return _new(n_arms, horizon, explore, explore if rate == "auto" else rate, 0.0, horizon)
 
 
-def exp3s(n_arms: int, horizon: int, explore: Rate | Auto, mixing: Share | Auto, changes: Count) -> Exp3:
-    """'auto' is γ = sqrt(K (L ln(K T) + e) / ((e − 1) T)) for L changes, and α = 1 / T."""
+def exp3s(
+    n_arms: int,
+    horizon: int,
+    explore: Rate | Auto,
+    mixing: Share | Auto,
+    changes: Count,
+    rate_scale: Positive = 1.0,
+) -> Exp3:
+    """'auto' is γ = sqrt(K (L ln(K T) + e) / ((e − 1) T)) for L changes, and α = 1 / T.
+
+    η is `rate_scale`·γ.
+    """
     if explore == "auto":
         explore = _exploration(n_arms, changes * math.log(n_arms * horizon) + math.e, horizon)
-    return _new(n_arms, horizon, explore, explore, 1 / horizon if mixing == "auto" else mixing, horizon)
+    mixing = 1 / horizon if mixing == "auto" else mixing
+    return _new(n_arms, horizon, explore, rate_scale * explore, mixing, horizon)
 
 
-def rexp3(n_arms: int, horizon: int, explore: Rate | Auto, batch: Length | Auto, changes: Count) -> Exp3:
-    """'auto' is a batch of (K ln K)^(1/3)·(T / V)^(2/3), where the variation V is taken as 1 per change."""
+def rexp3(
+    n_arms: int,
+    horizon: int,
+    explore: Rate | Auto,
+    batch: Length | Auto,
+    changes: Count,
+    rate_scale: Positive = 1.0,
+) -> Exp3:
+    """'auto' is a batch of (K ln K)^(1/3)·(T / V)^(2/3), where the variation V is taken as 1 per change.
+
+    η is `rate_scale`·γ.
+    """
     if batch == "auto":
         batch = math.ceil((n_arms * math.log(n_arms)) ** (1 / 3) * (horizon / max(changes, 1)) ** (2 / 3))
     if explore == "auto":
         explore = _exploration(n_arms, math.log(n_arms), batch)
-    return _new(n_arms, horizon, explore, explore, 0.0, batch)
+    return _new(n_arms, horizon, explore, rate_scale * explore, 0.0, batch)
 
 
 def _exploration(n_arms: int, complexity: float, rounds: int) -> float:

@@ -16,7 +16,7 @@ from nsbench._engine.job import Job
 from nsbench._engine.simulate import simulate
 
 Scenario = tuple[str, dict[str, Any]]
-LEADERBOARD = runpy.run_path(str(Path(__file__).with_name("leaderboard.py")))
+PROBLEMS = runpy.run_path(str(Path(__file__).with_name("random_problems.py")))
 SEEDS = range(10)
 
 
@@ -57,6 +57,6 @@ def print_row(name: str, draw: Callable[[int], Scenario], draws: range) -> None:
 if __name__ == "__main__":
     print("| Family | Draws | Geometric mean | Best | Worst |\n|---|--:|--:|--:|--:|")
     print_row("cycles", draw_cycles, range(40))
-    kinds = LEADERBOARD["KINDS"]
+    kinds = PROBLEMS["KINDS"]
     for first, kind in enumerate(kinds):
-        print_row(kind, LEADERBOARD["draw_scenario"], range(first, 50, len(kinds)))
+        print_row(kind, PROBLEMS["draw_scenario"], range(first, 50, len(kinds)))

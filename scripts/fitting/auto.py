@@ -19,7 +19,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._engine.job import Job
 from nsbench._engine.simulate import simulate
 
-draw_scenario = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "leaderboard.py"))[
+draw_scenario = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "random_problems.py"))[
     "draw_scenario"
 ]
 

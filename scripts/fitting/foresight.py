@@ -30,7 +30,7 @@ SHORT_AND_QUIET = {"horizon": 1500, "reward": "gaussian", "sigma": 0.03, "shape"
 def scenarios() -> list[tuple[Job, float]]:
     drawn = [BENCHMARK["draw_cycles"](draw) for draw in range(1000, 1040)]
     drawn += [BENCHMARK["draw_cycles"](draw, **SHORT_AND_QUIET) for draw in range(1040, 1080)]
-    drawn += [BENCHMARK["LEADERBOARD"]["draw_scenario"](draw) for draw in range(1000, 1030)]
+    drawn += [BENCHMARK["PROBLEMS"]["draw_scenario"](draw) for draw in range(1000, 1030)]
     jobs = [BENCHMARK["job_of"](scenario, "foresight") for scenario in drawn]
     return [(job, float(simulate(job, range(1000, 1003)).arrays["totals"][:, 0].mean())) for job in jobs]
 

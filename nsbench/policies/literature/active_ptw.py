@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Mask, Range, Rng
+from nsbench._common.types import Floats, Ints, Mask, Positive, Range, Rng
 from nsbench.policies.literature.coin import Coin, new_coin
 from nsbench.policies.live_arms import is_live, random_live
 
@@ -25,6 +25,7 @@ class ActivePtw(NamedTuple):
     """
 
     prior_odds: float
+    beta_prior: float
     forced_exploration: bool
     successes: Floats  # [level, arm]
     pulls: Floats
@@ -63,7 +64,8 @@ class ActivePtw(NamedTuple):
         for arm in range(n_arms):
             if is_live(available, arm):
                 successes = self.successes[level, arm]
-                draw = rng.beta(successes + 0.5, self.pulls[level, arm] - successes + 0.5)
+                failures = self.pulls[level, arm] - successes
+                draw = rng.beta(successes + self.beta_prior, failures + self.beta_prior)
                 if draw > best_draw:
                     best, best_draw = arm, draw
         return best
@@ -77,7 +79,9 @@ class ActivePtw(NamedTuple):
         for level in range(depth, -1, -1):
             if self.seen[0] & ((1 << (depth - level)) - 1) == 0:
                 self.begin_block(level)
-            chance = (self.successes[level, arm] + 0.5) / (self.pulls[level, arm] + 1)
+            chance = (self.successes[level, arm] + self.beta_prior) / (
+                self.pulls[level, arm] + 2 * self.beta_prior
+            )
             own = chance if success else 1 - chance
             self.successes[level, arm] += 1.0 if success else 0.0
             self.pulls[level, arm] += 1
@@ -99,11 +103,21 @@ class ActivePtw(NamedTuple):
             self.successes[level, arm] = self.pulls[level, arm] = 0.0
 
 
-def active_ptw(n_arms: int, depth: Annotated[int, Range(1, 60)], forced_exploration: bool) -> ActivePtw:
-    """It starts afresh every 2^`depth` rounds."""
-    odds, levels = 1 / (n_arms - 1), depth + 1
+def active_ptw(
+    n_arms: int,
+    depth: Annotated[int, Range(1, 60)],
+    forced_exploration: bool,
+    beta_prior: Positive = 0.5,
+    cut_scale: Annotated[float, Range(1e-9, 1e3)] = 1.0,
+) -> ActivePtw:
+    """It starts afresh every 2^`depth` rounds.
+
+    `beta_prior` is the ½ in each Beta, and `cut_scale` multiplies the prior odds on a cut, (1 − w) / w.
+    """
+    odds, levels = cut_scale / (n_arms - 1), depth + 1
     return ActivePtw(
         prior_odds=odds,
+        beta_prior=beta_prior,
         forced_exploration=forced_exploration,
         successes=np.zeros((levels, n_arms)),
         pulls=np.zeros((levels, n_arms)),

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Count, Floats, Mask, Range, Rate, Rng
+from nsbench._common.types import Count, Floats, Mask, Positive, Range, Rate, Rng
 from nsbench.policies.exponential import sample
 from nsbench.policies.literature.coin import Coin, new_coin
 from nsbench.policies.live_arms import is_live
@@ -20,6 +20,7 @@ class ChangepointTs(NamedTuple):
     """
 
     hazard: float
+    beta_prior: float
     weights: Floats  # [arm, hypothesis], or one row for all arms.
     successes: Floats  # [arm, hypothesis]
     pulls: Floats
@@ -38,7 +39,9 @@ class ChangepointTs(NamedTuple):
             if drawn < 0 or len(self.weights) > 1:
                 drawn = sample(self.weights[arm % len(self.weights)], rng)
             successes = self.successes[arm, drawn]
-            draw = rng.beta(1 + successes, 1 + self.pulls[arm, drawn] - successes)
+            draw = rng.beta(
+                self.beta_prior + successes, self.beta_prior + (self.pulls[arm, drawn] - successes)
+            )
             if draw > best_draw:
                 best, best_draw = arm, draw
         return best
@@ -52,7 +55,7 @@ class ChangepointTs(NamedTuple):
         )
         for place in range(len(weights)):
             alike = successes[place] if success else pulls[place] - successes[place]
-            weights[place] *= (alike + 1) / (pulls[place] + 2)
+            weights[place] *= (alike + self.beta_prior) / (pulls[place] + 2 * self.beta_prior)
             successes[place] += success
             pulls[place] += 1
         for row in range(len(self.weights)):
@@ -81,11 +84,12 @@ def changepoint_ts(
     per_arm: bool,
     hypotheses: Annotated[int, Range(2, 1000)],
     changes: Count,
+    beta_prior: Positive = 1.0,
 ) -> ChangepointTs:
-    """'auto' is h = L / T for L changes."""
+    """'auto' is h = L / T for L changes. `beta_prior` is the 1 in each Beta."""
     if hazard == "auto":
         hazard = min(1.0, max(changes, 1) / horizon)
     weights = np.zeros((n_arms if per_arm else 1, hypotheses))
     weights[:, 0] = 1.0
     successes, pulls = np.zeros((2, n_arms, hypotheses))
-    return ChangepointTs(hazard, weights, successes, pulls, new_coin())
+    return ChangepointTs(hazard, beta_prior, weights, successes, pulls, new_coin())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Count, Floats, Ints, Mask, Positive, Rng
+from nsbench._common.types import Count, Floats, Ints, Mask, NonNegative, Positive, Rng
 from nsbench.policies.live_arms import is_live
 from nsbench.policies.memories import LastRounds, Window, sliding_window
 
@@ -23,6 +23,7 @@ class LbSda(NamedTuple):
 
     memory: LastRounds
     log_window: float
+    floor_scale: float
     running_sums: Floats  # [arm, rewards so far], a ring.
     seen: Ints
     duels: Ints
@@ -50,7 +51,7 @@ class LbSda(NamedTuple):
         leader = self.elect(rng, available)
         if leader != self.leader[0]:
             self.leader[0], self.led_since[0] = leader, now
-        few, enough = self.log_window ** (1 / 3), self.log_window * self.log_window
+        few, enough = self.floor_scale * self.log_window ** (1 / 3), self.log_window * self.log_window
         long_ago = now - int((len(pulls) - 1) * enough)
         stalled = max(self.led_since[0], self.pulled_in[leader]) <= long_ago
         for arm in range(len(pulls)):
@@ -92,13 +93,22 @@ class LbSda(NamedTuple):
         self.seen[arm] += 1
 
 
-def sw_lb_sda(n_arms: int, horizon: int, window: Window, window_scale: Positive, changes: Count) -> LbSda:
+def sw_lb_sda(
+    n_arms: int,
+    horizon: int,
+    window: Window,
+    window_scale: Positive,
+    changes: Count,
+    floor_scale: NonNegative = 1.0,
+) -> LbSda:
+    """`floor_scale` multiplies (ln τ)^(1/3), the fewest pulls that an arm may have in the window."""
     memory = sliding_window(n_arms, horizon, window, False, changes, window_scale)
     assert isinstance(memory, LastRounds)
     longest_block = min(len(memory.arms) // 2, _MOST_SUMS // n_arms)
     return LbSda(
         memory=memory,
         log_window=math.log(len(memory.arms)),
+        floor_scale=floor_scale,
         running_sums=np.zeros((n_arms, longest_block + 1)),
         seen=np.zeros(n_arms, np.int64),
         duels=np.zeros(1, np.int64),

@@ -30,9 +30,10 @@ class Ucb(NamedTuple):
 
 
 class Moss(NamedTuple):
-    """m + sqrt(max(0, ln(T / (K n))) / n) (Audibert and Bubeck 2009)."""
+    """m + s·sqrt(max(0, ln(T / (K n))) / n). With s = 1 it is MOSS (Audibert and Bubeck 2009)."""
 
     fair_share: float  # T / K
+    bonus_scale: float
 
     def level(self, tally: Tally, t: int) -> float:
         return 0.0
@@ -42,7 +43,7 @@ class Moss(NamedTuple):
         if pulls == 0:
             return math.inf
         bonus = math.sqrt(math.log(share / pulls)) * tally.widths[arm] if pulls < share else 0.0
-        return tally.means[arm] + bonus
+        return tally.means[arm] + self.bonus_scale * bonus
 
     def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None = None) -> int:
         return highest(self, tally, t, rng, available)
@@ -106,8 +107,8 @@ def ucb(alpha: NonNegative = 2**0.5, clock: Clock = "memory") -> Ucb:
     return Ucb(alpha, clock == "memory")
 
 
-def moss(n_arms: int, horizon: int) -> Moss:
-    return Moss(horizon / n_arms)
+def moss(n_arms: int, horizon: int, bonus_scale: NonNegative = 1.0) -> Moss:
+    return Moss(horizon / n_arms, bonus_scale)
 
 
 def ucb_v(zeta: NonNegative, c: NonNegative, variance_floor: NonNegative = 0.0) -> UcbV:
