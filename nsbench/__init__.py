@@ -15,18 +15,32 @@ if TYPE_CHECKING:
     from nsbench import policies as policies
     from nsbench._api.check_policy import check_policy
     from nsbench._api.make_policy import make_policy
-    from nsbench._api.run import load, run
-    from nsbench._store.results import Results
+    from nsbench._api.report import report
+    from nsbench._api.results import Results, load
+    from nsbench._api.run import run, tune
 
-__all__ = ["Results", "RunError", "UsageError", "__version__", "check_policy", "load", "make_policy", "run"]
+__all__ = [
+    "Results",
+    "RunError",
+    "UsageError",
+    "__version__",
+    "check_policy",
+    "load",
+    "make_policy",
+    "report",
+    "run",
+    "tune",
+]
 
 # Imported on first use, so that the command line starts quickly.
 _MODULES = {
     "run": "_api.run",
-    "load": "_api.run",
+    "tune": "_api.run",
+    "report": "_api.report",
+    "load": "_api.results",
     "check_policy": "_api.check_policy",
     "make_policy": "_api.make_policy",
-    "Results": "_store.results",
+    "Results": "_api.results",
 }
 
 

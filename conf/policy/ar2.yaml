@@ -7,4 +7,4 @@ c1: 1.0
 _search_:
   persistence: tag(logit,interval(0.3,0.999999))
   sigma: tag(log,interval(0.001,1))
-  c1: tag(log,interval(0.001,10))
+  c1: tag(log,interval(0.001,100))

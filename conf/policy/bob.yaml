@@ -10,3 +10,4 @@ _search_:
   alpha: tag(log,interval(0.01,3))
   block: tag(log,interval(20,${env.horizon}))
   sigma: tag(log,interval(0.01,1))
+  chooser_scale: tag(log,interval(0.1,1000))

@@ -15,7 +15,7 @@ changes: 4
 _search_:
   warm_up: tag(log,interval(2,500))
   tolerance: tag(log,interval(0.003,0.5))
-  threshold: tag(log,interval(0.1,200))
+  threshold: tag(log,interval(0.1,300))
   explore: tag(log,interval(0.0001,0.5))
   level_scale: tag(log,interval(0.003,4))
   restart: [per_arm, global]

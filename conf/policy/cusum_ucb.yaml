@@ -16,6 +16,6 @@ _search_:
   alpha: tag(log,interval(0.01,3))
   warm_up: tag(log,interval(2,500))
   tolerance: tag(log,interval(0.003,0.5))
-  threshold: tag(log,interval(0.1,200))
+  threshold: tag(log,interval(0.1,300))
   explore: tag(log,interval(0.0001,0.5))
   restart: [per_arm, global]

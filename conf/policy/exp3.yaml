@@ -4,4 +4,4 @@ explore: auto
 rate: auto
 _search_:
   explore: tag(log,interval(0.0001,1))
-  rate: tag(log,interval(0.001,10))
+  rate: tag(log,interval(0.0001,10))

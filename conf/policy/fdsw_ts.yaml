@@ -16,3 +16,4 @@ _search_:
   gamma: tag(logit,interval(0.8,0.9999999))
   window: tag(log,interval(5,${env.horizon}))
   per_arm: [false, true]
+  aggregate: [min, mean, max]

@@ -17,3 +17,4 @@ _search_:
   restart: [per_arm, global]
   test_every: tag(log,interval(1,20))
   level_scale: tag(log,interval(0.003,4))
+  clock: [memory, restart]

@@ -8,3 +8,4 @@ c: 1.0
 _search_:
   zeta: tag(log,interval(0.01,3))
   c: tag(log,interval(0.003,3))
+  variance_floor: tag(log,interval(0.00001,0.25))

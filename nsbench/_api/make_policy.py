@@ -1,24 +1,29 @@
 """A policy by name, to drive from one's own loop."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from nsbench._api.live_policy import LivePolicy
 from nsbench._common.errors import UsageError
+from nsbench._common.labels import is_tuned
 from nsbench._common.params import checked
 from nsbench._common.types import Arms, Length
 from nsbench._config.build.cells import DEFAULT_RUNS
 from nsbench._config.build.trial import again_if_code_grows, trial_of_policy
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.config_files import compose_options
-from nsbench._config.compose.entries import entries, variants, without_ranges
+from nsbench._config.compose.entries import entries
 from nsbench._config.compose.prior_knowledge import changes_from_env, env_keys_read, prior_knowledge
+from nsbench._config.compose.variants import variants, without_ranges
 from nsbench._config.dotted_keys import Tree
 from nsbench._config.parse.interpolation import resolved
 from nsbench._config.parse.options import DEFAULTS
 from nsbench._usercode.importer import withdraw
 from nsbench._usercode.recipe import Recipe
+
+log = logging.getLogger("nsbench")
 
 
 def make_policy(
@@ -66,9 +71,13 @@ def make_policy(
 @again_if_code_grows
 def _checked_recipe(policy: Tree, size: Tree, catalog: Catalog) -> Recipe:
     """Of the environment, a policy may know only the `size`."""
-    chosen = entries("policy", {"policy": policy}, None)
+    chosen = entries("policy", {"policy": policy}, None, catalog)
     configs = compose_options(catalog, [("policy", entry.name) for entry in chosen])
     variant, *others = map(without_ranges, variants("policy", chosen, {}, configs, catalog, {}))
+    if variant.only and is_tuned(variant.label):
+        raise UsageError(
+            f"{variant.label} has a setting for each environment. Give one's parameters instead."
+        )
     if others:
         raise UsageError("make_policy builds one policy. To sweep, use nsbench.run.")
     name, written = variant.template.name, variant.template.values(variant.settings)
@@ -81,5 +90,6 @@ def _checked_recipe(policy: Tree, size: Tree, catalog: Catalog) -> Recipe:
     if recipe.asks_for("oracle"):
         told = prior_knowledge(variant, values, is_oracle=True).in_words
         raise UsageError(f"{name} is told {told}, which only a run knows. Use nsbench.run.")
-    trial_of_policy(variant.label, recipe, **size)
+    for warning in trial_of_policy(variant.label, recipe, **size).warnings(size["horizon"]):
+        log.warning("%s: %s", variant.label, warning)
     return recipe

@@ -4,17 +4,21 @@ import contextlib
 import importlib
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from nsbench._common.errors import UsageError, describe
-from nsbench._report.build import TITLE, render_report
-from nsbench._report.display_names import DisplayNames
-from nsbench._report.figures.options import FigureOptions
+from nsbench._common.paths import user_path
+from nsbench._report.build import TITLE, ReportOptions, render_report
+from nsbench._report.display_names import DisplayNames, shown_text
+from nsbench._report.figures.options import FONT_SIZE, FigureOptions
 from nsbench._report.formats import saved_sections
+from nsbench._report.formats.saved_sections import OwnReport
+from nsbench._report.selection import Selection
 from nsbench._store.file_names import MANIFEST, REGRET_REPORT, REPRODUCTION, SECTIONS
 from nsbench._store.ownership import Ownership
 from nsbench._store.record import FolderRecord
+from nsbench._store.results import Results
 
 # By the first word of a drawing's name, the module whose import marks it.
 _MODULES = {
@@ -27,15 +31,69 @@ log = logging.getLogger("nsbench")
 
 
 def report(
+    *folders: str | Path | Results | Sequence[str | Path | Results],
+    out: str | Path | None = None,
+    title: str | None = None,
+    regret: bool = False,
+    overwrite: bool = False,
+    only: str | Sequence[str] = (),
+    drop: str | Sequence[str] = (),
+    reference: str | None = None,
+    names: Mapping[str, str] = {},
+    math: bool = False,
+    colors: Mapping[str, str] = {},
+    width: float | None = None,
+    height: float | None = None,
+    font_size: float = FONT_SIZE,
+    log: str = "auto",
+    one_panel: bool = False,
+    figure_title: str | None = None,
+) -> Path:
+    """Writes a report's tables, figures and page for some results or folders, and returns the page's path.
+
+    Each keyword is the flag of `nsbench report` with that name. `names` and `colors` map labels to what
+    `--name` and `--color` take. Raises UsageError for bad input, and then writes nothing.
+    """
+    sources = [one for given in folders for one in (given if isinstance(given, list | tuple) else [given])]
+    if not sources or not all(isinstance(source, str | Path | Results) for source in sources):
+        raise UsageError("report takes one or more output folders, or the Results of run, tune or load.")
+    paths = [source.folder if isinstance(source, Results) else user_path(str(source)) for source in sources]
+    options = report_options(
+        only, drop, reference, names, math, colors, width, height, font_size, log, one_panel, figure_title
+    )
+    return _write(paths, user_path(out) if out else None, title, options, overwrite, regret)
+
+
+def report_options(
+    only: str | Sequence[str],
+    drop: str | Sequence[str],
+    reference: str | None,
+    names: Mapping[str, str],
+    math: bool,
+    colors: Mapping[str, str],
+    width: float | None,
+    height: float | None,
+    font_size: float,
+    log: str,
+    one_panel: bool,
+    figure_title: str | None,
+) -> ReportOptions:
+    if not isinstance(names, Mapping) or not isinstance(colors, Mapping):
+        raise UsageError("names and colors are dicts by label, such as {'sw_ucb': 'SW-UCB'}.")
+    title = figure_title and shown_text("--figure-title", figure_title, math)
+    figures = FigureOptions(width, font_size, log, height, one_panel, title, tuple(colors.items()))
+    wanted, unwanted = ([texts] if isinstance(texts, str) else list(texts or ()) for texts in (only, drop))
+    return ReportOptions(DisplayNames(names.items(), math), figures, Selection(wanted, unwanted, reference))
+
+
+def _write(
     folders: Sequence[Path],
     out: Path | None,
     title: str | None,
-    display_names: DisplayNames,
-    options: FigureOptions,
-    overwrite: bool = False,
-    only_regret: bool = False,
+    options: ReportOptions,
+    overwrite: bool,
+    only_regret: bool,
 ) -> Path:
-    """Returns the path of the page."""
     first = folders[0]
     wants_own = len(folders) == 1 and not only_regret and FolderRecord(first).has_own_report
     rebuilds = wants_own and (first / SECTIONS).exists()
@@ -46,18 +104,23 @@ def report(
         log.warning("%s", problem)
     destination = Ownership(_destination(first, out, rebuilds), overwrite, "--overwrite")
     if not rebuilds:
-        title = TITLE if title is None else title
-        return render_report(folders, destination, title, (), display_names, options)
+        return render_report(folders, destination, OwnReport(TITLE if title is None else title), options)
 
     with _blaming_the_sections_of(first):
         own = saved_sections.loads((first / SECTIONS).read_bytes(), _import_drawing)
         if outside := [name for name in own.folders if ".." in Path(name).parts or Path(name).anchor]:
             raise ValueError(f"{outside[0]} is outside the folder")
-        if display_names.given and not own.folders:
-            raise UsageError(f"--name applies to the report on regret, which {first} lacks. Leave it out.")
+        for flag in () if own.folders else _flags_about_policies(options):
+            raise UsageError(f"{flag} applies to the report on regret, which {first} lacks. Leave it out.")
         sources = [first / name for name in own.folders]
-        title = own.title if title is None else title
-        return render_report(sources, destination, title, own.sections, display_names, options)
+        return render_report(
+            sources, destination, own if title is None else own._replace(title=title), options
+        )
+
+
+def _flags_about_policies(options: ReportOptions) -> list[str]:
+    given = {"name": options.names.given, "color": options.figures.colours, **vars(options.selection)}
+    return [f"--{flag}" for flag, value in given.items() if value]
 
 
 def _destination(first: Path, out: Path | None, rebuilds: bool) -> Path:

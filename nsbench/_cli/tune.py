@@ -27,19 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from nsbench._store.tuned_files import EXPERIMENT
+    from nsbench._common.labels import TUNED_EXPERIMENT
     from nsbench._tune.command import tune
 
     overrides, catalog = read_overrides(args)
     results, choices = tune(overrides, catalog, args.per_env, args.command_line)
     for choice in choices:
-        print(f"chosen for {', '.join(choice.envs)}: {choice.variant.label}")
-        if choice.evidence:
-            print(f"  {choice.evidence}")
+        print(choice)
     print(f"\n{results}")
     again = ["nsbench", "run"]
     for folder in (*catalog.folders, results.folder / "conf"):
         again += ["--config-dir", str(folder)]
     log.info("results, plots and report.html are in %s", results.folder)
-    log.info("to run these settings: %s", shlex.join([*again, f"experiment={EXPERIMENT}"]))
+    log.info("to run these settings: %s", shlex.join([*again, f"experiment={TUNED_EXPERIMENT}"]))
     return 0

@@ -17,7 +17,7 @@ def keys_for(words: Sequence[str], catalog: Catalog, group: str) -> list[str]:
     if group not in GRID_GROUPS:
         return [*(f"{key}=" for key in (*GROUPS, *DEFAULTS)), *(f"{name}." for name in GRID_GROUPS)]
     saved, overrides = read_experiment(parse_overrides(words, catalog), catalog)
-    names = [(group, entry.name) for entry in entries(group, overrides, saved.entries.get(group))]
+    names = [(group, entry.name) for entry in entries(group, overrides, saved.entries.get(group), catalog)]
     keys = []
     for (_, name), config in compose_options(catalog, names).items():
         keys += [

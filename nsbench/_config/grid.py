@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nsbench._config.compose.entries import Variant
 from nsbench._config.compose.prior_knowledge import PriorKnowledge
+from nsbench._config.compose.variants import Variant
 from nsbench._config.parse.options import Options
 from nsbench._engine.cache_key import cache_key
 from nsbench._engine.job import Job
@@ -22,6 +22,7 @@ class Cell:
     seeds: Sequence[int]
     env: Environment
     knowledge: PriorKnowledge
+    policy_warnings: tuple[str, ...]
     compiles: bool  # Whether its policy does.
     step_cost: float  # Rough nanoseconds a round, by which work is cut up and progress is weighed.
     _remake: Callable[[Variant], "Cell"]

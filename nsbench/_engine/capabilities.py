@@ -24,6 +24,13 @@ class Capabilities(NamedTuple):
     longest_wait: float  # The most rounds for which every part can wait for a reward.
     extra_cost: float  # Rough nanoseconds a round that built-in parts take, beyond scoring the arms.
     raises_alarms: bool
+    detectors: tuple[Any, ...]  # The built-in ones, which can say whether their settings allow an alarm.
+
+    def warnings(self, horizon: int) -> tuple[str, ...]:
+        reasons = filter(None, (detector.why_no_alarm(horizon) for detector in self.detectors))
+        return tuple(
+            f"its detector can never raise an alarm on rewards from 0 to 1: {why}." for why in reasons
+        )
 
 
 def capabilities(policy: Any) -> Capabilities:
@@ -39,6 +46,7 @@ def capabilities(policy: Any) -> Capabilities:
             part.extra_cost for part in fields if _is_built_in(part) and hasattr(part, "extra_cost")
         ),
         raises_alarms=bool(_alarm_sources(parts)),
+        detectors=tuple(part for part in fields if _is_built_in(part) and hasattr(part, "why_no_alarm")),
     )
 
 

@@ -43,13 +43,14 @@ class ReportTable:
     caption: str
     frame: "pd.DataFrame"
     bold: set[Place] = field(default_factory=set)
-    underlined: set[Place] = field(default_factory=set)
     # For the CSV, where `frame` holds numbers already turned into text.
     data: "pd.DataFrame | None" = None
     # If set, the page shows only this line until it is clicked.
     folded: str = ""
     # The position of a row that a rule sets off from those above.
     apart: int | None = None
+    # In a command's own section, the policy that each row is about. A report names it in a first column.
+    policies: list[str] | None = None
 
 
 @dataclass
@@ -59,6 +60,8 @@ class Picture:
     name: str
     caption: str
     drawing: Drawing
+    policy: str | None = None  # In a command's own section, the one policy that it is about.
+    env: str | None = None  # The label of the one environment that it shows.
 
 
 Item = str | ReportTable | Picture

@@ -54,7 +54,7 @@ class ReportFiles:
         path = self._free_path(TABLES, table.name, "csv")
         self.add_text(f"{path}.csv", csv_of(table.frame if table.data is None else table.data))
         self.add_text(f"{path}.md", markdown_table(table))
-        self.add_text(f"{path}.tex", latex_table(table, Path(path).name))
+        self.add_text(f"{path}.tex", latex_table(table, Path(path).name, self._options.width))
         return path
 
     def _add_picture(self, picture: Picture) -> str:

@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter
 from nsbench._report.content import Drawing, drawing
 from nsbench._report.figures.layout import add_legend, new_figure
 from nsbench._report.figures.options import WIDTH
-from nsbench._report.figures.theme import policy_styles
+from nsbench._report.figures.styles import policy_styles
 from nsbench._report.figures.ticks import mark_changes
 from nsbench._store.results import Results
 

@@ -22,7 +22,7 @@ from nsbench._runner.progress import Progress
 from nsbench._runner.tasks import plan
 from nsbench._runner.workers import workers_for
 from nsbench._store.folder import Batch, check_destination, is_whole, new_folder, write_folder
-from nsbench._store.results import Results
+from nsbench._store.results import Results, policy_warnings
 from nsbench._store.run_cache import Cache, array_names, identify
 
 _FAILURES_SHOWN_PER_CELL = 3
@@ -44,9 +44,10 @@ def execute_all(grids: Sequence[Grid], command: str) -> list[Results]:
             require_writable("out", OUTPUTS)
         elif check_destination(_out(grid), manifest, grid.options.overwrite):
             log.warning("the results in %s are from other code or data, and will be replaced.", _out(grid))
-    for label, warning in dict.fromkeys(
-        (c.env_label, w) for grid in grids for c in grid.cells for w in c.env_warnings
-    ):
+    cells = [cell for grid in grids for cell in grid.cells]
+    warnings = [(cell.env_label, text) for cell in cells for text in cell.env_warnings]
+    warnings += policy_warnings(cell for manifest in manifests for cell in manifest["cells"])
+    for label, warning in dict.fromkeys(warnings):
         log.warning("%s: %s", label, warning)
     try:
         with _cache_for(grids[0].options) as cache:

@@ -8,7 +8,7 @@ from typing import Any
 
 from nsbench._common.params import show
 from nsbench._common.version import VERSION
-from nsbench._config.compose.entries import Variant
+from nsbench._config.compose.variants import Variant
 from nsbench._config.grid import Cell, Grid
 from nsbench._store.results import FORMAT
 from nsbench._usercode.recipe import Recipe, digest_of, jsonable
@@ -41,8 +41,8 @@ def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
         "request": grid.request
         or digest_of([sorted(asked, key=lambda cell: cell[:2]), options.curve_points, options.trace]),
         "sources": digest_of(sorted(cell.key for cell in cells)),
-        # Whether the same command may ask for more, or for corrected settings, after an upgrade.
-        "follows_version": grid.is_built_in or "glob(" in command,
+        # Whether the same command may ask for more, or for corrected settings or ranges, after an upgrade.
+        "follows_version": grid.is_built_in or grid.request is not None or "glob(" in command,
         "envs": {cell.env_label: _environment(cell) for cell in cells},
         "cells": [_cell(cell) for cell in cells],
         "failures": [],
@@ -76,6 +76,7 @@ def _cell(cell: Cell) -> dict[str, Any]:
         "oracle": cell.job.policy.asks_for("oracle"),
         "swept": _swept("env", cell.env_variant, cell.job.env)
         | _swept("policy", cell.policy_variant, cell.job.policy),
+        "warnings": list(cell.policy_warnings),
         "key": cell.key,
     }
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from nsbench._common.wording import counted, listed
+
 _RULES = ("auto", "sqrt", "linear")  # The values that are worked out from `changes`.
 
 
@@ -17,8 +19,9 @@ def lucky_defaults(envs: Mapping[str, Any], cells: Iterable[Mapping[str, Any]]) 
             lucky.setdefault((cell["env"], changes), []).append(cell["policy"])
     places: dict[tuple[int, str], list[str]] = {}
     for (label, changes), policies in lucky.items():
-        places.setdefault((changes, ", ".join(policies)), []).append(label)
+        places.setdefault((changes, listed(policies, len(policies))), []).append(label)
     return [
-        f"The default changes={changes} is the true number on {', '.join(labels)}, which may help {policies}."
+        f"The defaults of {policies} assume {counted(changes, 'change')}. "
+        f"That happens to be the true number on {listed(labels)}, which may be an advantage."
         for (changes, policies), labels in places.items()
     ]

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 
 from nsbench._common.csv_text import csv_text, from_csv_text
 from nsbench._common.errors import UsageError, describe
+from nsbench._common.wording import listed
 from nsbench._store.file_names import CURVES, MANIFEST, RUNS, SUMMARY, TRACES
 from nsbench._store.lucky_defaults import lucky_defaults
 from nsbench._store.old_folders import upgrade_manifest
@@ -59,7 +61,8 @@ class Results:
 
     def __repr__(self) -> str:
         cells = self.manifest["cells"]
-        table = text_table(self.summary, {cell["policy"]: cell["told"] for cell in cells})
+        oracles = {cell["policy"] for cell in cells if cell["oracle"]}
+        table = text_table(self.summary, {cell["policy"]: cell["told"] for cell in cells}, oracles)
         return "\n".join([table, *lucky_defaults(self.manifest["envs"], cells)])
 
     def _lost(self, runs: pd.DataFrame) -> str:
@@ -87,6 +90,15 @@ class Results:
             return pd.read_parquet(self.folder / name)
         except (OSError, ValueError) as error:
             raise UsageError(f"cannot read {self.folder / name}: {describe(error)}") from None
+
+
+def policy_warnings(cells: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """Whom each warning in a manifest's cells is about, and its text."""
+    envs: dict[tuple[str, str], list[str]] = {}
+    for cell in cells:
+        for text in cell.get("warnings", ()):
+            envs.setdefault((cell["policy"], text), []).append(cell["env"])
+    return [(f"{policy} on {listed(labels, 3)}", text) for (policy, text), labels in envs.items()]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From a row per run to a row per cell, and the table that is printed."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
@@ -37,9 +38,16 @@ def _swept_column(rows: list[dict[str, Any]], key: str) -> Any:
     return [show(row[key]) if key in row else None for row in rows]
 
 
+def ranked_without(summary: pd.DataFrame, oracles: Collection[str]) -> pd.DataFrame:
+    """With the ranks among the other policies alone. An oracle has none."""
+    ranks = summary[~summary["policy"].isin(oracles)].groupby("env")["mean"].rank(method="min")
+    return summary.assign(rank=ranks.reindex(summary.index).astype("Int64"))
+
+
 def average_ranks(summary: pd.DataFrame) -> "pd.Series[float]":
-    """Each policy's mean rank over the environments that it ran on, best first."""
-    return summary.groupby("policy", sort=False, observed=True)["rank"].mean().sort_values(kind="stable")
+    """Each policy's mean rank over the environments that it ran on, best first. Those with none have NaN."""
+    ranks = summary.groupby("policy", sort=False, observed=True)["rank"].mean()
+    return ranks.astype(float).sort_values(kind="stable")
 
 
 def regret_decimals(regret: float) -> int:
@@ -52,7 +60,7 @@ def mean_and_std(mean: float, std: float) -> str:
     return f"{mean:.{digits}f}" if math.isnan(std) else f"{mean:.{digits}f} ± {std:.{digits}f}"
 
 
-def text_table(summary: pd.DataFrame, told: dict[str, str]) -> str:
+def text_table(summary: pd.DataFrame, told: dict[str, str], oracles: Collection[str]) -> str:
     """A row per policy and a column per environment. `told` maps a policy to what it alone was told."""
     envs = list(dict.fromkeys(summary["env"]))
     rows = zip(summary["env"], summary["policy"], summary["mean"], summary["std"], strict=True)
@@ -60,9 +68,10 @@ def text_table(summary: pd.DataFrame, told: dict[str, str]) -> str:
     kinds = list(dict.fromkeys(filter(None, told.values())))
     marks = {what: "*" * (i + 1) for i, what in enumerate(kinds)}
     lines = [["policy", *envs, "avg rank"]]
-    for policy, rank in average_ranks(summary).items():
+    for policy, rank in average_ranks(ranked_without(summary, oracles)).items():
         mark = marks.get(told.get(str(policy), ""), "")
-        lines.append([f"{policy} {mark}", *(cells.get((env, policy), "-") for env in envs), f"{rank:.2f}"])
+        place = "oracle" if policy in oracles else f"{rank:.2f}"
+        lines.append([f"{policy} {mark}", *(cells.get((env, policy), "-") for env in envs), place])
     return "\n".join([aligned(lines), *(f"{mark} told {what}" for what, mark in marks.items())])
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import yaml
 
-EXPERIMENT, TRIALS = "tuned", "tuning"
-EXPERIMENT_FILE = f"conf/experiment/{EXPERIMENT}.yaml"
+from nsbench._common.labels import TUNED_EXPERIMENT
+
+TRIALS = "tuning"
+EXPERIMENT_FILE = f"conf/experiment/{TUNED_EXPERIMENT}.yaml"
 
 
 def policy_file(stem: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nsbench._common.labels import TUNED_SUFFIX
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.compose.entries import Variant
 from nsbench._config.compose.template import MISSING
+from nsbench._config.compose.variants import DELETION, Variant
 from nsbench._config.grid import Grid
 from nsbench._report.build import USUAL_FILES
 from nsbench._store.file_names import RESULT_FILES
@@ -23,6 +24,16 @@ class Choice:
     variant: Variant
     envs: list[str]
     evidence: str = ""
+
+    @property
+    def label(self) -> str:
+        """Under which it is reported."""
+        return self.variant.stem + TUNED_SUFFIX
+
+    def __str__(self) -> str:
+        return f"chosen for {', '.join(self.envs)}: {self.variant.label}" + f"\n  {self.evidence}" * bool(
+            self.evidence
+        )
 
 
 class TunedGrid(NamedTuple):
@@ -94,7 +105,7 @@ def _experiment(grid: Grid, choices: list[Choice], per_env: bool) -> dict[str, A
     for choice in choices:
         variant = choice.variant
         only = {"only": choice.envs} if per_env else where(variant.stem)
-        policies.append(_entry(variant, variant.settings | only, f"{variant.stem}_tuned"))
+        policies.append(_entry(variant, variant.settings | only, choice.label))
     return {"env": [_entry(env, env.settings, label) for label, env in envs.items()], "policy": policies}
 
 
@@ -103,7 +114,8 @@ def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, 
     is_own_file = template.name == "custom" or not template.parts["target"].built_in
     keys = ("target", "parts", "told") if template.name == "custom" else ("target",) * is_own_file
     code = {key: template.config.get(key) for key in keys if key == "target" or key in template.config}
-    return {template.name: {**code, **settings, "label": label}}
+    deletions = {DELETION + key: None for key in variant.deleted if key not in settings}
+    return {template.name: {**code, **deletions, **settings, "label": label}}
 
 
 def _configs(experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ from nsbench._common.paths import OUTPUTS, user_path
 from nsbench._common.types import Range
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.compose.entries import without_ranges
+from nsbench._config.compose.variants import without_ranges
 from nsbench._config.grid import Grid
 from nsbench._config.parse.intervals import Interval
 from nsbench._config.parse.overrides import Sweep
@@ -27,7 +27,7 @@ Trials = Annotated[int, Range(1, 10_000)]
 
 
 def tune(
-    overrides: dict[str, Sweep], catalog: Catalog, per_env: bool, command: str
+    overrides: dict[str, Any], catalog: Catalog, per_env: bool, command: str
 ) -> tuple[Results, list[Choice]]:
     trials = _trials(overrides)
     keys: dict[str, Any] = {key: value for key, value in overrides.items() if key != "trials"}
@@ -46,12 +46,13 @@ def tune(
     return tune_by_search(request, trials) if trials else tune_by_grid(request)
 
 
-def _trials(overrides: dict[str, Sweep]) -> int | None:
+def _trials(overrides: dict[str, Any]) -> int | None:
     """None for a grid."""
     if "trials" in overrides:
-        values = overrides["trials"].values
+        values = getattr(overrides["trials"], "values", [overrides["trials"]])
         return checked("trials", values if len(values) > 1 else values[0], Trials)
-    has_range = any(isinstance(sweep.values[0], Interval) for sweep in overrides.values())
+    sweeps = (value for value in overrides.values() if isinstance(value, Sweep))
+    has_range = any(isinstance(value, Interval) for sweep in sweeps for value in sweep.values[:1])
     return USUAL_TRIALS if has_range else None
 
 

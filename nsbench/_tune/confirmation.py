@@ -104,7 +104,7 @@ def warnings_about(confirmation: Confirmation) -> Iterator[str]:
     if failed := [trial.runs.failure for trial in confirmation.trials if trial.runs.failure]:
         yield f"{who}: {len(failed)} of {len(confirmation.trials)} trials failed. First: {failed[0]}"
     for key, scale in problem.scales.items():
-        if not isinstance(scale, NumericRange):
+        if not (confirmation.setting and isinstance(scale, NumericRange)):
             continue
         value, position = best.runs.setting[key], best.point[key]
         tried = [trial.runs.setting[key] for trial in confirmation.trials]

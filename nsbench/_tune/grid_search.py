@@ -12,11 +12,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nsbench._common.errors import UsageError
+from nsbench._common.labels import TUNED_SUFFIX
 from nsbench._common.params import show
 from nsbench._config.grid import Cell, Grid
-from nsbench._report.build import write_report
-from nsbench._report.content import Picture, ReportTable, Section, drawing
+from nsbench._report.content import Picture, Section, drawing
 from nsbench._report.figures.layout import new_figure
+from nsbench._report.formats.table_text import counted_runs
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.file_names import MANIFEST, REPRODUCTION
@@ -26,6 +27,7 @@ from nsbench._store.ownership import Ownership, holds_other_results
 from nsbench._store.results import Results
 from nsbench._store.tuned_files import TRIALS
 from nsbench._tune.choices import Choice, TunedGrid, TuneRequest
+from nsbench._tune.tuning_report import chosen_table, write_tuning_report
 
 
 def tune_by_grid(request: TuneRequest) -> tuple[Results, list[Choice]]:
@@ -52,7 +54,7 @@ def tune_by_grid(request: TuneRequest) -> tuple[Results, list[Choice]]:
     files = Leftovers(folder, grid.options.overwrite)
     files.recognise(earlier.configs if earlier else {})
     files.replace_configs(tuned.configs)
-    write_report([folder], files, "Tuning", [_section(trials, tuning.summary, tuned.choices, first)])
+    write_tuning_report(results, files, tuned.choices, _section(trials, tuning.summary, tuned.choices, first))
     return results, tuned.choices
 
 
@@ -88,8 +90,9 @@ def choose(trials: list[Cell], summary: pd.DataFrame, per_env: bool) -> Iterator
 
 
 def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], first: int) -> Section:
-    picked = pd.DataFrame({"chosen": c.variant.label, "environments": ", ".join(c.envs)} for c in choices)
-    section = Section("Tuning", [ReportTable("chosen", f"The best settings on seeds from {first}.", picked)])
+    runs = counted_runs(len(cell.seeds) for cell in trials)
+    caption = f"The best settings, from {runs} of each on seeds from {first}, which are not reported."
+    section = Section("Tuning", [chosen_table(caption, choices)])
     variants = {cell.policy_label: cell.policy_variant for cell in trials}
     for stem, key in dict.fromkeys((v.stem, key) for v in variants.values() for key in v.swept):
         values = {label: v.swept[key] for label, v in variants.items() if v.stem == stem}
@@ -97,7 +100,8 @@ def _section(trials: list[Cell], summary: pd.DataFrame, choices: list[Choice], f
             f"{stem}: mean regret on the tuning seeds against {key}, with 95% intervals. "
             "Any other swept parameter is at its best for each value."
         )
-        section.items.append(Picture(f"tuning_{stem}_{key}", caption, partial(_plot, summary, values, key)))
+        plot = partial(_plot, summary, values, key)
+        section.items.append(Picture(f"tuning_{stem}_{key}", caption, plot, stem + TUNED_SUFFIX))
     return section
 
 

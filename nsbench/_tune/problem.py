@@ -9,7 +9,7 @@ import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
-from nsbench._config.compose.entries import Variant
+from nsbench._config.compose.variants import Variant
 from nsbench._config.grid import Cell
 from nsbench._engine.job import Failure
 from nsbench._tune.choices import untuned
@@ -38,11 +38,14 @@ class TuningProblem:
         return _at(self._bases(setting)[0].policy_variant, setting)
 
     def cells(self, setting: Setting, seeds: Seeds) -> list[Cell]:
-        """One for each environment. They keep only the final regret."""
+        """One for each environment. They keep only the final regret, and warn of no setting that is tried."""
         cells = [base.with_policy(_at(base.policy_variant, setting)) for base in self._bases(setting)]
         return [
             dataclasses.replace(
-                cell, seeds=seeds(self, cell), job=dataclasses.replace(cell.job, curve_points=1, trace=False)
+                cell,
+                seeds=seeds(self, cell),
+                policy_warnings=(),
+                job=dataclasses.replace(cell.job, curve_points=1, trace=False),
             )
             for cell in cells
         ]

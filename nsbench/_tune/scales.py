@@ -31,7 +31,8 @@ class NumericRange:
         fewest = -math.floor(math.log10(step)) if step > 0 else 0
         # Never an end itself, which may be the one value that the parameter cannot take.
         rounded = (round(exact, digits) for digits in range(fewest, fewest + 17))
-        return next((value for value in rounded if self.low < value < self.high), exact)
+        within = min(max(exact, self.low), self.high)
+        return next((value for value in rounded if self.low < value < self.high), within)
 
     def exact(self, position: float) -> float:
         forward, back = _TRANSFORMS[self.scale]

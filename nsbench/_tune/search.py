@@ -6,7 +6,6 @@ import logging
 from nsbench._common.types import Floats
 from nsbench._config.grid import Cell, Grid
 from nsbench._engine.job import Failure
-from nsbench._report.build import write_report
 from nsbench._runner.execute import execute, final_regrets
 from nsbench._runner.manifest import manifest_of
 from nsbench._store.folder import check_destination
@@ -20,6 +19,7 @@ from nsbench._tune.problem import TuningProblem, problems_of
 from nsbench._tune.search_report import search_section, space_in_words
 from nsbench._tune.spaces import no_space
 from nsbench._tune.trials import Trial, run_trials
+from nsbench._tune.tuning_report import write_tuning_report
 from nsbench._usercode.recipe import digest_of
 
 log = logging.getLogger("nsbench")
@@ -52,8 +52,8 @@ def tune_by_search(request: TuneRequest, budget: int) -> tuple[Results, list[Cho
     files = Leftovers(folder, options.overwrite)
     files.replace_configs(tuned.configs)
     warnings = [text for confirmation in confirmations for text in warnings_about(confirmation)]
-    section = search_section(confirmations, request.first_seed, [*left_out, *warnings])
-    write_report([folder], files, "Tuning", [section])
+    section = search_section(confirmations, choices, budget, request.first_seed, [*left_out, *warnings])
+    write_tuning_report(results, files, choices, section)
     for warning in warnings:
         log.warning("%s", warning)
     return results, choices

@@ -9,8 +9,8 @@ from typing import Any
 from nsbench._common.errors import UsageError, unknown
 from nsbench._common.params import checked, number_kinds, show
 from nsbench._config.catalog import Catalog
-from nsbench._config.compose.entries import Variant
 from nsbench._config.compose.template import SEARCH
+from nsbench._config.compose.variants import Variant
 from nsbench._config.dotted_keys import leaves
 from nsbench._config.grid import Cell
 from nsbench._config.parse.interpolation import partly_resolved

@@ -7,7 +7,7 @@ from nsbench._common.types import Mask, Rng
 from nsbench._compiler.argmax import MANY, first_highest
 from nsbench.policies.argument_checks import check_parts, names_available
 from nsbench.policies.live_arms import is_live, nth_live
-from nsbench.policies.protocols import Memory, Rule
+from nsbench.policies.protocols import Memory, Rule, ScoringRule
 from nsbench.policies.tally import Tally
 
 
@@ -24,12 +24,22 @@ class _Unmasked(NamedTuple):
         return self.rule.choose(tally, t, rng)
 
 
-def taking_masks(rule: Rule) -> Any:
-    return (
-        rule
-        if isinstance(rule, _Unmasked) or names_available(getattr(type(rule), "choose", rule.choose))
-        else _Unmasked(rule)
-    )
+class _Highest(NamedTuple):
+    """A rule that only scores the arms."""
+
+    rule: ScoringRule
+
+    def choose(self, tally: Tally, t: int, rng: Rng, available: Mask | None) -> int:
+        return highest(self.rule, tally, t, rng, available)
+
+
+def as_chooser(rule: Any, n_arms: int | None = None, **other_parts: tuple[Any, type]) -> Any:
+    """Checks a Rule or a ScoringRule with the other parts, and gives it a `choose` that takes a mask."""
+    only_scores = not hasattr(rule, "choose") and (hasattr(rule, "score") or hasattr(rule, "level"))
+    check_parts(n_arms, **other_parts, rule=(rule, ScoringRule if only_scores else Rule))
+    if only_scores:
+        return _Highest(rule)
+    return rule if names_available(getattr(type(rule), "choose", rule.choose)) else _Unmasked(rule)
 
 
 class _MemoryAndRule(NamedTuple):
@@ -38,7 +48,7 @@ class _MemoryAndRule(NamedTuple):
 
 
 class Composed(_MemoryAndRule):
-    """The policy that plays what `rule` chooses from the tally of `memory`.
+    """The policy that plays what `rule` chooses from the tally of `memory`, or what it scores highest.
 
     >>> from nsbench.policies import Composed, kl_ucb, sliding_window
     >>> Composed(sliding_window(3, 1000), kl_ucb(3)).memory.tally.n_arms
@@ -50,9 +60,8 @@ class Composed(_MemoryAndRule):
 
     __slots__ = ()
 
-    def __new__(cls, memory: Memory, rule: Rule) -> Self:
-        check_parts(memory=(memory, Memory), rule=(rule, Rule))
-        return super().__new__(cls, memory, taking_masks(rule))
+    def __new__(cls, memory: Memory, rule: Rule | ScoringRule) -> Self:
+        return super().__new__(cls, memory, as_chooser(rule, memory=(memory, Memory)))
 
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
         return self.rule.choose(self.memory.tally, t, rng, available)

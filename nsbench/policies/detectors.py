@@ -47,6 +47,15 @@ class Cusum(NamedTuple):
         self.seen[arm] = 0
         self.reference[arm] = self.rise[arm] = self.fall[arm] = 0.0
 
+    def why_no_alarm(self, horizon: int) -> str:
+        if self.tolerance >= 1:
+            return f"no reward can stray by more than its tolerance, {self.tolerance:g}"
+        if self.warm_up >= horizon:
+            return f"its warm_up, {self.warm_up:,}, takes the whole horizon"
+        if (highest := (horizon - self.warm_up) * (1 - self.tolerance)) <= self.threshold:
+            return f"its sums reach at most {highest:g}, and its threshold is {self.threshold:g}"
+        return ""
+
 
 class MeanShift(NamedTuple):
     """An alarm when the means of the two halves of an arm's last w rewards differ by more than a threshold.
@@ -78,6 +87,16 @@ class MeanShift(NamedTuple):
     def reset(self, arm: int) -> None:
         self.seen[arm] = 0
         self.difference[arm] = 0.0
+
+    def why_no_alarm(self, horizon: int) -> str:
+        window = self.rewards.shape[1]
+        if self.threshold >= 1:
+            converted = 2 * self.threshold / window
+            advice = f". For a paper's b on sums, set threshold to 2b / window, which is {converted:.4g}"
+            return f"its threshold, {self.threshold:g}, is on the gap between two means" + advice * (
+                converted < 1
+            )
+        return f"its window, {window:,}, is longer than the horizon" * (window > horizon)
 
 
 @checks_arguments

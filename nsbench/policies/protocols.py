@@ -38,7 +38,7 @@ class Rule(Protocol):
 
 
 class ScoringRule(Protocol):
-    """Gives each arm a score, which `highest` compares and `dual_view` combines."""
+    """Gives each arm a score, of which `Composed` plays the highest, and `dual_view` combines two."""
 
     def level(self, tally: Tally, t: int, /) -> float:
         """What the scores of all arms share in round `t`, such as ln t, so that it is worked out once."""

@@ -9,9 +9,9 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import ASSUMED_CHANGES, EVERY_ARM, Count, Floats, Ints, Mask, Rng, Share
 from nsbench.policies.alarms import Alarms, new_alarms
 from nsbench.policies.argument_checks import check_parts, checks_arguments
-from nsbench.policies.compose import taking_masks
+from nsbench.policies.compose import as_chooser
 from nsbench.policies.live_arms import is_live
-from nsbench.policies.protocols import Detector, Memory, Rule
+from nsbench.policies.protocols import Detector, Memory, Rule, ScoringRule
 from nsbench.policies.split_tests import Adwin
 from nsbench.policies.tally import Tally, new_tally
 
@@ -135,7 +135,7 @@ def exploring(
     n_arms: int,
     horizon: int,
     memory: Memory,
-    rule: Rule,
+    rule: Rule | ScoringRule,
     explore: Share | Literal["auto"] = "auto",
     changes: Count = ASSUMED_CHANGES,
 ) -> Exploring:
@@ -148,9 +148,7 @@ def exploring(
     >>> [policy.select(t, rng=None) for t in (30, 31, 32)]
     [0, 1, 2]
     """
-    check_parts(n_arms, memory=(memory, Memory), rule=(rule, Rule))
+    chooser = as_chooser(rule, n_arms, memory=(memory, Memory))
     if explore == "auto":
         explore = min(1.0, 0.05 * math.sqrt(n_arms * changes * math.log(horizon) / horizon))
-    return Exploring(
-        memory, taking_masks(rule), math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0
-    )
+    return Exploring(memory, chooser, math.floor(min(n_arms / explore, horizon + n_arms)) if explore else 0)

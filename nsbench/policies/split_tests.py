@@ -101,6 +101,15 @@ class Glr(NamedTuple):
     def reset(self, arm: int) -> None:
         self.hulls.reset(arm)
 
+    def why_no_alarm(self, horizon: int) -> str:
+        """The clearest change is from half of the rewards at 0 to half at 1."""
+        if self.test_every > horizon:
+            return f"its test_every, {self.test_every:,}, is more than the horizon"
+        threshold, highest = self.log_three_over_delta + 1.5 * math.log(horizon), horizon * math.log(2)
+        return f"its statistic reaches at most {highest:.3g}, and needs {threshold:.3g}" * (
+            highest < threshold
+        )
+
 
 class Adwin(NamedTuple):
     """An alarm when, for some split, |m₁ − m₂| > sqrt(ln(1/δ) / (2 n₁)) + sqrt(ln(1/δ) / (2 n₂)).
@@ -137,6 +146,10 @@ class Adwin(NamedTuple):
 
     def reset(self, arm: int) -> None:
         self.hulls.reset(arm)
+
+    def why_no_alarm(self, horizon: int) -> str:
+        least = self.radius * math.sqrt(8 / horizon)  # At the even split.
+        return f"its delta asks for a gap of over {least:.3g} between two means" * (least >= 1)
 
 
 @checks_arguments

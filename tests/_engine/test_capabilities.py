@@ -28,7 +28,7 @@ class OwnAlarms(Wrapper):
 
 
 def test_a_plain_composition():
-    assert capabilities(make("ucb1")) == (True, True, True, False, math.inf, 0, False)
+    assert capabilities(make("ucb1")) == (True, True, True, False, math.inf, 0, False, ())
 
 
 def test_parts_speak_for_the_whole():

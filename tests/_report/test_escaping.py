@@ -11,7 +11,7 @@ import pytest
 from made_up import folder, texts, words
 
 from nsbench._common.csv_text import from_csv_text
-from nsbench._report.build import write_report
+from nsbench._report.build import ReportOptions, write_report
 from nsbench._report.content import ReportTable, Section
 from nsbench._report.display_names import DisplayNames
 from nsbench._report.figures.theme import themed
@@ -50,7 +50,7 @@ def awkward(awkward_results, blank_figures):
     long = ReportTable("long", "A % of $", pd.DataFrame({"[n]": range(100), "x": np.linspace(-1, 1, 100)}))
     sections = [Section("<script>", ["<script>", long])]
     names = DisplayNames([("../$e_1$ <b>&", r"../\$e_1\$ <b>& $\alpha<|b|$")], maths=True)
-    return write_report([awkward_results], Path("r"), "<script>", sections, names).parent
+    return write_report([awkward_results], Path("r"), "<script>", sections, ReportOptions(names)).parent
 
 
 def test_awkward_text_stays_text(awkward):
@@ -85,7 +85,7 @@ def test_latex_escapes():
 
 def test_a_latex_table_in_full():
     frame = pd.DataFrame({"a_b": ["[x", "y & z", "*o"], "n": [-1.5, 20.0, np.nan]})
-    table = ReportTable("t", "100% sure", frame, bold={(0, "n")}, underlined={(1, "n")}, apart=2)
+    table = ReportTable("t", "100% sure", frame, bold={(0, "n")}, apart=2)
     assert latex.latex_table(table, "t").splitlines() == [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}[htbp]",

@@ -9,7 +9,7 @@ from matplotlib.image import imread
 from matplotlib.text import Text
 
 import nsbench
-from nsbench._report.build import write_report
+from nsbench._report.build import ReportOptions, write_report
 from nsbench._report.display_names import DisplayNames
 from nsbench._report.figures.export import render
 from nsbench._report.figures.layout import new_figure
@@ -30,7 +30,7 @@ def test_all_text_lies_inside_the_figure_at_the_size_asked_for(options, figures)
     regrets = {(e, p): [10**i, 2.0 * 10**i] for e in envs for i, p in enumerate(policies)}
     source = folder("a", regrets, envs=envs, cell={"oracle": {"oracle": True}})
     display_names = DisplayNames([("x", r"$\sqrt{x}$")], maths=True)
-    write_report([source], Path("r"), display_names=display_names, options=options)
+    write_report([source], Path("r"), options=ReportOptions(display_names, options))
     for name, figure in figures.items():
         if "100000" in name or "horizon=" not in name:
             with themed(options):

@@ -7,8 +7,8 @@ from typing import Any
 from nsbench._common.params import checked
 from nsbench._config.build.compatibility import require_compatible
 from nsbench._config.build.trial import again_if_code_grows, trial, trial_of_policy
-from nsbench._config.compose.entries import Variant
 from nsbench._config.compose.prior_knowledge import prior_knowledge, with_true_changes
+from nsbench._config.compose.variants import Variant
 from nsbench._config.dotted_keys import Tree
 from nsbench._config.grid import Cell
 from nsbench._config.parse.interpolation import resolved
@@ -53,6 +53,7 @@ class CellBuilder:
             seeds=self._seeds,
             env=env,
             knowledge=prior_knowledge(policy, values, is_oracle),
+            policy_warnings=can.warnings(env.horizon),
             compiles=compiles,
             step_cost=step_cost(job, env, compiles, can.extra_cost),
             _remake=again_if_code_grows(self.cell),

@@ -1,23 +1,20 @@
 """Builds a grid, and finds everything that is wrong with it, before any work starts."""
 
+import logging
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from nsbench._common.errors import UsageError, unknown
+from nsbench._common.labels import TUNED_EXPERIMENT, is_tuned
+from nsbench._common.wording import listed
 from nsbench._config.build.cells import CellBuilder
 from nsbench._config.build.compatibility import IgnoresAbsentArms, say_left_out
 from nsbench._config.build.trial import again_if_code_grows
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
 from nsbench._config.compose.config_files import compose_options
-from nsbench._config.compose.entries import (
-    MAX_CELLS,
-    Variant,
-    entries,
-    require_taken,
-    variants,
-    without_ranges,
-)
+from nsbench._config.compose.entries import entries
 from nsbench._config.compose.experiment_file import ExperimentFile, read_experiment
+from nsbench._config.compose.variants import MAX_CELLS, Variant, require_taken, variants, without_ranges
 from nsbench._config.grid import Cell, Grid
 from nsbench._config.parse.interpolation import is_named_in
 from nsbench._config.parse.options import DEFAULTS, as_written, resolve_options
@@ -25,6 +22,7 @@ from nsbench._config.parse.overrides import Sweep
 
 MAX_RUNS = 10_000_000
 Prepare = Callable[[Variant], Variant]
+log = logging.getLogger("nsbench")
 
 
 @again_if_code_grows
@@ -33,7 +31,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare = w
     saved, overrides = read_experiment(overrides, catalog)
     given_params, given_options = _split(overrides)
     saved_params, saved_options = _split(saved.keys)
-    chosen = {group: entries(group, overrides, saved.entries.get(group)) for group in GRID_GROUPS}
+    chosen = {group: entries(group, overrides, saved.entries.get(group), catalog) for group in GRID_GROUPS}
     configs = compose_options(catalog, [(group, entry.name) for group in chosen for entry in chosen[group]])
     _check_variables(
         saved, [overrides, *configs.values(), *(vars(e) for items in chosen.values() for e in items)]
@@ -57,11 +55,13 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare = w
     if len(envs) * len(policies) > MAX_CELLS:
         raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
 
+    is_glob = any(getattr(overrides.get(group), "glob", None) for group in GRID_GROUPS)
+    if overrides.get("policy") is not None:
+        _check_tuned_for(policies, envs, may_leave_out=is_glob or saved.experiment == TUNED_EXPERIMENT)
     if overrides.get("env") is None and "~env" not in overrides:  # Or the user left some out on purpose.
         _check_only(policies, envs)
 
     builders = (CellBuilder(env, options, written, saved.variables) for env in envs)
-    is_glob = any(getattr(overrides.get(group), "is_glob", False) for group in GRID_GROUPS)
     cells = _cells(builders, policies, may_leave_out=is_glob)
     is_built_in = saved.experiment is not None and catalog.is_built_in("experiment", saved.experiment)
     return Grid(cells, options, saved.experiment, saved.note, is_built_in)
@@ -72,7 +72,7 @@ def _cells(builders: Iterable[CellBuilder], policies: list[Variant], may_leave_o
     left_out: list[tuple[str, str]] = []
     for builder in builders:
         for policy in policies:
-            if policy.only is None or builder.variant.names & set(policy.only):
+            if policy.is_for(builder.variant):
                 try:
                     cell = builder.cell(policy)
                 except IgnoresAbsentArms:
@@ -99,6 +99,22 @@ def _check_only(policies: list[Variant], envs: list[Variant]) -> None:
     for name in (name for policy in policies for name in policy.only or ()):
         if name not in known:
             raise unknown("environment in 'only',", str(name), known)
+
+
+def _check_tuned_for(policies: list[Variant], envs: list[Variant], may_leave_out: bool) -> None:
+    """A policy that was tuned for each of some environments has no setting for any other."""
+    homes: dict[str, list[str]] = {}
+    for policy in policies:
+        if policy.only and is_tuned(policy.label):
+            homes.setdefault(policy.label, []).extend(policy.only)
+    plays = any(policy.is_for(env) for policy in policies for env in envs)
+    for label, own in homes.items():
+        if others := [env.label for env in envs if env.names.isdisjoint(own)]:
+            problem = f"{label} was tuned for {listed(own)}, and has no setting for {listed(others)}."
+            if not (may_leave_out and plays):
+                fix = f"Use experiment={TUNED_EXPERIMENT} in place of env=, or tune without --per-env."
+                raise UsageError(f"{problem} {fix}")
+            log.warning("%s It is left out there.", problem)
 
 
 def _check_variables(saved: ExperimentFile, elsewhere: list[Any]) -> None:

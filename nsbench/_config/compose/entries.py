@@ -1,25 +1,16 @@
-"""Expands `env=` or `policy=`, with an experiment's settings and the swept parameters, into variants."""
+"""Finds the entries that `env=` or `policy=` choose, among the configs and in an experiment."""
 
-import functools
-import itertools
-import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from hydra.core.override_parser.types import Glob
 
 from nsbench._common.errors import UsageError, unknown
-from nsbench._common.params import show, takes_list
-from nsbench._config.catalog import GROUPS, Catalog
-from nsbench._config.compose.config_files import Option
-from nsbench._config.compose.template import RESERVED, SEARCH, Template
-from nsbench._config.dotted_keys import Tree, without
-from nsbench._config.parse.interpolation import partly_resolved, resolved
-from nsbench._config.parse.intervals import Interval
+from nsbench._common.labels import TUNED_EXPERIMENT, TUNED_SUFFIX, is_tuned
+from nsbench._config.catalog import GROUPS, Catalog, read_yaml
+from nsbench._config.compose.template import SEARCH
+from nsbench._config.dotted_keys import Tree
 from nsbench._config.parse.overrides import DELETED, Sweep
-
-MAX_CELLS = 100_000
 
 
 @dataclass
@@ -34,142 +25,69 @@ class Entry:
     data: Any = None  # What a command has read for it, in place of a file that it names.
 
 
-@dataclass
-class Variant:
-    """An entry with one value for each parameter."""
-
-    stem: str  # The label, before the swept parameters.
-    template: Template
-    settings: dict[str, Any]
-    swept: dict[str, Any]
-    only: list[str] | None
-    space: dict[str, Interval | Sweep] = field(default_factory=dict)  # What is left for `tune` to set.
-
-    @property
-    def names(self) -> set[str]:
-        return {self.label, self.stem, self.template.name}
-
-    @property
-    def label(self) -> str:
-        swept = ",".join(f"{key}={show(value)}" for key, value in self.swept.items())
-        return f"{self.stem}[{swept}]" if swept else self.stem
-
-
-def entries(group: str, overrides: Tree, saved: Any) -> list[Entry]:
+def entries(group: str, overrides: Tree, saved: Any, catalog: Catalog) -> list[Entry]:
     """What the user chose, each with the saved settings if it has any; else the saved list."""
     chosen = _items(overrides.get(group))
-    from_files = (
-        [] if any(item is DELETED for item in chosen) else [_entry(group, item) for item in _items(saved)]
-    )
+    is_cleared = any(item is DELETED for item in chosen)
+    listed = [] if is_cleared else [_entry(group, item) for item in _items(saved)]
+    names = [item for item in chosen if isinstance(item, str)] if group == "policy" else []
+    # evaluate passes on the entries that it has found, with the glob that it found them by.
+    glob = getattr(overrides.get(group), "glob", None) if names == chosen else None
+    has_labels = glob or not catalog.files["policy"].keys() >= set(names)
+    labelled = _by_label(_tuned_policies(catalog) if has_labels else []) | _by_label(listed)
+    if glob:
+        chosen = _matching(glob, names, list(labelled))
     found = []
     for entry in (_entry(group, item) for item in chosen if item is not DELETED):
-        bare = not entry.settings and not entry.label
-        found += [other for other in from_files if bare and other.name == entry.name] or [entry]
-    found = found or from_files
-    for name in _items(overrides.get(f"~{group}")):
-        if not any(name in (entry.name, entry.label) for entry in found):
-            raise unknown(f"{GROUPS[group]} to leave out,", str(name), (entry.name for entry in found))
-        found = [entry for entry in found if name not in (entry.name, entry.label)]
+        if entry.settings or entry.label:
+            found.append(entry)
+        elif named := [other for other in listed if other.name == entry.name]:
+            found += named
+        else:
+            found += [entry] if entry.name in catalog.files[group] else labelled.get(entry.name, [entry])
+    found = _less(group, found or listed, overrides.get(f"~{group}"))
     if not found:
         example = {"env": "abrupt", "policy": "ucb1"}[group]
         raise UsageError(f"no {GROUPS[group]} given. Add {group}={example} or another from 'nsbench list'.")
     return found
 
 
-def variants(
-    group: str, items: list[Entry], params: Tree, configs: dict[Option, Any], catalog: Catalog, context: Tree
-) -> list[Variant]:
-    """A parameter goes to the entries that have it. One with several values shows in the labels."""
-    deleted = [key for key, value in params.items() if _is_deletion(value)]
-    params = {key: value for key, value in params.items() if key not in deleted}
-    found: list[Variant] = []
-    for entry in items:
-        config, beside = configs[group, entry.name] | entry.about, catalog.files[group][entry.name].parent
-        if catalog.is_built_in(group, entry.name):
-            beside = catalog.primary.parent if catalog.primary else beside
-        else:
-            config = functools.reduce(without, deleted, config)
-        entry = replace(entry, settings=functools.reduce(without, deleted, entry.settings))
-        config |= resolved(group, config, {}, context, keys=RESERVED)
-        targets = [entry.settings.get("target")]
-        if "target" in params and not (config.get("target") or config.get("_target_") or targets[0]):
-            targets = _sweep(params["target"], Any).values
-        for target in partly_resolved(targets, context):
-            template = Template(group, entry.name, {**config, "target": target} if target else config, beside)
-            template.given_data = entry.data
-            shown = {"target": target} if len(targets) > 1 else {}
-            found += _expand(entry, template, params, shown, context)
+def _by_label(listed: list[Entry]) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for entry in listed:
+        if entry.label:
+            found.setdefault(str(entry.label), []).append(entry)
     return found
 
 
-def require_taken(group: str, keys: Iterable[str], found: list[Variant], configs: dict[Option, Any]) -> None:
-    templates = list({id(variant.template): variant.template for variant in found}.values())
-    for key in keys:
-        if not any(_takes(template, key, configs) for template in templates):
-            names = list(dict.fromkeys(template.name for template in templates))
-            known = {
-                f"{group}.{name}"
-                for template in templates
-                for name in template.parameters
-                if ("." in name) == ("." in key)
-            }
-            whose = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
-            raise unknown(f"parameter for {whose}:", f"{group}.{key}", known, prefix=f"{group}.")
+def _tuned_policies(catalog: Catalog) -> list[Entry]:
+    """With --per-env, `tune` gives them no files, and only its experiment has them."""
+    path = catalog.files["experiment"].get(TUNED_EXPERIMENT)
+    listed = read_yaml(path).get("policy") if path else None
+    found = (_entry("policy", item) for item in (listed if isinstance(listed, list) else ()))
+    return [entry for entry in found if is_tuned(str(entry.label))]
 
 
-def without_ranges(policy: Variant) -> Variant:
-    for key, interval in policy.space.items():
-        raise UsageError(
-            f"policy.{key}={interval} is a range to search, with 'nsbench tune ... trials=60'. "
-            "For a grid, list the values, as a,b or range(start,stop,step)."
-        )
-    return policy
+def _matching(glob: Glob, names: list[str], labels: list[str]) -> list[str]:
+    """`names` are the configs that it matched. A glob for the tuned policies does not mean UCB1-Tuned."""
+    labels = glob.filter(labels)
+    found = list(dict.fromkeys([*names, *labels]))
+    if any(map(is_tuned, labels)) and all(pattern.endswith(TUNED_SUFFIX) for pattern in glob.include):
+        return list(filter(is_tuned, found))
+    if not found:
+        raise UsageError(f"policy=glob({','.join(glob.include)}) is an empty sweep. See 'nsbench list'.")
+    return found
 
 
-def _is_deletion(value: Any) -> bool:
-    return isinstance(value, Sweep) and value.values[0] is DELETED
-
-
-def _takes(template: Template, key: str, configs: dict[Option, Any]) -> bool:
-    if key == "target":
-        return not configs[template.group, template.name].get("target")
-    return template.has(key)
-
-
-def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context: Tree) -> Iterator[Variant]:
-    given = {
-        key: _sweep(value, template.annotation(key)) for key, value in params.items() if template.has(key)
-    }
-    own = {
-        key: value if isinstance(value, Sweep) else Sweep([value]) for key, value in entry.settings.items()
-    }
-    sweeps = {
-        key: partly_resolved(sweep.values, context)
-        for key, sweep in {**own, **given}.items()
-        if key != "target"
-    }
-    space = {key: values[0] for key, values in sweeps.items() if isinstance(values[0], Interval)}
-    sweeps = {key: values for key, values in sweeps.items() if key not in space}
-    if math.prod(map(len, sweeps.values())) > MAX_CELLS:
-        raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
-    for values in itertools.product(*sweeps.values()):
-        settings = dict(zip(sweeps, values, strict=True))
-        swept = {**shown, **{key: value for key, value in settings.items() if len(sweeps[key]) > 1}}
-        label = entry.label or template.config.get("label") or entry.name
-        yield Variant(str(label), template, settings, swept, entry.only, dict(space))
-
-
-def _sweep(value: Any, annotation: Any) -> Sweep:
-    """From Python, a list sweeps, unless the parameter itself takes a list."""
-    if isinstance(value, Sweep):
-        return value
-    if isinstance(value, np.ndarray) and annotation is not np.ndarray:
-        value = value.tolist()
-    if isinstance(value, list | range) and not takes_list(annotation):
-        if not value:
-            raise UsageError("an empty list is an empty sweep. Give at least one value.")
-        return Sweep(list(value))
-    return Sweep([value])
+def _less(group: str, found: list[Entry], unwanted: Any) -> list[Entry]:
+    names = _items(unwanted)
+    if glob := getattr(unwanted, "glob", None):
+        present = (str(name) for entry in found for name in (entry.name, entry.label) if name)
+        names = glob.filter(list(present)) or glob.include
+    for name in names:
+        if not any(name in (entry.name, entry.label) for entry in found):
+            raise unknown(f"{GROUPS[group]} to leave out,", str(name), (entry.name for entry in found))
+    return [entry for entry in found if entry.name not in names and entry.label not in names]
 
 
 def _items(value: Any) -> list[Any]:

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from nsbench._common.types import ASSUMED_CHANGES
-from nsbench._config.compose.entries import Variant
+from nsbench._config.compose.variants import Variant
 from nsbench._config.dotted_keys import Tree, leaves, texts, with_value
 
 _ENV_KEY = re.compile(r"\$\{\s*env\.([\w.]+)")

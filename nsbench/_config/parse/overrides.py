@@ -35,7 +35,7 @@ class Sweep:
     """The values that a key takes in turn. A plain value is a sweep of one."""
 
     values: list[Any]
-    is_glob: bool = False
+    glob: Glob | None = None  # If that is what gave the values. It may match labels too.
 
 
 class _Deletion(enum.Enum):
@@ -65,8 +65,7 @@ def parse_overrides(words: Sequence[str], catalog: Catalog) -> dict[str, Sweep]:
         if not text:
             raise UsageError(f"{key}= has no value. Give one, or leave the key out.")
         key = key.removesuffix("._target_") + ".target" if key in _HYDRAS_TARGETS else key
-        values = _values(parser, key.lstrip("~"), text, catalog)
-        parsed[key] = Sweep(values, text.startswith("glob("))  # As in Hydra, the last one wins.
+        parsed[key] = _sweep(parser, key.lstrip("~"), text, catalog)  # As in Hydra, the last one wins.
     return parsed
 
 
@@ -99,18 +98,20 @@ def _rounded(value: Any) -> Any:
     return float(f"{value:.14g}") if isinstance(value, float) else value
 
 
-def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> list[Any]:
+def _sweep(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> Sweep:
     if key in _NEVER_PARSED:  # A folder may be called 007 or a,b.
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-        return [text[1:-1] if quoted else None if text == "null" else text]
+        return Sweep([text[1:-1] if quoted else None if text == "null" else text])
     names_files = key == "env.path" or key.endswith((".target", "._target_")) or ".py:" in text
     if names_files and _is_file(text if key == "env.path" else text.rpartition(":")[0]):
-        return [text]
+        return Sweep([text])
     values: list[Any]
     try:
         override = parser.parse_override(f"key={text}")
         if isinstance(glob := override.value(), Glob) and key in GROUPS:
             values = glob.filter([name for name in catalog.files[key] if name not in TEMPLATES])
+            if values or key == "policy":
+                return Sweep(values, glob)
         elif override.is_sweep_override() and not override.is_interval_sweep():
             values = list(itertools.islice(override.sweep_iterator(), MAX_SWEEP + 1))
             if override.is_range_sweep():
@@ -119,7 +120,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
             values = [override.value()]
     except (HydraException, ValueError):
         if names_files or key in GROUPS:  # Hydra's grammar has no place for é or (1).
-            return text.split(",")
+            return Sweep(list(text.split(",")))
         raise UsageError(
             f"cannot read {key}={text}. Write a value, a,b, [a,b] or range(start,stop)."
         ) from None
@@ -127,7 +128,7 @@ def _values(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> l
         raise UsageError(f"{key}={text} is an empty sweep. Give at least one value.")
     if len(values) > MAX_SWEEP:
         raise UsageError(f"{key}={text} has more than {MAX_SWEEP:,} values, the limit. Split the grid.")
-    return [interval_of(key, v) if isinstance(v, IntervalSweep) else _plain(v) for v in values]
+    return Sweep([interval_of(key, v) if isinstance(v, IntervalSweep) else _plain(v) for v in values])
 
 
 def _is_file(text: str) -> bool:

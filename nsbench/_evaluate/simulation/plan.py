@@ -54,7 +54,7 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
 
     chosen = {key: value for key, value in overrides.items() if key != "~policy"}
     chosen |= {f"env.{key}": Sweep(list(trials)) for key, trials in waits.items()}
-    chosen |= {"env": env, "policy": _policies(overrides, saved.entries.get("policy") or defaults)}
+    chosen |= {"env": env, "policy": _policies(overrides, saved.entries.get("policy") or defaults, catalog)}
     try:
         grid = build_grid(chosen, catalog)
     except IgnoresAbsentArms as error:
@@ -69,12 +69,13 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
     return Plan(dataclasses.replace(grid, is_built_in=True), trials_per_round)
 
 
-def _policies(overrides: dict[str, Any], defaults: Any) -> Sweep:
-    found = [entry for entry in entries("policy", overrides, defaults) if entry.name not in (AB_TEST, SHIP)]
+def _policies(overrides: dict[str, Any], defaults: Any, catalog: Catalog) -> Sweep:
+    chosen = entries("policy", overrides, defaults, catalog)
+    found = [entry for entry in chosen if entry.name not in (AB_TEST, SHIP)]
     if "policy.target" in overrides and not any(entry.name == "custom" for entry in found):
         raise UsageError("policy.target is for policy=custom. Add that, as in policy=custom,auto.")
     found.append(Entry("custom", {"target": _target(ab_test)}, AB_TEST))
-    return Sweep(found, getattr(overrides.get("policy"), "is_glob", False))
+    return Sweep(found, getattr(overrides.get("policy"), "glob", None))
 
 
 def _in_rounds(keys: dict[str, Any], trials_per_round: float) -> dict[str, dict[int, int]]:

@@ -48,6 +48,25 @@ def pairwise(merged: MergedResults, env: str) -> pd.DataFrame:
     return pairs.assign(p_holm=adjusted, significant=adjusted < ALPHA)
 
 
+def tests_against(policy: str, pairs: pd.DataFrame) -> pd.DataFrame:
+    """The pairs that have this policy, each turned so that it is the one `against`."""
+    behind = pairs[pairs["policy"] == policy]
+    turned = behind.assign(
+        policy=behind["against"],
+        against=policy,
+        gap=-behind["gap"],
+        ci_low=-behind["ci_high"],
+        ci_high=-behind["ci_low"],
+    )
+    return pd.concat([turned, pairs[pairs["against"] == policy]])
+
+
+def clearly_worse(policy: str, pairs: pd.DataFrame) -> list[str]:
+    """The policies with significantly more regret than this one."""
+    tests = tests_against(policy, pairs)
+    return list(tests["policy"][tests["significant"] & (tests["gap"] > 0)])
+
+
 def outcome_matrix(policies: Sequence[str], pairs: pd.DataFrame) -> Floats:
     """-1 where the row's policy has clearly less regret than the column's, 1 more, 0 neither, NaN no test."""
     position = {policy: i for i, policy in enumerate(policies)}

@@ -1,11 +1,12 @@
 """The results of one or more output folders, as one grid."""
 
+import copy
 import itertools
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,10 @@ import pandas as pd
 from nsbench._common.errors import UsageError, describe
 from nsbench._report.analysis.disambiguate import LabelUse, distinct_labels
 from nsbench._report.display_names import DisplayNames
+from nsbench._report.selection import EVERY_POLICY, Selection
 from nsbench._store.file_names import MANIFEST, RUNS
 from nsbench._store.results import Results, read_extra
-from nsbench._store.summary import average_ranks, summarise
+from nsbench._store.summary import average_ranks, ranked_without, summarise
 
 # An environment's label and a policy's.
 CellKey = tuple[str, str]
@@ -41,7 +43,12 @@ class SourceFolder:
 class MergedResults:
     """Cells are pooled only where their settings are the same, and then each seed counts once."""
 
-    def __init__(self, folders: Sequence[Path], display_names: DisplayNames | None = None) -> None:
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        display_names: DisplayNames | None = None,
+        selection: Selection = EVERY_POLICY,
+    ) -> None:
         distinct = {Path(folder).resolve(): folder for folder in folders}.values()
         self.sources = [SourceFolder(_read(folder)) for folder in distinct]
         self.envs: dict[str, dict[str, Any]] = {}
@@ -49,24 +56,58 @@ class MergedResults:
         self._label_cells(self._label_envs())
         self.warnings: list[str] = []
         self.runs = self._pooled_runs()
-        self.name = display_names or DisplayNames()
-        self.name.require_fit(self.envs, {policy for _, policy in self.cells})
+        self.every_label = list(dict.fromkeys(policy for _, policy in self.cells))  # Kept or not.
+        display_names = display_names or DisplayNames()
+        display_names.require_known([*self.envs, *self.every_label])
 
-        summary = summarise(self.runs)
+        self.reference = selection.reference
+        self._keep(selection.kept(self.every_label))
+        if self.reference in self.oracles:
+            raise UsageError(
+                f"--reference: {self.reference} is an oracle, which is not tested. Name another."
+            )
+        self.name = display_names.among(self.policies)
+        self.name.require_distinct(self.envs)
+        self.name.require_distinct(dict.fromkeys(policy for _, policy in self.cells))
+
+    def narrowed(self, policies: Collection[str]) -> Self:
+        """Ranked among themselves, and the reference."""
+        some = copy.copy(self)
+        some._keep({*policies, self.reference})
+        return some
+
+    def _keep(self, policies: Collection[str | None]) -> None:
+        self.cells = {key: cell for key, cell in self.cells.items() if key[1] in policies}
+        played = {env for env, _ in self.cells}
+        self.envs = {label: env for label, env in self.envs.items() if label in played}
+        self.runs = self.runs[self.runs["policy"].isin(policies)]
+        if self.runs.empty:
+            raise UsageError("every run of the policies that are kept failed. Keep others.")
+        self.sources = [
+            replace(source, seeds={key: seeds for key, seeds in source.seeds.items() if key in self.cells})
+            for source in self.sources
+        ]
         oracles = {policy for (_, policy), cell in self.cells.items() if cell["oracle"]}
-        competes = ~summary["policy"].isin(oracles)
-        ranks = summary[competes].groupby("env")["mean"].rank(method="min")
-        self.summary = summary.assign(rank=ranks.reindex(summary.index).astype("Int64"))
-        self.average_ranks = average_ranks(self.summary[competes]).astype(float)
+        self.summary = ranked_without(summarise(self.runs), oracles)
+        self.average_ranks = average_ranks(self.summary).dropna()
         # Those that compete, best first.
         self.policies = [str(policy) for policy in self.average_ranks.index]
-        self.oracles = list(summary["policy"][~competes].unique())
+        self.oracles = [policy for policy in self.summary["policy"].unique() if policy in oracles]
         by_rank = self.summary.sort_values(["rank", "mean"], kind="stable")
         self._by_env = dict(iter(by_rank.groupby("env", sort=False)))
 
         kinds = dict.fromkeys(cell["told"] for cell in self.cells.values() if cell["told"])
         self._marks = {told: "*" * (i + 1) for i, told in enumerate(kinds)}
         self._told = {policy: cell["told"] for (_, policy), cell in self.cells.items() if cell["told"]}
+
+    def reference_among(self, policies: Collection[str]) -> str:
+        """Its name in a figure of these policies, or nothing if it is not one of them."""
+        return self.marked(self.reference) if self.reference and self.reference in policies else ""
+
+    def compared_with(self, env: str) -> str:
+        """The reference if it played there, and otherwise the policy with the least regret."""
+        policies = list(self.with_oracles(env)["policy"])
+        return str(self.reference if self.reference in policies else policies[0])
 
     def marked(self, policy: str, label: str = "") -> str:
         """A policy's name, or that of `label`, with stars if it was told something that others were not."""

@@ -10,8 +10,9 @@
 In a command's own sections, `draw` is marked with `content.drawing`.
 """
 
+import io
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -21,15 +22,24 @@ from matplotlib.transforms import Affine2D, Transform, offset_copy
 
 from nsbench._report.figures.options import WIDTH
 from nsbench._report.figures.text_fit import LARGE, SMALL, cut_to, fitted, inches_of, label_room
-from nsbench._report.figures.theme import current_options, small_size
+from nsbench._report.figures.theme import callers_axes, current_options, small_size
 
 _LEAST_PANEL, _LEGEND_HANDLE = 2.0, 0.45  # Inches.
 
 
+class _NotebookFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Without pyplot, a notebook would show only a line of text."""
+        self.savefig(png := io.BytesIO(), format="png")
+        return png.getvalue()
+
+
 def blank_figure(width: float, height: float) -> Figure:
     """A figure that pyplot does not know of. Sizes are in inches, which grow with the font."""
+    if axes := callers_axes():
+        return cast(Figure, axes.figure.figure)
     scale = current_options().scale
-    figure = Figure(figsize=(width * scale, height * scale))
+    figure = _NotebookFigure(figsize=(width * scale, height * scale))
     FigureCanvasAgg(figure)
     return figure
 
@@ -42,6 +52,8 @@ def from_top_left(figure: Figure) -> Transform:
 
 def place_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
     """Axes at a place given in inches from the top left. It halves the time that a layout engine takes."""
+    if axes := callers_axes():
+        return axes
     across, down = figure.get_size_inches() / current_options().scale
     axes = figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
     # Left to itself, matplotlib would measure every tick to place these.
@@ -50,13 +62,23 @@ def place_axes(figure: Figure, left: float, top: float, width: float, height: fl
     return axes
 
 
-def set_title(axes: Axes, title: str, above: float = 0) -> None:
-    """Over the axes' left end, or further left if it needs the room."""
+def set_title(axes: Axes, title: str, above: float = 0, part: str = "") -> None:
+    """Over the axes' left end, or further left if it needs the room. `part` tells one panel from the next."""
+    asked = current_options().title
+    title = ": ".join(filter(None, [title if asked is None else asked, part]))
+    if callers_axes():
+        axes.set_title(fitted(title), parse_math=False)
+        return
     scale, box = current_options().scale, axes.get_position()
     across = axes.figure.figure.get_figwidth() / scale
     title = cut_to(title, across - 0.15, LARGE)
     overhang = max(0, inches_of(title) * LARGE / SMALL + 0.05 - (1 - box.x0) * across)
     axes.set_title(title, x=-overhang / (box.width * across), y=1, pad=(6 + 72 * above) * scale)
+
+
+def title_room() -> float:
+    """The inches above a figure's first axes."""
+    return 0.1 if current_options().title == "" else 0.3
 
 
 def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], right: bool = False) -> None:
@@ -91,7 +113,7 @@ def new_figure(
     else:
         width, folds = min(width, options.room()), 1
     rows, columns = rows * folds, columns // folds
-    figure = blank_figure(width, height * (1 + 0.6 * (folds - 1)))
+    figure = blank_figure(width, options.axes_height(height * (1 + 0.6 * (folds - 1)), 0))
     figure.set_layout_engine("constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
 

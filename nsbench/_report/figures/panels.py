@@ -9,13 +9,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nsbench._report.figures.layout import blank_figure, from_top_left, place_axes, set_title
+from nsbench._report.figures.layout import (
+    add_legend,
+    blank_figure,
+    from_top_left,
+    place_axes,
+    set_title,
+    title_room,
+)
+from nsbench._report.figures.options import FigureOptions
+from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_room
-from nsbench._report.figures.theme import INK, current_options, small_size
+from nsbench._report.figures.theme import callers_axes, current_options, small_size
 
 LINES_PER_PANEL = 8
-Styles = dict[str, dict[str, Any]]  # Arguments of `Axes.plot`, by label.
-_REPEATED = {"color": INK, "linewidth": 0.7}
 _KEY_ROW, _SAMPLE = 0.165, 0.45  # Inches.
 
 
@@ -42,6 +49,9 @@ class PlacedLegend(NamedTuple):
         return _KEY_ROW * math.ceil(len(self.entries) / self.columns)
 
     def draw(self, figure: Figure, left: float, top: float) -> None:
+        if axes := callers_axes():
+            add_legend(axes, {label: marking(None, style) for label, style in self.entries})
+            return
         inches, step = from_top_left(figure), self.column_width
         for i, (label, style) in enumerate(self.entries):
             x, y = left + i % self.columns * step, top + (i // self.columns + 0.5) * _KEY_ROW
@@ -57,33 +67,50 @@ class Panel(NamedTuple):
 
 
 def line_panels(
-    title: str, ranked: Styles, apart: Styles, widest_tick: str, best_on_top: bool = False
+    title: str,
+    ranked: Styles,
+    apart: Styles,
+    widest_tick: str,
+    reference: str = "",
+    best_on_top: bool = False,
 ) -> tuple[Figure, list[Panel]]:
-    """Many `ranked` lines are dealt into panels that repeat the best. The first also has those `apart`."""
-    labels, narrow = list(ranked), current_options().narrow
-    count = 1 if len(labels) <= LINES_PER_PANEL else math.ceil(len(labels) / 6)
+    """Many `ranked` lines are dealt into panels, which all have the reference, or else the best.
+
+    The first also has the lines that are `apart`.
+    """
+    labels, options = list(ranked), current_options()
+    count = _panel_count(len(labels), options)
     groups = np.array_split(np.arange(len(labels)), count)
-    # In the order of the lines' ends.
-    styles = [{labels[i]: ranked[labels[i]] for i in group[:: 1 if best_on_top else -1]} for group in groups]
-    styles = [own | ({labels[0]: _REPEATED} if i else apart) for i, own in enumerate(styles)]
+    repeated = reference or next(iter(labels), "")
+    styles = []
+    for number, group in enumerate(groups):
+        own = [label for i, label in enumerate(labels) if i in group or label == repeated]
+        beside_them = {label: style for label, style in apart.items() if not number or label == repeated}
+        # In the order of the lines' ends.
+        styles.append({label: ranked[label] for label in own[:: 1 if best_on_top else -1]} | beside_them)
 
     left = 0.39 + max(inches_of(widest_tick), 0.15)
     beside = _SAMPLE + 0.25 + label_room(map(fitted, [*ranked, *apart]))
-    width = current_options().room(left + 5 + beside)
-    below = narrow or width - left - beside < 3.5
+    width = options.room(left + 5 + beside)
+    below = options.narrow or width - left - beside < 3.5
     span = width - left - (0.32 if below else beside)
     height = min(3.0, 0.66 * span) if count == 1 else min(1.7, 0.5 * span)
+    above, foot = title_room() if count == 1 else 0.3, 0.05 if below else 0.2
     if below:
         keys = [PlacedLegend.across(list(own.items()), width - 0.15) for own in styles]
+        height = options.axes_height(height, foot + sum(above + 0.5 + key.height for key in keys), count)
     else:
         keys = [PlacedLegend([(fitted(label), style) for label, style in own.items()]) for own in styles]
-    heights = [0.3 + (height + 0.5 + key.height if below else max(height + 0.3, key.height)) for key in keys]
-    figure = blank_figure(width, sum(heights) + (0.05 if below else 0.2))
+        height = options.axes_height(max(height, keys[0].height - 0.3), foot + count * (above + 0.3), count)
+    heights = [
+        above + (height + 0.5 + key.height if below else max(height + 0.3, key.height)) for key in keys
+    ]
+    figure = blank_figure(width, sum(heights) + foot)
     panels = []
     for i, (group, key) in enumerate(zip(groups, keys, strict=True)):
-        top = sum(heights[:i]) + 0.3
+        top = sum(heights[:i]) + above
         axes = place_axes(figure, left, top, span, height)
-        set_title(axes, title + (f": places {group[0] + 1} to {group[-1] + 1}" if count > 1 else ""))
+        set_title(axes, title, part=f"places {group[0] + 1} to {group[-1] + 1}" if count > 1 else "")
         if below:
             key.draw(figure, max(0.1, min(left, width - key.column_width * key.columns)), top + height + 0.48)
         else:
@@ -92,11 +119,15 @@ def line_panels(
     return figure, panels
 
 
-def caption_of_panels(ranked: int, has_oracles: bool = False) -> str:
+def _panel_count(lines: int, options: FigureOptions) -> int:
+    return 1 if lines <= LINES_PER_PANEL or options.one_panel else math.ceil(lines / 6)
+
+
+def caption_of_panels(ranked: int, options: FigureOptions, reference: str, has_oracles: bool = False) -> str:
     """What a caption must add to explain `line_panels` with so many ranked lines."""
     text = ""
-    if ranked > LINES_PER_PANEL:
-        text += " Each panel has its own scale, and the thin black line repeats the best policy."
+    if _panel_count(ranked, options) > 1:
+        text += f" Each panel has its own scale, and repeats {reference or 'the best policy'}."
     if has_oracles:
         text += " Oracles are grey."
     return text

@@ -11,9 +11,18 @@ from matplotlib.path import Path
 
 from nsbench._common.types import Floats
 from nsbench._report.figures.layout import blank_figure, name_rows, place_axes, row_names, set_title
-from nsbench._report.figures.panels import Styles, line_panels, marking
+from nsbench._report.figures.panels import line_panels, marking
+from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import fitted, label_room
-from nsbench._report.figures.theme import COLOURS, FAINT, INK, MUTED, current_options, small_size
+from nsbench._report.figures.theme import (
+    COLOURS,
+    FAINT,
+    INK,
+    MUTED,
+    callers_axes,
+    current_options,
+    small_size,
+)
 from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
 
 _ROW = 0.2  # Inches.
@@ -28,9 +37,9 @@ def gaps_figure(env: str, labels: Sequence[str], regrets: Floats, outcomes: Floa
     `outcomes` is from `comparisons.outcome_matrix`, and has no row for an oracle.
     """
     options, n, ranked = current_options(), len(labels), len(outcomes)
-    has_grid = bool(np.isfinite(outcomes).any()) and not options.narrow
+    has_grid = bool(np.isfinite(outcomes).any()) and not (options.narrow or callers_axes())
     names = _numbered(row_names(labels, 0.28), ranked) if has_grid else row_names(labels, 0.45)
-    left, height = label_room(names), max(n * _ROW, 0.6 if options.narrow else 1.2)
+    left, height = label_room(names), options.axes_height(max(n * _ROW, 0.6 if options.narrow else 1.2), 0.85)
     side = min(height * ranked / n, 3.6, 0.4 * (options.room(np.inf) - left)) if has_grid else 0
     width = options.room(left + side + 3.5)
     figure = blank_figure(width, height + 0.85)
@@ -76,8 +85,9 @@ def critical_difference_figure(
     first_row = 0.25 + 0.08 * len(groups)
     height = first_row + half * _ROW
     span = current_options().room(left + 4 + right) - left - right
-    figure = blank_figure(left + span + right, height + 0.9)
-    axes = place_axes(figure, left, 0.8, span, height)
+    inches = current_options().axes_height(height, 0.9)
+    figure = blank_figure(left + span + right, inches + 0.9)
+    axes = place_axes(figure, left, 0.8, span, inches)
     axes.set(xlim=(1, n), ylim=(height, 0), yticks=[])
     step = 1 if n <= 4 * span else 5 * (1 + int(n / span / 18))
     axes.set_xticks(sorted({1, *range(step, n + 1, step)}))
@@ -106,9 +116,9 @@ def critical_difference_figure(
     return figure
 
 
-def profile_figure(ratios: dict[str, Floats], ranked: Styles) -> Figure:
+def profile_figure(ratios: dict[str, Floats], ranked: Styles, reference: str = "") -> Figure:
     """The performance profile, from each policy's sorted ratios to the least regret."""
-    figure, panels = line_panels("performance profile", ranked, {}, "100%", best_on_top=True)
+    figure, panels = line_panels("performance profile", ranked, {}, "100%", reference, best_on_top=True)
     for axes, styles, is_last in panels:
         finite = {label: ratios[label][np.isfinite(ratios[label])] for label in styles}
         end = max(1.1, *(values.max(initial=1) for values in finite.values())) ** 1.06

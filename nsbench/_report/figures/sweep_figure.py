@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from nsbench._common.types import Floats
 from nsbench._report.figures.options import FigureOptions
-from nsbench._report.figures.panels import Styles, line_panels, marking, widest_tick
+from nsbench._report.figures.panels import line_panels, marking, widest_tick
+from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import fitted, inches_of
 from nsbench._report.figures.theme import current_options
 from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
@@ -25,14 +26,22 @@ def scale_of(values: Floats, axis: str, options: FigureOptions, always: bool = F
 
 
 def sweep_figure(
-    title: str, key: str, lines: dict[str, Floats], ranked: Styles, apart: Styles, scales: tuple[str, str]
+    title: str,
+    key: str,
+    lines: dict[str, Floats],
+    ranked: Styles,
+    apart: Styles,
+    scales: tuple[str, str],
+    reference: str = "",
 ) -> Figure:
     """A line's rows are the swept value, the mean and its interval. A level line has NaN for the first."""
     values, means = np.concatenate(list(lines.values()), axis=1)[:2]
     values = np.unique(values[~np.isnan(values)])
     x_scale, y_scale = scales
     log_y = y_scale == "log"
-    figure, panels = line_panels(title, ranked, apart, widest_tick(means.max(), means.min() if log_y else 0))
+    figure, panels = line_panels(
+        title, ranked, apart, widest_tick(means.max(), means.min() if log_y else 0), reference
+    )
     for axes, styles, is_last in panels:
         axes.set(xscale=x_scale, yscale=y_scale, xlabel=fitted(key, 30) if is_last else "", ylabel="regret")
         for label, style in styles.items():
@@ -41,7 +50,7 @@ def sweep_figure(
                 axes.plot(values[[0, -1]], [mean[0]] * 2, **style)
                 continue
             axes.plot(x, mean, **marking(1 + len(x) // 16, style))
-            if "marker" in style and np.isfinite(low).any():
+            if np.isfinite(low).any():
                 axes.vlines(x, low, high, style["color"], linewidth=0.9)
         if log_y:
             _, mean, low, high = np.concatenate([lines[label] for label in styles], axis=1)

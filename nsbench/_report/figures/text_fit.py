@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable
 
-from matplotlib.figure import Figure
+from matplotlib.artist import Artist
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
@@ -38,8 +38,8 @@ def inches_of(label: str) -> float:
     return 1.02 * text_to_path.get_text_width_height_descent(text, font, ismath=has_maths)[0] / 72
 
 
-def set_formulas(figure: Figure) -> None:
-    for text in figure.findobj(Text):
+def set_formulas(drawn: Artist) -> None:
+    for text in drawn.findobj(Text):
         if OPEN in text.get_text():
             text.set(text=as_mathtext(text.get_text()), parse_math=True)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 
@@ -19,9 +20,9 @@ INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#7f5539")
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
-_MARKERS = "os^DvPX"
 
 _OPTIONS = ContextVar("figure_options", default=DEFAULT_OPTIONS)
+_CALLERS_AXES: ContextVar[Axes | None] = ContextVar("callers_axes", default=None)
 # Each PDF embeds what it uses of a font, and cutting down all of DejaVu Sans takes a fifth of a report's
 # time. So its commonest letters come first, as a small font that scripts/figure_font.py writes.
 FONTS = ["DejaVu Sans Common", "DejaVu Sans"]
@@ -62,22 +63,28 @@ def _add_font() -> None:
 
 
 @contextlib.contextmanager
-def themed(options: FigureOptions = DEFAULT_OPTIONS) -> Iterator[None]:
+def themed(options: FigureOptions = DEFAULT_OPTIONS, axes: Axes | None = None) -> Iterator[None]:
+    """With `axes`, a drawing goes into them, and makes no figure of its own."""
     _add_font()
     sizes: dict[Any, Any] = {key: size * options.scale for key, size in _SIZES.items()}
     with matplotlib.style.context(["default", _SETTINGS, sizes]), warnings.catch_warnings():
         # The bundled font lacks some scripts, and a warning for each letter helps nobody.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        earlier = _OPTIONS.set(options)
+        earlier, earlier_axes = _OPTIONS.set(options), _CALLERS_AXES.set(axes)
         try:
             yield
         finally:
             _OPTIONS.reset(earlier)
+            _CALLERS_AXES.reset(earlier_axes)
 
 
 def current_options() -> FigureOptions:
     """Those of the figure that is being drawn."""
     return _OPTIONS.get()
+
+
+def callers_axes() -> Axes | None:
+    return _CALLERS_AXES.get()
 
 
 def small_size() -> float:
@@ -89,20 +96,5 @@ def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Arguments of `Axes.plot` for each label: the first 48 all differ in colour or in dashes."""
     return {
         label: {"color": COLOURS[i % len(COLOURS)], "linestyle": DASHES[i // len(COLOURS) % len(DASHES)]}
-        for i, label in enumerate(dict.fromkeys(labels))
-    }
-
-
-def policy_styles(labels: Iterable[str], grey: bool = False) -> dict[str, dict[str, Any]]:
-    """Arguments of `Axes.plot` for each policy. The first 42 differ without colour, in dashes or marker."""
-    return {
-        label: {
-            "color": MUTED if grey else COLOURS[i % len(COLOURS)],
-            "linestyle": DASHES[i % len(DASHES)],
-            "marker": "x+1234|"[i % 7] if grey else _MARKERS[i % len(_MARKERS)],
-            "markersize": 4.5,
-            "markeredgewidth": 0.8 if grey else 0,
-            "markevery": (0.04 + 0.037 * (i % 5), 0.2),  # Staggered, for lines that lie on one another.
-        }
         for i, label in enumerate(dict.fromkeys(labels))
     }

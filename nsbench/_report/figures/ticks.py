@@ -6,7 +6,6 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext, LogLocator, MaxNLocator, NullLocator
 
 from nsbench._report.figures.theme import MUTED
@@ -38,9 +37,9 @@ def tick_logs(axis: Axis, most: int = 7) -> None:
     axis.set_major_formatter(PLAIN_TICKS)
 
 
-def plain_log_ticks(figure: Figure) -> None:
+def plain_log_ticks(panels: Sequence[Axes]) -> None:
     """matplotlib labels a log scale in its maths notation, which the theme would show as typed."""
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+    for axis in (axis for axes in panels for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter("{x:g}")
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from nsbench._common.types import Floats
 from nsbench._report.figures.layout import blank_figure, name_rows, place_axes, row_names, set_title
-from nsbench._report.figures.panels import LINES_PER_PANEL, PlacedLegend, Styles, line_panels, widest_tick
+from nsbench._report.figures.panels import LINES_PER_PANEL, PlacedLegend, line_panels, widest_tick
+from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_room
 from nsbench._report.figures.theme import COLOURS, DASHES, INK, current_options
 from nsbench._report.figures.ticks import PLAIN_TICKS, mark_changes, tick_logs
@@ -37,7 +38,12 @@ PERIODS = ("period_1", "period_2", "period_3")  # Of the cycles that a policy ha
 
 
 def regret_figure(
-    name: str, env: dict[str, Any], regrets: dict[str, Floats], ranked: Styles, oracles: Styles
+    name: str,
+    env: dict[str, Any],
+    regrets: dict[str, Floats],
+    ranked: Styles,
+    oracles: Styles,
+    reference: str = "",
 ) -> Figure:
     """Each of `regrets` has three rows: the rounds, the mean and its margin. Each panel has its own scale."""
     log_x = current_options().is_log("x")
@@ -45,13 +51,13 @@ def regret_figure(
     means = np.concatenate([regret[1] for regret in regrets.values()])
     log_y = current_options().is_log("y") and means.max() > 0
     figure, panels = line_panels(
-        name, ranked, oracles, widest_tick(means.max(), means[means > 0].min() if log_y else 0)
+        name, ranked, oracles, widest_tick(means.max(), means[means > 0].min() if log_y else 0), reference
     )
     for axes, styles, is_last in panels:
         for label, style in styles.items():
             t, mean, margin = regrets[label]
             axes.plot(t, mean, **style)
-            if "marker" in style and np.isfinite(margin).all():
+            if np.isfinite(margin).all():
                 band = np.c_[np.r_[t, t[::-1]], np.r_[mean - margin, (mean + margin)[::-1]]]
                 axes.add_collection(PolyCollection([band], color=style["color"], alpha=0.14, linewidth=0))
         axes.set_ylabel("regret")
@@ -92,6 +98,7 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     key_left = 0.45 if narrow else max(left, 0.45)
     key = PlacedLegend.across(entries, width - key_left, sample=0.19)
     height = len(labels) * (0.27 if len(labels) > LINES_PER_PANEL or narrow else 0.5)
+    height = current_options().axes_height(height, 0.95 + key.height)
     figure = blank_figure(width, height + 0.95 + key.height)
     axes = place_axes(figure, left, 0.35, width - left - right, height)
     image = _strips(shares[:, :, [*named, *others]], colours)
@@ -104,8 +111,8 @@ def arms_figure(name: str, env: dict[str, Any], by_policy: dict[str, np.ndarray]
     axes.spines["left"].set_visible(False)
     axes.grid(False)
     _over_rounds(axes, env, colour=INK)
-    key.draw(figure, key_left, height + 0.87)
     PlacedLegend([("arm", {"linestyle": ""})], sample=0).draw(figure, key_left - 0.35, height + 0.87)
+    key.draw(figure, key_left, height + 0.87)
     return figure
 
 
@@ -125,7 +132,9 @@ def trace_figure(title: str, env: dict[str, Any], trace: "pd.DataFrame") -> Figu
     width, first = current_options().room(), 1.3 if current_options().narrow else 1.8
     key = PlacedLegend.across([*entries, ("played", _PLAYED)], width - left, sample=0.35)
     top = 0.36 + key.height
-    figure = blank_figure(width, top + first + 0.5 + 1.1 * (len(panels) - 1))
+    rest = top + 0.5 + 1.1 * (len(panels) - 1)
+    first = current_options().axes_height(first, rest)
+    figure = blank_figure(width, first + rest)
     key.draw(figure, left, 0.27)
     for panel, columns in enumerate(panels):
         height = 0.9 if panel else first

@@ -1,14 +1,20 @@
 """A table as LaTeX that pdflatex compiles with the booktabs and graphicx packages."""
 
+import math
 import re
 import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from nsbench._report.content import ReportTable
-from nsbench._report.formats.table_text import TableCell, lay_out
+from nsbench._report.formats.column_fit import COLUMN_GAP, Column, blocks, unbreakable_pieces, width_of
+from nsbench._report.formats.table_text import TableCell, TableLayout, lay_out
 from nsbench._report.maths import one_line, rewritten
 
 _LINES_PER_PAGE = 44
-_LETTERS_PER_LINE = 60
+_COLUMN_INCHES, _WIDEST_COLUMN = 3.3, 4.5
+_SMALL_EM = 9.25  # Points, for the 9-point type of a 10-point paper.
+_LEAST_SCALE = 0.87  # A table may shrink this far before it wraps.
 _GREEK = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
 phi chi psi omega"""
 _MATHS = (
@@ -35,32 +41,26 @@ _COMBINING_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b
 _ACCENTS = dict(zip(_COMBINING_MARKS, "`'^~=u.\"rHvc", strict=True))
 
 
-def latex_table(table: ReportTable, label: str) -> str:
-    """A float, or one for each page of a long table, shrunk if it is wider than the text."""
-    header, rows, numeric = lay_out(table)
-    wraps = [any(len(row[i].text) > _LETTERS_PER_LINE for row in rows) for i in range(len(header))]
-    columns = "".join(
-        r"p{0.6\linewidth}" if wrap else "r" if right else "l"
-        for wrap, right in zip(wraps, numeric, strict=True)
-    )
+def latex_table(table: ReportTable, label: str, inches: float | None = None) -> str:
+    """A float that fits a column of that width, or one for each page of a long table."""
+    layout, inches = lay_out(table), inches or _COLUMN_INCHES
+    room = inches * 72.27 / _SMALL_EM / _LEAST_SCALE
+    pages: list[list[_Tabular]] = []
+    for tabular in (part for block in blocks(layout, room) for part in _tabulars(layout, block, table.apart)):
+        if not pages or sum(other.height for other in pages[-1]) + tabular.height > _LINES_PER_PAGE:
+            pages.append([])
+        pages[-1].append(tabular)
+    kind = "table*" if inches > _WIDEST_COLUMN else "table"
     floats = []
-    set_off = rows[table.apart] if table.apart and table.apart < len(rows) else None
-    for page, some in enumerate(_pages(rows)):
+    for number, page in enumerate(pages):
         caption = rf"\caption{{{escape(table.caption)}}}\label{{tab:{label}}}"
         lines = [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            rf"\textit{{Table~\ref{{tab:{label}}}, continued}}\par" if page else caption,
+            rf"\begin{{{kind}}}[htbp]",
+            rf"\centering\small\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2}em}}",
+            rf"\textit{{Table~\ref{{tab:{label}}}, continued}}\par" if number else caption,
             r"\smallskip",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            _row([TableCell(name) for name in header]),
-            r"\midrule",
-            *(("\\midrule\n" if row is set_off else "") + _row(row) for row in some),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
+            "\n\\par\\medskip\n".join(tabular.text for tabular in page),
+            rf"\end{{{kind}}}",
         ]
         floats.append("\n".join(lines) + "\n")
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
@@ -90,24 +90,52 @@ def _letter(letter: str) -> str:
     return f"{{[}}U+{ord(letter):04X}{{]}}"  # pdflatex has no glyph for it, and would stop.
 
 
-def _pages(rows: list[list[TableCell]]) -> list[list[list[TableCell]]]:
-    pages: list[list[list[TableCell]]] = [[]]
-    used = 0
-    for row in rows:
-        lines = 1 + max(len(cell.text) for cell in row) // _LETTERS_PER_LINE
-        if pages[-1] and used + lines > _LINES_PER_PAGE:
-            pages.append([])
-            used = 0
-        pages[-1].append(row)
-        used += lines
-    return pages
+class _Tabular(NamedTuple):
+    text: str
+    height: int  # Lines.
 
 
-def _row(cells: list[TableCell]) -> str:
-    return " & ".join(map(_cell, cells)) + r" \\"
+def _tabulars(layout: TableLayout, block: list[Column], apart: int | None) -> Iterator[_Tabular]:
+    """A block of columns, cut where it is longer than a page. Each is shrunk if it is still too wide."""
+    header, header_height = _row(list(map(TableCell, layout.header)), block, is_header=True)
+    alignment = "".join("r" if column.is_numeric else "l" for column in block)
+    rows = [_row(cells, block) for cells in layout.rows]
+    gap = "\\addlinespace[0.3em]\n" * any(height > 1 for _, height in rows)
+
+    def tabular(lines: list[str], height: int) -> _Tabular:
+        text = [
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
+            *(r"\toprule", header, r"\midrule", *lines, r"\bottomrule"),
+            r"\end{tabular}}",
+        ]
+        return _Tabular("\n".join(text), height)
+
+    lines: list[str] = []
+    used = header_height + 1
+    for place, (text, height) in enumerate(rows):
+        if lines and used + height > _LINES_PER_PAGE:
+            yield tabular(lines, used)
+            lines, used = [], header_height + 1
+        lines.append((("\\midrule\n" if place == apart else gap) if lines else "") + text)
+        used += height
+    yield tabular(lines, used)
 
 
-def _cell(cell: TableCell) -> str:
-    text = escape(cell.text)
-    text = rf"\underline{{{text}}}" if cell.underlined else text
+def _row(cells: list[TableCell], block: list[Column], is_header: bool = False) -> tuple[str, int]:
+    """With the number of lines that it may take."""
+    texts, height = [], 1
+    for column in block:
+        cell = cells[column.place]
+        if (width := width_of(cell)) <= column.width + 1e-9:
+            texts.append(_marked(cell, escape(cell.text)))
+            continue
+        text = _marked(cell, r"\allowbreak{}".join(map(escape, unbreakable_pieces(cell.text))))
+        edge, ragged = "b" if is_header else "t", "raggedleft" if column.is_numeric else "raggedright"
+        texts.append(rf"\parbox[{edge}]{{{column.width:.1f}em}}{{\{ragged}\strut {text}\strut}}")
+        height = max(height, math.ceil(1.2 * width / column.width))
+    return " & ".join(texts) + r" \\", height
+
+
+def _marked(cell: TableCell, text: str) -> str:
     return rf"\textbf{{\boldmath {text}}}" if cell.bold else text

@@ -36,5 +36,4 @@ def _formula(formula: str) -> str:
 
 def _cell(cell: TableCell) -> str:
     text = escape(cell.text)
-    text = f"<ins>{text}</ins>" if cell.underlined else text
     return f"**{text}**" if cell.bold else text

@@ -13,8 +13,9 @@ FORMAT = 1
 
 class OwnReport(NamedTuple):
     title: str
-    sections: Sequence[Section]
-    folders: list[str]  # Those whose regret report follows, from the report's folder.
+    sections: Sequence[Section] = ()
+    folders: Sequence[str] = ()  # Those whose regret report follows, from the report's folder.
+    leading: Sequence[str] = ()  # The policies whose results come before all else.
 
 
 class TooNewError(Exception):
@@ -24,7 +25,7 @@ class TooNewError(Exception):
 def dumps(report: OwnReport) -> bytes:
     sections = [{"title": s.title, "items": list(map(_stored, s.items))} for s in report.sections]
     content = {"format": FORMAT, "title": report.title, "folders": report.folders, "sections": sections}
-    return json.dumps(content).encode()
+    return json.dumps(content | {"leading": list(report.leading)}).encode()
 
 
 def loads(text: bytes, prepare: Callable[[str], None] = lambda name: None) -> OwnReport:
@@ -36,21 +37,22 @@ def loads(text: bytes, prepare: Callable[[str], None] = lambda name: None) -> Ow
         Section(_text(section["title"]), [_item(item, prepare) for item in section["items"]])
         for section in content["sections"]
     ]
-    return OwnReport(_text(content["title"]), sections, list(map(_text, content["folders"])))
+    folders, leading = list(map(_text, content["folders"])), list(map(_text, content.get("leading", ())))
+    return OwnReport(_text(content["title"]), sections, folders, leading)
 
 
 def _stored(item: Item) -> Any:
     if isinstance(item, str):
         return item
     if isinstance(item, ReportTable):
-        fields = vars(item) | {"bold": sorted(item.bold), "underlined": sorted(item.underlined)}
+        fields = vars(item) | {"bold": sorted(item.bold)}
         return {"kind": "table"} | {key: encode(value) for key, value in fields.items()}
     call = partial(item.drawing)
     names = [name for name, function in DRAWINGS.items() if function is call.func]
     if not names:
         raise TypeError(f"{call.func} must be marked with @drawing(NAME)")
     arguments = {"args": encode(list(call.args)), "keywords": encode(call.keywords)}
-    return {"kind": "picture", "name": item.name, "caption": item.caption, "drawing": names[0], **arguments}
+    return {"kind": "picture"} | vars(item) | {"drawing": names[0], **arguments}
 
 
 def _item(stored: Any, prepare: Callable[[str], None]) -> Item:
@@ -58,13 +60,14 @@ def _item(stored: Any, prepare: Callable[[str], None]) -> Item:
         return _text(stored)
     fields = {key: decode(value) for key, value in stored.items()}
     if fields.pop("kind") == "table":
-        fields["bold"], fields["underlined"] = set(fields["bold"]), set(fields["underlined"])
+        fields["bold"] = set(fields["bold"])
+        fields.pop("underlined", None)  # The first files of this format have it, always empty.
         return ReportTable(**fields)
     prepare(name := fields["drawing"])
     if name not in DRAWINGS:
         raise TooNewError(f"names the drawing {name!r:.60}, which this nsbench lacks")
     call = partial(DRAWINGS[name], *fields["args"], **fields["keywords"])
-    return Picture(fields["name"], fields["caption"], call)
+    return Picture(fields["name"], fields["caption"], call, fields.get("policy"), fields.get("env"))
 
 
 def _text(stored: Any) -> str:

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nsbench._common.wording import counted
 from nsbench._report.content import ReportTable
 from nsbench._report.maths import one_line
 
@@ -17,7 +19,6 @@ _NUMERIC = re.compile(rf"{MISSING}$|[<>] |[-+−(\[]*\.?\d[-+−\d.,e%±()\[\] t
 class TableCell(NamedTuple):
     text: str
     bold: bool = False
-    underlined: bool = False
 
 
 class TableLayout(NamedTuple):
@@ -29,10 +30,7 @@ class TableLayout(NamedTuple):
 def lay_out(table: ReportTable) -> TableLayout:
     header = [one_line(str(name)) for name in table.frame.columns]
     columns = [
-        [
-            TableCell(text, (row, name) in table.bold, (row, name) in table.underlined)
-            for row, text in enumerate(_texts(column))
-        ]
+        [TableCell(text, (row, name) in table.bold) for row, text in enumerate(_texts(column))]
         for name, column in table.frame.items()
     ]
     numeric = [all(_NUMERIC.match(cell.text) for cell in column if cell.text) for column in columns]
@@ -45,6 +43,12 @@ def number(value: float, digits: int) -> str:
 
 def interval(low: float, high: float, digits: int) -> str:
     return MISSING if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def counted_runs(runs: Iterable[int]) -> str:
+    """For a caption, from each cell's number of runs."""
+    counts = set(runs)
+    return counted(max(counts), "run") if len(counts) == 1 else f"{min(counts):,} to {max(counts):,} runs"
 
 
 def p_value(p: float) -> str:

@@ -12,7 +12,7 @@ from nsbench._common.types import Floats
 from nsbench._common.wording import counted, listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
-from nsbench._report.formats.table_text import number
+from nsbench._report.formats.table_text import counted_runs, number
 from nsbench._store.file_names import DETECTION
 
 _MEASURES = ("alarms", "false_alarms", "changes", "detected", "delay")
@@ -68,7 +68,8 @@ def detection_items(merged: MergedResults) -> list[Item]:
         }
         for cell in cells
     )
-    caption = _CAPTION + merged.key_to_marks([cell["policy"] for cell in cells])
+    caption = f"How well each policy detects changes, over {counted_runs(cell['runs'] for cell in cells)}. "
+    caption += _CAPTION + merged.key_to_marks([cell["policy"] for cell in cells])
     return [*items, ReportTable("detection", caption, frame, data=pd.DataFrame(cells))]
 
 

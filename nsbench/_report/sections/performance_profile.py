@@ -9,8 +9,10 @@ from nsbench._common.wording import listed
 from nsbench._report.analysis.comparisons import complete_part
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, Picture
-from nsbench._report.figures.panels import LINES_PER_PANEL, Styles, caption_of_panels
+from nsbench._report.figures.options import FigureOptions
+from nsbench._report.figures.panels import caption_of_panels
 from nsbench._report.figures.rank_figures import profile_figure
+from nsbench._report.figures.styles import Styles
 
 
 def ratios_to_best(means: pd.DataFrame) -> pd.DataFrame:
@@ -19,7 +21,7 @@ def ratios_to_best(means: pd.DataFrame) -> pd.DataFrame:
     return means.div(best.clip(lower=0), axis=0).mask(means.eq(best, axis=0), 1.0)
 
 
-def performance_profile(merged: MergedResults, styles: Styles) -> list[Item]:
+def performance_profile(merged: MergedResults, styles: Styles, options: FigureOptions) -> list[Item]:
     means = merged.summary.pivot(index="env", columns="policy", values="mean")[merged.policies]
     if (whole := complete_part(means)) is None:
         return []
@@ -33,8 +35,10 @@ def performance_profile(merged: MergedResults, styles: Styles) -> list[Item]:
         caption += f" It needs a full grid, and leaves out {listed(list(map(merged.name, left_out)))}."
     if np.isinf(ratios.to_numpy()).any():
         caption += " Where the least regret is 0, no other is within any factor of it."
-    if len(policies) > LINES_PER_PANEL:
-        caption += f" Places are by the geometric mean of the factors.{caption_of_panels(len(policies))}"
+    reference = merged.reference_among(policies)
+    if panels := caption_of_panels(len(policies), options, reference):
+        caption += f" Places are by the geometric mean of the factors.{panels}"
     lines = {merged.marked(policy): np.sort(ratios[policy].to_numpy()) for policy in policies}
-    drawing = partial(profile_figure, lines, {merged.marked(policy): styles[policy] for policy in policies})
+    ranked = {merged.marked(policy): styles[policy] for policy in policies}
+    drawing = partial(profile_figure, lines, ranked, reference)
     return [Picture("profile", caption + merged.key_to_marks(policies), drawing)]

@@ -10,6 +10,7 @@ from nsbench._report.analysis.disambiguate import shown
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable, Section
 from nsbench._report.maths import as_typed
+from nsbench._store.results import policy_warnings
 
 
 def caveats(merged: MergedResults) -> list[Item]:
@@ -23,12 +24,15 @@ def caveats(merged: MergedResults) -> list[Item]:
         for label, env in merged.envs.items()
         for text in env.get("warnings", ())
     ]
+    cells = (cell | {"env": env, "policy": policy} for (env, policy), cell in merged.cells.items())
+    items += [f"Warning on {who}: {text}" for who, text in policy_warnings(cells)]
     seeds: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
     finished = set(zip(merged.runs["env"], merged.runs["policy"], merged.runs["seed"], strict=True))
     for source in merged.sources:
         for failure in source.results.manifest["failures"]:
             cell = source.labels[failure["env"], failure["policy"]]
-            if (*cell, failure["seed"]) not in finished:  # Another folder may have made it good.
+            # Another folder may have made it good.
+            if cell in merged.cells and (*cell, failure["seed"]) not in finished:
                 seeds[*cell, failure["message"]][str(failure["seed"])] = None
     if seeds:
         rows = [(env, policy, len(s), listed(list(s)), error) for (env, policy, error), s in seeds.items()]

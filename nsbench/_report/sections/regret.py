@@ -1,41 +1,58 @@
 """The tables of regret: over all environments, and of the gaps on each."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
+from nsbench._common.wording import listed
+from nsbench._report.analysis.comparisons import clearly_worse, tests_against
 from nsbench._report.analysis.merged_results import MergedResults
-from nsbench._report.content import Place, ReportTable
-from nsbench._report.formats.table_text import MISSING, interval, number, p_value
+from nsbench._report.content import ReportTable
+from nsbench._report.formats.table_text import MISSING, counted_runs, interval, number, p_value
 from nsbench._store.lucky_defaults import lucky_defaults
 from nsbench._store.summary import mean_and_std, regret_decimals
 
 ORACLES_APART = " Oracles come last, and are neither ranked nor tested."
 
 
-def regret_table(merged: MergedResults) -> ReportTable:
-    """A row per policy and a column per environment."""
+def regret_table(
+    merged: MergedResults, pairs: Mapping[str, pd.DataFrame], name: str = "regret"
+) -> ReportTable:
+    """A row per policy and a column per environment. `pairs` has each environment's tests."""
     summary, envs = merged.summary, list(merged.summary["env"].unique())
     policies = [*merged.policies, *merged.oracles]
     row_of = {policy: row for row, policy in enumerate(policies)}
     columns = [[merged.marked(policy) for policy in policies]]
-    least: set[Place] = set()
-    next_least: set[Place] = set()
     for env in envs:
         cells, texts = merged.with_oracles(env), [MISSING] * len(policies)
         for policy, mean, std in zip(cells["policy"], cells["mean"], cells["std"], strict=True):
             texts[row_of[policy]] = mean_and_std(mean, std)
         columns.append(texts)
-        if len(ranked := merged.ranked(env)) > 1:
-            places = ranked["rank"].astype(float).rank(method="dense")
-            least |= {(row_of[policy], merged.name(env)) for policy in ranked["policy"][places == 1]}
-            next_least |= {(row_of[policy], merged.name(env)) for policy in ranked["policy"][places == 2]}
     columns.append([f"{rank:.2f}" for rank in merged.average_ranks] + [""] * len(merged.oracles))
     header = ["policy", *map(merged.name, envs), "average rank"]
     frame = pd.DataFrame(zip(*columns, strict=True), columns=header)
+    contested = [env for env in envs if len(merged.ranked(env)) > 1]
+    untested = [env for env in contested if pairs[env]["p"].isna().all()]
+    bold = {
+        (row_of[policy], merged.name(env))
+        for env in contested
+        for policy in _leaders(merged.ranked(env), None if env in untested else pairs[env])
+    }
 
-    caption = "Regret at the horizon"
-    caption += ": mean ± standard deviation." if summary["runs"].max() > 1 else "."
-    if least:
-        caption += " The least in each environment is bold, and the next underlined."
+    caption = "Regret at the end of a run"
+    runs = counted_runs(summary["runs"])
+    caption += (
+        f": the mean ± standard deviation of {runs}." if summary["runs"].max() > 1 else f", from {runs}."
+    )
+    caption += " Lower is better."
+    if len(untested) < len(contested):
+        caption += (
+            " Bold marks the lowest mean in each environment, and all that are not significantly worse"
+            " (t tests at the 5% level, with Holm's correction)."
+        )
+    if untested:
+        where = f" on {listed([merged.name(env) for env in untested])}" * (untested != contested)
+        caption += f" There are too few runs for a test{where}, so bold marks only the lowest."
     if len(summary) < len(envs) * len(policies):
         caption += (
             " A dash is a cell with no runs. Ranks averaged over different environments do not compare."
@@ -46,9 +63,15 @@ def regret_table(merged: MergedResults) -> ReportTable:
 
     told = [merged.cells[cell]["told"] for cell in zip(summary["env"], summary["policy"], strict=True)]
     data = summary.assign(average_rank=summary["policy"].map(merged.average_ranks), told=told)
-    return ReportTable(
-        "regret", caption, frame, bold=least, underlined=next_least, data=data, apart=len(merged.policies)
-    )
+    return ReportTable(name, caption, frame, bold=bold, data=data, apart=len(merged.policies))
+
+
+def _leaders(ranked: pd.DataFrame, pairs: pd.DataFrame | None) -> list[str]:
+    lowest = list(ranked["policy"][ranked["rank"] == 1])
+    if pairs is None:
+        return lowest
+    worse = {policy for best in lowest for policy in clearly_worse(best, pairs)}
+    return [policy for policy in ranked["policy"] if policy in lowest or policy not in worse]
 
 
 def _lucky_defaults(merged: MergedResults) -> list[str]:
@@ -60,10 +83,10 @@ def _lucky_defaults(merged: MergedResults) -> list[str]:
 
 
 def gaps_table(merged: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTable:
-    """Each policy's interval, and its test against the one with the least regret."""
+    """Each policy's interval, and its test against the reference, or else the one with the least regret."""
     cells = merged.with_oracles(env)
-    best = cells["policy"].iloc[0]
-    tests = pairs[pairs["against"] == best].rename(columns={"ci_low": "gap_low", "ci_high": "gap_high"})
+    against = merged.compared_with(env)
+    tests = tests_against(against, pairs).rename(columns={"ci_low": "gap_low", "ci_high": "gap_high"})
     data = cells.merge(tests.drop(columns="env").astype({"policy": cells["policy"].dtype}), "left", "policy")
     data["shared_seeds"] = data["shared_seeds"].astype("Int64")
     digits = regret_decimals(data["mean"].abs().median())
@@ -84,8 +107,10 @@ def gaps_table(merged: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTa
     ]
     frame = pd.DataFrame(rows).astype({"rank": "Int64"})
     frame = frame.loc[:, (frame.notna() & ~frame.isin([MISSING])).any()]
-    caption = f"Mean regret on {merged.name(env)}"
-    caption += f", and each policy's gap to {merged.name(best)}." if len(tests) else "."
+    caption = f"Mean regret on {merged.name(env)} over {counted_runs(cells['runs'])}"
+    caption += (
+        f", and the gap: each policy's regret minus that of {merged.name(against)}." if len(tests) else "."
+    )
     if tested := int(pairs["p"].notna().sum()):
         caption += (
             " A paired test uses the shared seeds, whose number is given. Each interval holds on its own; "

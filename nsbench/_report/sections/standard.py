@@ -1,6 +1,8 @@
 """The sections of the report on regret, in order, and the sentences in them."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,15 +10,21 @@ import pandas as pd
 
 from nsbench._common.student import ALPHA
 from nsbench._common.wording import counted, listed
-from nsbench._report.analysis.comparisons import outcome_matrix, pairwise, rank_test
+from nsbench._report.analysis.comparisons import (
+    clearly_worse,
+    outcome_matrix,
+    pairwise,
+    rank_test,
+    tests_against,
+)
 from nsbench._report.analysis.curves import read_curves, read_traces
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, Picture, Section
 from nsbench._report.figures import rank_figures, time_figures
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.panels import caption_of_panels
-from nsbench._report.figures.theme import policy_styles
-from nsbench._report.formats.table_text import number, p_value
+from nsbench._report.figures.styles import policy_styles, require_fit
+from nsbench._report.formats.table_text import counted_runs, number, p_value
 from nsbench._report.sections import detection, provenance, regret, sweeps, timing
 from nsbench._report.sections.performance_profile import performance_profile
 from nsbench._store.summary import regret_decimals
@@ -30,14 +38,35 @@ class StandardSections:
     def __init__(self, merged: MergedResults, options: FigureOptions) -> None:
         self.merged, self.options = merged, options
         self.curves, self.traces = read_curves(merged), read_traces(merged)
-        self.pairs = {env: pairwise(merged, env) for env in merged.summary["env"].unique()}
-        self.styles = policy_styles(merged.policies) | policy_styles(merged.oracles, grey=True)
+        self.pairs = _pairs(merged)
+        require_fit(colours := dict(options.colours), merged.every_label)
+        self.styles = policy_styles(merged.every_label, merged.oracles, colours)
+
+    def tuned_section(self, policies: Collection[str]) -> Section:
+        """The regret of these alone, ranked and tested among themselves."""
+        some = copy.copy(self)
+        some.merged = merged = self.merged.narrowed(policies)
+        some.pairs = _pairs(merged)
+        figures = [
+            item
+            for item in sweeps.sweep_items(merged, self.styles, self.options)
+            if isinstance(item, Picture)
+        ]
+        figures += (figure for env in some.pairs for figure in some._regret_curves(env))
+        items: list[Item] = [
+            f"{some._scope()} The sections after Tuning also have each policy at its defaults.",
+            *(item for item in provenance.caveats(merged) if isinstance(item, str)),
+            regret.regret_table(merged, some.pairs, "tuned_regret"),
+            *(replace(figure, name=f"tuned_{figure.name}") for figure in figures),
+        ]
+        return Section("Tuned policies", items)
 
     def sections(self) -> Iterator[Section]:
         merged = self.merged
-        yield Section("Regret", [self._scope(), *provenance.caveats(merged), regret.regret_table(merged)])
+        table = regret.regret_table(merged, self.pairs)
+        yield Section("Regret", [self._scope(), *provenance.caveats(merged), table])
         if len(merged.policies) > 1:
-            yield Section("Ranks", [*self._ranks(), *performance_profile(merged, self.styles)])
+            yield Section("Ranks", [*self._ranks(), *performance_profile(merged, self.styles, self.options)])
         for title, items in [
             ("Sweeps", sweeps.sweep_items(merged, self.styles, self.options)),
             ("Detection of changes", detection.detection_items(merged)),
@@ -46,16 +75,21 @@ class StandardSections:
             if items:
                 yield Section(title, items)
         for env in self.pairs:
-            yield Section(merged.name(env), [*self._gaps(env), *self._over_time(env), *self._traced(env)])
+            yield Section(
+                merged.name(env),
+                [*self._gaps(env), *self._regret_curves(env), *self._arms(env), *self._traced(env)],
+            )
         yield provenance.settings_section(merged)
+
+    def pictures(self) -> Iterator[Picture]:
+        return (item for section in self.sections() for item in section.items if isinstance(item, Picture))
 
     def _scope(self) -> str:
         merged, runs = self.merged, self.merged.summary["runs"]
-        each = counted(runs.max(), "run") if runs.nunique() == 1 else f"{runs.min():,} to {runs.max():,} runs"
         text = counted(len(merged.policies), "policy", "policies")
         if merged.oracles:
             text += f" and {counted(len(merged.oracles), 'oracle')}"
-        text += f" on {counted(len(self.pairs), 'environment')}, with {each} in each cell."
+        text += f" on {counted(len(self.pairs), 'environment')}, with {counted_runs(runs)} in each cell."
         text += " Less regret is better."
         if runs.min() == 1:
             text += " A cell with one run has no interval and no test."
@@ -100,8 +134,10 @@ class StandardSections:
         merged, cells, pairs = self.merged, self.merged.with_oracles(env), self.pairs[env]
         ranked = merged.ranked(env)
         items: list[Item] = [self._verdict(ranked, pairs)] if len(ranked) else []
+        if merged.reference and len(ranked) > 1:
+            items.append(self._against_reference(merged.reference, env))
         if len(cells) > 1:
-            caption = f"Mean regret on {merged.name(env)}"
+            caption = f"Mean regret on {merged.name(env)} over {counted_runs(cells['runs'])}"
             caption += ", with 95% intervals." if cells["runs"].max() > 1 else "."
             if pairs["p"].notna().any() and not self.options.narrow:
                 caption += (
@@ -117,7 +153,7 @@ class StandardSections:
             regrets = np.array([cells[key].fillna(cells["mean"]) for key in ("mean", "ci_low", "ci_high")])
             outcomes = outcome_matrix(list(ranked["policy"]), pairs)
             drawing = partial(rank_figures.gaps_figure, merged.name(env), labels, regrets, outcomes)
-            items.append(Picture(f"gaps_{env}", caption, drawing))
+            items.append(Picture(f"gaps_{env}", caption, drawing, env=env))
         return [*items, regret.gaps_table(merged, env, pairs)]
 
     def _verdict(self, cells: pd.DataFrame, pairs: pd.DataFrame) -> str:
@@ -136,33 +172,66 @@ class StandardSections:
             return f"{text} Its lead over {others} is significant."
         return f"{text} These runs do not show that {marked(best)} is better than {listed(close, last='or')}."
 
-    def _over_time(self, label: str) -> Iterator[Item]:
-        merged, env, cells = self.merged, self.merged.envs[label], self.merged.with_oracles(label)
-        policies = [policy for policy in cells["policy"] if (label, policy) in self.curves]
+    def _against_reference(self, reference: str, env: str) -> str:
+        marked, pairs = self.merged.marked, self.pairs[env]
+        tests = tests_against(reference, pairs).dropna(subset="p")
+        if self.merged.compared_with(env) != reference:
+            return f"The reference, {marked(reference)}, has no runs here."
+        if tests.empty:
+            return f"There are too few runs to test the others against {marked(reference)}."
+        worse = clearly_worse(reference, pairs)
+        better = [policy for policy in tests["policy"][tests["significant"]] if policy not in worse]
+        groups = {
+            "Significantly better than": better,
+            "Not significantly different from": list(tests["policy"][~tests["significant"]]),
+            "Significantly worse than": worse,
+        }
+        return " ".join(
+            f"{verdict} {marked(reference)}: {listed(list(map(marked, policies)))}."
+            for verdict, policies in groups.items()
+            if policies
+        )
+
+    def _curves_on(self, label: str) -> tuple[list[str], str]:
+        """The policies that have them, and what the captions of their figures share."""
+        policies = [p for p in self.merged.with_oracles(label)["policy"] if (label, p) in self.curves]
+        changes = " Dotted lines or ticks mark the change points."
+        return policies, changes * bool(self.merged.envs[label]["change_points"]) + self.merged.key_to_marks(
+            policies
+        )
+
+    def _regret_curves(self, label: str) -> Iterator[Picture]:
+        merged, name, runs = self.merged, self.merged.name(label), self.merged.with_oracles(label)["runs"]
+        policies, key = self._curves_on(label)
         if not policies:
             return
-        name = merged.name(label)
-        curves = {merged.marked(p): self.curves[label, p] for p in policies}
         ranked = {merged.marked(p): self.styles[p] for p in policies if p in merged.policies}
         oracles = {merged.marked(p): self.styles[p] for p in policies if p in merged.oracles}
-        changes = " Dotted lines or ticks mark the change points." if env["change_points"] else ""
-        key = changes + merged.key_to_marks(policies)
-
+        reference = merged.reference_among(policies)
         caption = f"Cumulative regret on {name}"
-        caption += ": the mean over runs, with its 95% interval." if cells["runs"].max() > 1 else "."
-        caption += caption_of_panels(len(ranked), has_oracles=bool(oracles))
-        regrets = {policy: _as_rows(curve.regret()) for policy, curve in curves.items()}
-        drawing = partial(time_figures.regret_figure, name, env, regrets, ranked, oracles)
-        yield Picture(f"regret_{label}", caption + key, drawing)
+        caption += f": the mean of {counted_runs(runs)}, with its 95% interval." if runs.max() > 1 else "."
+        caption += caption_of_panels(len(ranked), self.options, reference, bool(oracles))
+        regrets = {merged.marked(p): _as_rows(self.curves[label, p].regret()) for p in policies}
+        drawing = partial(
+            time_figures.regret_figure, name, merged.envs[label], regrets, ranked, oracles, reference
+        )
+        yield Picture(f"regret_{label}", caption + key, drawing, env=label)
 
+    def _arms(self, label: str) -> Iterator[Item]:
+        merged, name, env = self.merged, self.merged.name(label), self.merged.envs[label]
+        policies, key = self._curves_on(label)
+        if not policies:
+            return
         if env["varies_by_seed"]:
             yield "Each seed is a different problem here, so there is no figure of the arms played."
             return
         caption = f"Which arm was played on {name}: shares of the pulls at the stored rounds, over all runs."
         if len(env["arm_names"]) > len(time_figures.ARM_COLOURS):
             caption += " The most played arms are in colour, and the others alternate between two greys."
-        shares = {policy: curve.shares() for policy, curve in curves.items()}
-        yield Picture(f"arms_{label}", caption + key, partial(time_figures.arms_figure, name, env, shares))
+        shares = {merged.marked(policy): self.curves[label, policy].shares() for policy in policies}
+        yield Picture(
+            f"arms_{label}", caption + key, partial(time_figures.arms_figure, name, env, shares), env=label
+        )
 
     def _traced(self, label: str) -> Iterator[Item]:
         """The best of each kind of policy, and then others until there are a few."""
@@ -185,9 +254,13 @@ class StandardSections:
             if not self.options.narrow:
                 title += which
             drawing = partial(time_figures.trace_figure, title, env, trace[trace["arm"] == arm])
-            yield Picture(f"trace_{label}_{policy}", caption, drawing)
+            yield Picture(f"trace_{label}_{policy}", caption, drawing, env=label)
         if rest := [merged.name(policy) for policy in traced if policy not in drawn]:
             yield f"traces.parquet also holds {listed(rest)}."
+
+
+def _pairs(merged: MergedResults) -> dict[str, pd.DataFrame]:
+    return {env: pairwise(merged, env) for env in merged.summary["env"].unique()}
 
 
 def _periods_found(last: pd.Series) -> str:

@@ -15,10 +15,10 @@ from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.analysis.slopes import Slope, fit_slope
 from nsbench._report.content import Item, Picture, ReportTable
 from nsbench._report.figures.options import FigureOptions
-from nsbench._report.figures.panels import Styles, caption_of_panels
+from nsbench._report.figures.panels import caption_of_panels
+from nsbench._report.figures.styles import Styles, policy_styles
 from nsbench._report.figures.sweep_figure import scale_of, sweep_figure
-from nsbench._report.figures.theme import policy_styles
-from nsbench._report.formats.table_text import MISSING, interval, number
+from nsbench._report.formats.table_text import MISSING, counted_runs, interval, number
 
 _NUMBER = re.compile(r"(?<=[\[,])([\w.]+)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?=[,\]])")
 _LEVEL_LINES = 3
@@ -111,14 +111,18 @@ def _picture(
     if sweep.group == "policy":
         swept = {point.policy for points in sweep.lines.values() for point in points}
         unswept = [p for p in merged.ranked(sweep.env)["policy"] if p not in swept and not _NUMBER.search(p)]
-        flat = unswept[:_LEVEL_LINES]
+        flat = sorted(unswept, key=lambda policy: policy != merged.reference)[:_LEVEL_LINES]
         rows |= {policy: np.array([[math.nan, *means[sweep.env, policy]]]).T for policy in flat}
-        styles = policy_styles([*sweep.lines, *flat]) | policy_styles(oracles, grey=True)
+        styles = policy_styles(sweep.lines, oracles, dict(options.colours)) | styles
         styles |= {policy: styles[policy] | {"marker": ""} for policy in flat}
 
     labels = {line: merged.marked(members.get(line, line), line) for line in rows}
     if sweep.is_of_horizon:
         labels = {line: label + _in_key(slopes.get((sweep.env, line))) for line, label in labels.items()}
+    holding = (
+        line for line, points in sweep.lines.items() if any(p.policy == merged.reference for p in points)
+    )
+    reference = next(holding, merged.reference or "")
     x, y = np.concatenate(list(rows.values()), axis=1)[:2]
     x = x[~np.isnan(x)]
     scales = scale_of(x, "x", options, sweep.is_of_horizon), scale_of(y, "y", options, sweep.is_of_horizon)
@@ -130,23 +134,32 @@ def _picture(
         {labels[line]: styles[line] for line in ranked},
         {labels[line]: styles[line] for line in [*flat, *oracles]},
         scales,
+        labels.get(reference, ""),
     )
 
     caption = f"Mean regret at the horizon on {merged.name(sweep.env)}, against {merged.name(sweep.key)}"
     has_intervals = any(np.isfinite(low).any() for _, _, low, _ in rows.values())
+    caption += f", over {_runs_in(merged, [sweep])}"
     caption += ", with 95% intervals." if has_intervals else "."
     if sweep.is_of_horizon:
         caption += " The key gives the slope on log-log axes, with its 95% margin if there are several runs."
     if flat:
-        caption += " Level lines are the best of the policies that were not swept."
+        which = "the reference and " * (merged.reference in flat)
+        caption += f" Level lines are {which}the best of the policies that were not swept."
     if any(
         options.is_log(axis, sweep.is_of_horizon) and values.min() <= 0
         for axis, values in zip("xy", (x, y), strict=True)
     ):
         caption += " An axis that reaches 0 cannot have a log scale."
-    caption += caption_of_panels(len(ranked), has_oracles=bool(oracles))
+    caption += caption_of_panels(len(ranked), options, labels.get(reference, ""), bool(oracles))
     caption += merged.key_to_marks([*members.values(), *flat])
-    return Picture(f"sweep_{sweep.group}_{sweep.key}_{sweep.env}", caption, drawing)
+    return Picture(f"sweep_{sweep.group}_{sweep.key}_{sweep.env}", caption, drawing, env=sweep.env)
+
+
+def _runs_in(merged: MergedResults, sweeps: list[SweptKey]) -> str:
+    runs = merged.summary.set_index(["env", "policy"])["runs"].to_dict()
+    points = (point for sweep in sweeps for line in sweep.lines.values() for point in line)
+    return counted_runs(runs[point.env, point.policy] for point in points)
 
 
 def _in_key(fit: Slope | None) -> str:
@@ -177,10 +190,12 @@ def _slopes_table(
         }
         for (env, policy), fit in slopes.items()
     )
+    runs = _runs_in(merged, [sweep for sweep in sweeps if sweep.is_of_horizon])
     caption = (
-        "The slope of log mean regret on log horizon: 1 is linear growth, and 0.5 a square root. The "
-        "interval covers the noise of the runs, and not a bend in the line. If the last slope, between the "
-        "two longest horizons, differs, the growth has not settled."
+        f"How fast regret grows with the horizon, from {runs} at each. The slope is that of the mean regret "
+        "on log-log axes: 1 is linear growth, and 0.5 a square root. Its interval covers the noise of the "
+        "runs, and not a bend in the line. The last slope is that between the two longest horizons. If it "
+        "differs, the growth has not settled."
     )
     if data["slope"].isna().any():
         caption += " A mean regret of 0 has no logarithm, and so no slope."

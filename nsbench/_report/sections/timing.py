@@ -6,7 +6,7 @@ import pyarrow as pa
 from nsbench._common.wording import listed
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Item, ReportTable
-from nsbench._report.formats.table_text import MISSING
+from nsbench._report.formats.table_text import MISSING, counted_runs
 from nsbench._store.file_names import TIMING
 
 _COLUMNS = dict.fromkeys(("mode", "processor", "first_day", "last_day"), pa.string()) | {"runs": pa.int64()}
@@ -35,9 +35,9 @@ def timing_items(merged: MergedResults) -> list[Item]:
     kept = [True] * (1 + len(envs)) + [len(modes) > 1, len(processors) > 1]
     days = " to ".join(dict.fromkeys([times["first_day"].min(), times["last_day"].max()]))
     caption = (
-        f"CPU nanoseconds per step{f' ({modes[0]})' if len(modes) == 1 else ''}: the median over runs, "
-        f"without compiling. Measured on {listed(processors)}, {days}; a cached run keeps the time from "
-        "when it was computed."
+        f"CPU nanoseconds per step{f' ({modes[0]})' if len(modes) == 1 else ''}: the median of "
+        f"{counted_runs(times['runs'])}, without compiling. Measured on {listed(processors)}, {days}; a "
+        "cached run keeps the time from when it was computed."
     )
     warning = "These times depend on the machine and its load, so a small difference means nothing."
     if len(processors) > 1:

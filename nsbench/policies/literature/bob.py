@@ -5,9 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Length, Mask, NonNegative, Rng
-from nsbench.policies.argument_checks import check_parts
-from nsbench.policies.compose import taking_masks
+from nsbench._common.types import Floats, Ints, Length, Mask, NonNegative, Positive, Rng
+from nsbench.policies.compose import as_chooser
 from nsbench.policies.exponential import Exp3, exp3
 from nsbench.policies.memories import LastRounds, sliding_window
 from nsbench.policies.pending import new_pending
@@ -57,21 +56,31 @@ class Bob(NamedTuple):
             self.choices[place], self.earned[0] = -1, 0.0
 
 
-def bob(n_arms: int, horizon: int, rule: Rule, block: Length | Literal["auto"], sigma: NonNegative) -> Bob:
-    """'auto' is H = floor(K·sqrt(T)). Exp3's γ is its own default, for ceil(T / H) blocks."""
-    check_parts(n_arms, rule=(rule, Rule))
+def bob(
+    n_arms: int,
+    horizon: int,
+    rule: Rule,
+    block: Length | Literal["auto"],
+    sigma: NonNegative,
+    chooser_scale: Positive = 1.0,
+) -> Bob:
+    """'auto' is H = floor(K·sqrt(T)). Exp3's γ is its own default, for ceil(T / H) blocks.
+
+    `chooser_scale` multiplies the rate at which Exp3 learns.
+    """
     length = math.floor(n_arms * math.sqrt(horizon)) if block == "auto" else block
     steps, blocks = max(1, math.ceil(math.log(length))), math.ceil(horizon / length)
     memory = sliding_window(n_arms, horizon, min(length, MAX_KEPT_ROUNDS))
     assert isinstance(memory, LastRounds)
     # The margin keeps a whole power, such as 8^(2/3), from being rounded down.
     windows = [min(math.floor(length ** (j / steps) + 1e-9), len(memory.arms)) for j in range(steps + 1)]
-    chooser = exp3(steps + 1, blocks, "auto", "auto")._replace(pending=new_pending(horizon, 1))
+    chooser = exp3(steps + 1, blocks, "auto", "auto")
+    chooser = chooser._replace(rate=chooser_scale * chooser.rate, pending=new_pending(horizon, 1))
     chooser.weights[:] = 1 / (steps + 1)
     spread = math.sqrt(length * max(0.0, math.log(horizon / math.sqrt(length))))
     return Bob(
         memory=memory,
-        rule=taking_masks(rule),
+        rule=as_chooser(rule, n_arms),
         chooser=chooser,
         length=length,
         scale=1 / (2 * length + 4 * sigma * spread),

@@ -7,8 +7,7 @@ import numpy as np
 
 from nsbench._common.types import EVERY_ARM, Ints, Length, Mask, NonNegative, Positive, Rng
 from nsbench.policies.alarms import Alarms, new_alarms
-from nsbench.policies.argument_checks import check_parts
-from nsbench.policies.compose import taking_masks
+from nsbench.policies.compose import as_chooser
 from nsbench.policies.live_arms import is_live
 from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.protocols import Detector, Rule
@@ -63,13 +62,11 @@ class Dab(NamedTuple):
 
 def dab(n_arms: int, horizon: int, detector: Detector, rule: Rule, explore_scale: NonNegative) -> Dab:
     """`explore_scale` multiplies α."""
-    check_parts(n_arms, detector=(detector, Detector), rule=(rule, Rule))
+    chooser = as_chooser(rule, n_arms, detector=(detector, Detector))
     share = explore_scale * math.sqrt(n_arms / horizon) / (2 * math.log(max(horizon, 2)) ** 2)
     episode, began, period, now = np.zeros((4, 1), np.int64)
     tally, forced = new_tally(n_arms), new_pending(horizon, 0)
-    policy = Dab(
-        tally, detector, taking_masks(rule), share, episode, began, period, now, forced, new_alarms()
-    )
+    policy = Dab(tally, detector, chooser, share, episode, began, period, now, forced, new_alarms())
     policy.begin_episode(0)
     return policy
 
