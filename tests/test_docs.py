@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,7 +26,6 @@ GUIDES = {
     "how-to/own-environment": "avg rank",
     "how-to/own-log": "avg rank",
     "how-to/own-policy": "avg rank",
-    "how-to/paper": "avg rank",
     "how-to/running": "short_window",
     "how-to/service": "mostly spring",
 }
@@ -47,9 +47,8 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("guide", GUIDES)
-def test_guide_runs_as_written(guide):
+def follow(guide):
+    """Returns what its commands print."""
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
     for name, language, text in BLOCK.findall((DOCS / f"{guide}.md").read_text()):
@@ -60,7 +59,29 @@ def test_guide_runs_as_written(guide):
         elif name:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text)
-    assert GUIDES[guide] in printed
+    return printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("guide", GUIDES)
+def test_guide_runs_as_written(guide):
+    assert GUIDES[guide] in follow(guide)
+
+
+@pytest.mark.slow
+def test_the_paper_has_a_figure_and_a_table_of_just_the_tuned_policies():
+    follow("how-to/paper")
+    names = {"Fading", "SW-UCB", "D-UCB", "GLR-klUCB", "M-UCB"}
+    table = Path("paper/tables/regret.tex").read_text()
+    assert set(re.findall(r"^([\w-]+) & .*\\pm", table, re.MULTILINE)) == names
+    assert "Each panel has its own scale" not in Path("paper/report.html").read_text("utf-8")
+    for path in re.findall(r"{(paper/.*?)}", Path("main.tex").read_text()):
+        assert Path(f"{path}.pdf").exists() or Path(f"{path}.tex").exists()
+    if shutil.which("pdflatex"):
+        done = subprocess.run(
+            ["pdflatex", "-interaction=nonstopmode", "main.tex"], capture_output=True, text=True
+        )
+        assert (done.returncode, "Overfull" in done.stdout) == (0, False), done.stdout
 
 
 @pytest.mark.parametrize(("group", "page"), [("policy", "policies.md"), ("env", "environments.md")])

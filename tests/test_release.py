@@ -40,7 +40,7 @@ def assert_same_runs(release, folder):
     ("release", "folder"),
     [
         *(("release_0_1", folder) for folder in ("own", "every_env", "every_policy", "uep", "tuned")),
-        *(("release_0_2", folder) for folder in ("own", "tuned")),
+        ("release_0_2", "own"),
     ],
     indirect=["release"],
 )
@@ -52,6 +52,17 @@ def test_a_folder_opens_and_takes_a_repeat_of_its_command(cli, release, folder, 
 
 
 @pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
+def test_a_search_takes_a_repeat_though_its_ranges_are_corrected(cli, release, blank_figures):
+    status, _, err = repeat(cli, "tuned")
+    assert status == 0, err
+    before, after = (
+        nsbench.load(folder).runs.query("policy == 'sw_ucb'") for folder in (release / "tuned", "tuned")
+    )
+    assert list(after.regret) == pytest.approx(list(before.regret), rel=1e-9)
+    assert "per_arm" in Path("tuned/tables/searched.csv").read_text()
+
+
+@pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
 def test_an_evaluation_opens_and_takes_a_repeat_though_its_figures_are_corrected(cli, release, blank_figures):
     assert len(nsbench.load("decision").runs) == 20
     status, out, err = repeat(cli, "decision")
@@ -60,7 +71,10 @@ def test_an_evaluation_opens_and_takes_a_repeat_though_its_figures_are_corrected
 
 @pytest.mark.parametrize("release", ["release_0_2"], indirect=True)
 def test_notes_on_what_was_told_are_as_they_were(release):
-    note = "The default changes=4 is the true number on switching, which may help two_views, glr_klucb."
+    note = (
+        "The defaults of two_views and glr_klucb assume 4 changes. "
+        "That happens to be the true number on switching, which may be an advantage."
+    )
     assert str(nsbench.load("own")).splitlines()[-1] == note
 
 

@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     paper.add_argument(
         "--width", type=float, metavar="INCHES", help="of every figure and LaTeX table; a column is about 3.3"
     )
-    paper.add_argument("--height", type=float, metavar="INCHES", help="of every figure")
+    paper.add_argument("--height", type=float, metavar="INCHES", help="of each figure on regret")
     paper.add_argument("--one-panel", action="store_true", help="draw all the policies' lines in one panel")
     paper.add_argument("--figure-title", metavar="TEXT", help="in place of each figure's title; '' for none")
     paper.add_argument(

@@ -1,6 +1,7 @@
 """From the settings that were picked to the grid that reports them, and to configs that users keep."""
 
 import dataclasses
+import inspect
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -118,9 +119,21 @@ def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, 
     return {template.name: {**code, **deletions, **settings, "label": label}}
 
 
+def _storable(value: Any) -> Any:
+    """A class from Python is named by its module. One of a notebook or a script has none, and is left out."""
+    if isinstance(value, dict):
+        return {str(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_storable, value))
+    if inspect.isclass(value) or inspect.isfunction(value):
+        is_importable = value.__module__ != "__main__" and value.__qualname__.isidentifier()
+        return f"{value.__module__}:{value.__qualname__}" if is_importable else None
+    return jsonable(value)
+
+
 def _configs(experiment: dict[str, Any], choices: list[Choice], per_env: bool) -> dict[str, bytes]:
-    files = {EXPERIMENT_FILE: as_yaml(jsonable(experiment))}
+    files = {EXPERIMENT_FILE: as_yaml(_storable(experiment))}
     for variant in [] if per_env else [choice.variant for choice in choices]:
-        entry = jsonable(_entry(variant, variant.settings, ""))
+        entry = _storable(_entry(variant, variant.settings, ""))
         files[policy_file(variant.stem)] = policy_config(variant.stem, entry)
     return files

@@ -1,5 +1,7 @@
 """A search's part of the report."""
 
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -56,12 +58,16 @@ def search_section(
 
 def _ranges_table(choices: list[Choice], spaces: list[str]) -> ReportTable:
     """With one row for a policy, unless its ranges depend on the environment."""
-    distinct = {(choice.label, space): choice for choice, space in zip(choices, spaces, strict=True)}
-    if len(distinct) == len({choice.label for choice in choices}):
-        choices, spaces = list(distinct.values()), [space for _, space in distinct]
-    return table_of(
-        "searched", "The ranges that were searched, and their scales.", choices, {"ranges": spaces}
-    )
+    searches: dict[tuple[str, str], list[Choice]] = {}
+    for choice, space in zip(choices, spaces, strict=True):
+        searches.setdefault((choice.label, space), []).append(choice)
+    counts = Counter(label for label, _ in searches)
+    rows = [
+        replace(same[0], envs=[env for one in same for env in one.envs] if counts[label] > 1 else ["all"])
+        for (label, _), same in searches.items()
+    ]
+    ranges = [space for _, space in searches]
+    return table_of("searched", "The ranges that were searched, and their scales.", rows, {"ranges": ranges})
 
 
 def _confirmation_table(confirmations: list[Confirmation], choices: list[Choice]) -> ReportTable:

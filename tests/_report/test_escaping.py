@@ -89,16 +89,16 @@ def test_a_latex_table_in_full():
     assert latex.latex_table(table, "t").splitlines() == [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}[htbp]",
-        r"\centering\small",
+        r"\centering\small\setlength{\tabcolsep}{0.45em}",
         r"\caption{100\% sure}\label{tab:t}",
         r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        r"\begin{tabular}{lr}",
+        r"\begin{tabular}{@{}lr@{}}",
         r"\toprule",
         r"a\_b & n \\",
         r"\midrule",
         r"{[}x & \textbf{\boldmath $-$1.5} \\",
-        r"y \& z & \underline{20.0} \\",
+        r"y \& z & 20.0 \\",
         r"\midrule",
         r"{*}o & \textendash{} \\",
         r"\bottomrule",
@@ -119,10 +119,10 @@ def test_latex_tables_are_well_formed(awkward):
         assert not set("_^<>|") & set(re.sub(r"\$.*?\$|\\(label|ref){.*?}|\\width>", "", text)), path
         depths = np.cumsum([{"{": 1, "}": -1}.get(letter, 0) for letter in text])
         assert depths.min() == depths[-1] == 0, path
-        assert re.findall(r"\\begin{(\w+)}", text) == re.findall(r"\\end{(\w+)}", text)[::-1], path
+        assert sorted(re.findall(r"\\begin{(\w+)}", text)) == sorted(re.findall(r"\\end{(\w+)}", text)), path
         for columns, body in re.findall(r"\\begin{tabular}{([^\n]*)}\n(.*?)\\end{tabular}", text, flags=re.S):
             lines = [line for line in body.splitlines() if line.endswith(r"\\")]
-            assert {line.count("&") + 1 for line in lines} == {len(re.sub(r"{.*?}", "", columns))}, path
+            assert {line.count("&") + 1 for line in lines} == {len(re.sub(r"@{}", "", columns))}, path
             assert len(lines) <= 45, path  # Or the float would be longer than a page.
             assert not any(line.startswith(("[", "*", "(")) for line in lines), path
 

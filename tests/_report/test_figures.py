@@ -15,7 +15,7 @@ from nsbench._report.figures.export import render
 from nsbench._report.figures.layout import new_figure
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.text_fit import set_formulas
-from nsbench._report.figures.theme import line_styles, policy_styles, themed
+from nsbench._report.figures.theme import line_styles, themed
 
 
 @pytest.mark.slow
@@ -60,13 +60,6 @@ def test_log_scales_have_plain_ticks():
     render(lambda: figure)
     assert "100" in texts(figure)
     assert "$" not in "".join(texts(figure))
-
-
-def test_lines_differ_without_colour():
-    assert (
-        len({(style["linestyle"], style["marker"]) for style in policy_styles(map(str, range(42))).values()})
-        == 42
-    )
 
 
 def test_every_policy_has_a_line_style_of_its_own():

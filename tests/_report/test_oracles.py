@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from made_up import folder, rows, texts, words
 
+import nsbench
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.build import write_report
 
@@ -18,7 +19,7 @@ def test_oracles_have_no_rank_bold_or_test(figures):
     page = words(write_report([source], Path("r")))
     assert [[row[0], row[1], row[-1]] for row in rows("regret")] == [
         ["x", "**3.5 ± 0.7**", "1.00"],
-        ["y", "<ins>5.5 ± 0.7</ins>", "2.00"],
+        ["y", "**5.5 ± 0.7**", "2.00"],
         ["o \\*", "1.5 ± 0.7", ""],
     ]
     assert "\\midrule\no" in Path("r/tables/regret.tex").read_text()
@@ -36,6 +37,16 @@ def test_oracles_alone_make_a_report(figures):
     regrets = {(e, p): [1, 2] for e in "ef" for p in "op"}
     write_report([folder("a", regrets, cell={p: {"oracle": True} for p in "op"})], Path("r"))
     assert [row[0] for row in rows("regret")] == ["o", "p"]
+
+
+def test_the_table_that_run_prints_does_not_rank_them():
+    regrets = {("e", "o"): [1], ("e", "y"): [3], ("e", "x"): [2]}
+    lines = str(nsbench.load(folder("a", regrets, cell={"o": {"oracle": True}}))).splitlines()
+    assert [line.split() for line in lines[1:]] == [
+        ["x", "2.0", "1.00"],
+        ["y", "3.0", "2.00"],
+        ["o", "1.0", "oracle"],
+    ]
 
 
 def test_only_the_manifests_flag_makes_an_oracle():

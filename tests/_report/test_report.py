@@ -26,15 +26,22 @@ def test_regret_table(figures):
     write_report([folder("a", regrets, cell={"z": {"told": "the number of changes"}})], Path("r"))
     assert rows("regret") == [
         ["y", "**2.0 ± 1.4**", "**1.0 ± 0.0**", "1.00"],
-        ["x", "<ins>5.0 ± 1.4</ins>", "**1.0 ± 0.0**", "1.50"],
-        ["z \\*", "8.0 ± 0.0", "<ins>3.0 ± 1.4</ins>", "3.00"],
+        # Two runs show no gap, so all are bold.
+        ["x", "**5.0 ± 1.4**", "**1.0 ± 0.0**", "1.50"],
+        ["z \\*", "**8.0 ± 0.0**", "**3.0 ± 1.4**", "3.00"],
     ]
     assert "Told the number of changes" in Path("r/tables/regret.md").read_text("utf-8")
-    assert r"x & \underline{5.0 $\pm$ 1.4} & \textbf{" in Path("r/tables/regret.tex").read_text()
+    assert r"x & \textbf{\boldmath 5.0 $\pm$ 1.4} & \textbf{" in Path("r/tables/regret.tex").read_text()
     first = pd.read_csv("r/tables/regret.csv").iloc[0]
     assert (first["mean"], first["ci_high"]) == pytest.approx((5, 5 + 12.7062), rel=1e-5)
     per_env = {f"{kind}_{env}" for kind in ("gaps", "regret", "arms") for env in "ef"}
     assert set(figures) == {"critical_difference", "profile", *per_env}
+
+
+def test_with_one_run_only_the_lowest_is_bold(blank_figures):
+    page = words(write_report([folder("a", {("e", "x"): [3], ("e", "y"): [4]})], Path("r")))
+    assert [row[1] for row in rows("regret")] == ["**3.0**", "4.0"]
+    assert "too few runs for a test, so bold marks only the lowest" in page
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import nsbench
+from nsbench._report.analysis.comparisons import pairwise
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.sections.regret import regret_table
 
@@ -19,7 +20,11 @@ def test_a_default_that_is_the_true_number_is_noted_where_it_is_used():
     results = nsbench.run(
         envs, policies, params={"env.horizon": 20}, runs=1, compiled=False, n_jobs=1, out="r"
     )
-    note = "The default changes=4 is the true number on four, piecewise, which may help sw_ucb."
+    note = (
+        "The defaults of sw_ucb assume 4 changes. "
+        "That happens to be the true number on four and piecewise, which may be an advantage."
+    )
     assert str(results).splitlines()[-1] == note
-    assert regret_table(MergedResults([Path("r")])).caption.endswith(note)
+    merged = MergedResults([Path("r")])
+    assert regret_table(merged, {env: pairwise(merged, env) for env in merged.envs}).caption.endswith(note)
     assert {cell["told"] for cell in results.manifest["cells"] if cell["policy"] == "sw_ucb"} == {""}

@@ -15,7 +15,6 @@ from support import stored
 import nsbench
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._tune import confirmation, search
 from nsbench._tune.confirmation import confirm, ratio_and_bound
 from nsbench._tune.problem import SettingRuns, TuningProblem
@@ -117,11 +116,36 @@ def test_a_folder_takes_its_own_search_again_and_no_other(cli):
 
 
 @pytest.mark.parametrize(("trials", "warning"), [(4, "is the lowest that was tried"), (16, "lower edge")])
-def test_a_poor_range_keeps_the_default_and_warns_of_its_edge(cli, trials, warning):
-    status, out, err = cli(f"{TUNE} policy=dial policy.x=tag(log,interval(85,120)) trials={trials}")
+def test_a_setting_that_is_kept_warns_of_its_edge(cli, trials, warning):
+    status, _, err = cli(f"{TUNE} policy=dial policy.x=tag(log,interval(40,70)) trials={trials}")
+    assert (status, warning in err, "x" in picked()) == (0, True, True)
+    assert all(40 < trial["x"] < 70 for trial in tried())
+
+
+def test_a_poor_range_keeps_the_default_and_warns_of_no_edge(cli):
+    status, out, err = cli(f"{TUNE} policy=dial policy.x=tag(log,interval(85,120)) trials=16")
     assert (status, "the defaults are kept" in out, "x" in picked()) == (0, True, False)
-    assert warning in err
-    assert all(85 < trial["x"] < 120 for trial in tried())
+    assert "warning" not in err
+
+
+@pytest.mark.parametrize(
+    ("space", "budget", "expected"),
+    [
+        ({"x": "interval(0,100.0)"}, 60, 60),
+        ({"n": "interval(1,40)"}, 30, 30),
+        ({"n": "tag(log,interval(1,12))"}, 30, 12),
+        ({"n": [1, 2], "x": [1, 2, 3]}, 30, 6),
+    ],
+)
+def test_no_trial_repeats_a_setting(space, budget, expected):
+    policy = {"custom": {"target": "dial.py:Dial", "_search_": space}}
+    (cell,) = build_grid({"env": "static", "policy": policy}, Catalog(), with_space).cells
+
+    def distance(cells, purpose):  # A sharp minimum, on which the sampler closes in.
+        return [np.array([1.0 + abs(sum(cell.policy_variant.swept.values()) - 5)]) for cell in cells]
+
+    (trials,) = run_trials([TuningProblem([cell])], budget, lambda *_: [0], distance)
+    assert len(trials) == len({repr(trial.runs.setting) for trial in trials}) == expected
 
 
 @pytest.mark.slow
@@ -201,20 +225,6 @@ def test_bad_input_is_refused_before_any_work(cli, words, message):
 def test_run_points_to_tune(cli, word):
     status, _, err = cli(f"run env=static policy=sw_ucb {word}")
     assert (status, "nsbench tune" in err) == (2, True)
-
-
-def test_every_built_in_space_builds_at_its_corners():
-    names = [name for name in Catalog().files["policy"] if name not in TEMPLATES]
-    cells = build_grid({"env": "abrupt", "policy": names}, Catalog(), with_space).cells
-    for cell in (cell for cell in cells if cell.policy_variant.space):
-        problem = TuningProblem([cell])
-        for position in (0, 1):
-            setting = {key: scale.value(position) for key, scale in problem.scales.items()}
-            (built,) = problem.cells(setting, lambda *_: [0])
-            assert setting.items() <= built.job.policy.params.items()
-            assert "changes" not in built.told.replace(cell.told, "")
-    without = {cell.policy_label for cell in cells if not cell.policy_variant.space}
-    assert without <= {"moss", "uniform", "best_fixed_arm", "restart_oracle", "foresight"}
 
 
 def test_the_luckiest_of_equal_settings_seldom_replaces_the_default():

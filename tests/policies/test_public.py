@@ -1,7 +1,9 @@
 """nsbench.policies as its users see it."""
 
+import copy
 import doctest
 import importlib
+import math
 import pkgutil
 from pathlib import Path
 from typing import NamedTuple
@@ -135,6 +137,34 @@ def test_a_rule_with_no_fields_compiles():
     env = {"abrupt": {"horizon": 12}}
     assert cell(env, policy).compiles
     assert list(play(env, policy)["arm"][0]) == [0, 1, 2, 3] * 3
+
+
+class OnlyScores(NamedTuple):
+    """UCB1."""
+
+    def level(self, tally, t):
+        return 2**0.5 * math.sqrt(math.log(max(tally.total[0], 1.0)))
+
+    def score(self, tally, arm, level, rng):
+        return tally.means[arm] + level * tally.widths[arm] if tally.pulls[arm] else math.inf
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env", [SHORT, {"turnover": {"horizon": 200}}])
+@pytest.mark.parametrize("whole", [Composed, policies.exploring])
+def test_a_scoring_rule_serves_as_a_rule(env, whole):
+    def policy(rule):
+        return {whole: {"memory": {"_target_": policies.all_history}, "rule": {"_target_": rule}}}
+
+    assert cell(env, policy(OnlyScores)).compiles
+    assert (play(env, policy(OnlyScores))["arm"] == play(env, policy(ucb), compiled=False)["arm"]).all()
+
+
+def test_a_scoring_rule_is_checked_and_can_be_copied():
+    with pytest.raises(UsageError, match="must be a ScoringRule, and Half has no level"):
+        Composed(policies.all_history(2), type("Half", (), {"score": OnlyScores.score})())
+    twin = copy.deepcopy(fed(Composed(policies.all_history(2), OnlyScores()), [(0, 0.0), (1, 1.0)]))
+    assert twin.select(2, None) == 1
 
 
 def test_a_built_in_part_is_the_same_however_it_is_named():

@@ -30,15 +30,16 @@ def entries(group: str, overrides: Tree, saved: Any, catalog: Catalog) -> list[E
     chosen = _items(overrides.get(group))
     is_cleared = any(item is DELETED for item in chosen)
     listed = [] if is_cleared else [_entry(group, item) for item in _items(saved)]
-    names = [item for item in chosen if isinstance(item, str)] if group == "policy" else []
-    # evaluate passes on the entries that it has found, with the glob that it found them by.
-    glob = getattr(overrides.get(group), "glob", None) if names == chosen else None
-    has_labels = glob or not catalog.files["policy"].keys() >= set(names)
-    labelled = _by_label(_tuned_policies(catalog) if has_labels else []) | _by_label(listed)
+    # `evaluate` passes on the entries that it has found, with the glob that found them.
+    are_names = group == "policy" and all(isinstance(item, str) for item in chosen)
+    glob = getattr(overrides.get(group), "glob", None) if are_names else None
+    wanted = [_entry(group, item) for item in chosen if item is not DELETED]
+    may_be_tuned = group == "policy" and (glob or any(is_tuned(entry.name) for entry in wanted))
+    labelled = _by_label(_tuned_policies(catalog) if may_be_tuned else []) | _by_label(listed)
     if glob:
-        chosen = _matching(glob, names, list(labelled))
+        wanted = list(map(Entry, _matching(glob, chosen, list(labelled))))
     found = []
-    for entry in (_entry(group, item) for item in chosen if item is not DELETED):
+    for entry in wanted:
         if entry.settings or entry.label:
             found.append(entry)
         elif named := [other for other in listed if other.name == entry.name]:

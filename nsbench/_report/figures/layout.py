@@ -113,7 +113,7 @@ def new_figure(
     else:
         width, folds = min(width, options.room()), 1
     rows, columns = rows * folds, columns // folds
-    figure = blank_figure(width, options.axes_height(height * (1 + 0.6 * (folds - 1)), 0))
+    figure = blank_figure(width, height * (1 + 0.6 * (folds - 1)))
     figure.set_layout_engine("constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
 

@@ -29,7 +29,7 @@ adaptive_epsilon_greedy best_fixed_arm restart_oracle
 _PLACES = {name: place for place, name in enumerate(_BUILT_IN.split())}
 _BUILT_IN_COLOURS = (*COLOURS, "#999933", "#882255")
 # No built-in policy has these, so a new one stands out from its rivals.
-_OTHER_COLOURS = ("#111111", "#e6007e", "#8a2be2", "#66bb00", "#005f60", "#a50f15", "#c9b100")
+_OTHER_COLOURS = ("#005f60", "#e6007e", "#8a2be2", "#66bb00", "#111111", "#a50f15", "#c9b100")
 _MARKERS, _ORACLE_MARKERS = "os^DvPX", "x+1234|"
 _Look = tuple[str, int, int]  # A colour, and a place among the dashes and among the markers.
 

@@ -3,11 +3,13 @@
 Widths are in ems of Computer Modern, by a rough measure of each letter.
 """
 
+import itertools
 import re
 from typing import NamedTuple
 
 import numpy as np
 
+from nsbench._common.types import Floats
 from nsbench._report.formats.table_text import TableCell, TableLayout
 from nsbench._report.maths import letters
 
@@ -19,10 +21,11 @@ _LETTER_WIDTHS = (
     | dict.fromkeys("mw±=+<>−%#&@", 0.8)
 )
 _BOLD = 1.15
-# Text wraps no narrower than this, or than a share of its length, so that it makes few lines.
-_NARROWEST_TEXT, _MOST_LINES, _NARROWEST_PROSE = 8.5, 3, 14.0
-_LONGEST_WORD = 14  # Letters.
-_AFTER_PUNCTUATION = re.compile(r"(?<=[_,/=])(?=\S)|(?<=\S)(?=\[)")
+_NARROWEST_TEXT = 8.5  # Text wraps no narrower, unless the table cannot fit otherwise.
+_ROW_NAMES = ("rank", "policy", "environment", "environments")
+_LONGEST_PIECE = 12  # Letters.
+_USUAL_SCALE, _LEAST_SCALE = 0.87, 0.81  # How far a table may shrink.
+_SPREAD = re.compile(r"(?<=\d) ± (?=\d)")
 
 
 class Column(NamedTuple):
@@ -35,66 +38,80 @@ def width_of(cell: TableCell) -> float:
     return sum(map(_letter_width, letters(cell.text))) * (_BOLD if cell.bold else 1)
 
 
-def unbreakable_pieces(text: str) -> list[str]:
-    """Between these a line may break, as it may at a space. A formula is never cut."""
-    parts = letters(text)
-    plain = "".join(part if len(part) == 1 else "x" for part in parts)
-    cuts = {match.start() for match in _AFTER_PUNCTUATION.finditer(plain)}
-    for word in re.finditer(rf"[^\s_,/=\[]{{{_LONGEST_WORD}}}(?=[^\s_,/=\[]{{3}})", plain):
-        cuts.add(word.end())
-    ends = sorted(cuts - {0})
-    return ["".join(parts[start:stop]) for start, stop in zip([0, *ends], [*ends, len(parts)], strict=True)]
+def words_of(cell: TableCell, width: float) -> list[list[str]]:
+    """Each in the pieces between which a line may break. Only a word that is too wide has several."""
+    words = [
+        list(word) for is_space, word in itertools.groupby(letters(cell.text), str.isspace) if not is_space
+    ]
+    fits = (width_of(cell._replace(text="".join(word))) <= width for word in words)
+    return [["".join(word)] if whole else _pieces(word) for word, whole in zip(words, fits, strict=True)]
+
+
+def fitted_to(layout: TableLayout, width: float) -> tuple[TableLayout, list[list[Column]]]:
+    """The table and its blocks. It is set tighter and smaller if that saves a block."""
+    rows = [[cell._replace(text=_SPREAD.sub("±", cell.text)) for cell in row] for row in layout.rows]
+    ways = ((layout, _USUAL_SCALE), (layout._replace(rows=rows), _LEAST_SCALE))
+    return min(((way, blocks(way, width / scale)) for way, scale in ways), key=lambda fit: len(fit[1]))
 
 
 def blocks(layout: TableLayout, room: float) -> list[list[Column]]:
     """As few as will fit. Each repeats the columns that name the row."""
-    natural, least = np.array([_widths(layout, place) for place in range(len(layout.header))]).T
-    naming = layout.header.index("policy") + 1 if "policy" in layout.header[:2] else 1
+    natural, narrow, least = np.array([_widths(layout, place) for place in range(len(layout.header))]).T
+    naming = max(1, len(list(itertools.takewhile(_ROW_NAMES.__contains__, layout.header))))
     keys, others = list(range(naming)), np.arange(naming, len(layout.header))
     groups = [keys]
     for count in range(1, len(others) + 1):
         groups = [keys + group.tolist() for group in np.array_split(others, count)]
-        if all(_total(least[group]) <= room for group in groups):
+        if all(_total(narrow[group]) <= room for group in groups):
             break
-    return [
-        [
-            Column(place, width, layout.numeric[place])
-            for place, width in zip(group, _shared_out(natural[group], least[group], room), strict=True)
-        ]
-        for group in groups
-    ]
+    found = []
+    for group in groups:
+        floor = narrow if _total(narrow[group]) <= room else least
+        widths = _shared_out(natural[group], floor[group], room)
+        found.append([Column(i, width, layout.numeric[i]) for i, width in zip(group, widths, strict=True)])
+    return found
 
 
 def _letter_width(letter: str) -> float:
-    if len(letter) > 1:
+    if len(letter) > 1:  # A formula.
         return 0.7 * len(re.findall(r"\\[a-zA-Z]+|[^\s{}^_]", letter[1:-1]))
     return _LETTER_WIDTHS.get(letter, 0.75 if letter.isupper() else 0.5)
 
 
-def _widths(layout: TableLayout, place: int) -> tuple[float, float]:
-    """A column's width with nothing wrapped, and the least to which it should wrap."""
+def _pieces(word: list[str]) -> list[str]:
+    pieces: list[list[str]] = [[]]
+    for letter in word:
+        last = pieces[-1]
+        if last and (last[-1] in "_,/=" or letter == "[" or len(last) >= _LONGEST_PIECE):
+            pieces.append([])
+        pieces[-1].append(letter)
+    return ["".join(piece) for piece in pieces]
+
+
+def _widths(layout: TableLayout, place: int) -> tuple[float, float, float]:
+    """A column's width unwrapped, wrapped as far as reads well, and wrapped as far as it can be."""
     header, cells = TableCell(layout.header[place]), [row[place] for row in layout.rows]
     body = max(map(width_of, cells), default=0.0)
-    least = body
-    if not layout.numeric[place]:
-        for_few_lines = min(body / _MOST_LINES, _NARROWEST_PROSE)
-        least = min(body, max(_NARROWEST_TEXT, for_few_lines, *map(_widest_word, cells)))
-    return max(body, width_of(header)), max(least, _widest_word(header))
+    if layout.numeric[place]:
+        least = narrow = max(body, _widest_piece(header))
+    else:
+        least = max(map(_widest_piece, [header, *cells]))
+        narrow = max(least, min(body, _NARROWEST_TEXT))
+    return max(body, width_of(header)), narrow, least
 
 
-def _widest_word(cell: TableCell) -> float:
-    pieces = unbreakable_pieces(cell.text)
-    spaced = "".join("\n" if letter == " " else letter for letter in letters("\n".join(pieces)))
-    return max(width_of(cell._replace(text=word)) for word in spaced.split("\n"))
+def _widest_piece(cell: TableCell) -> float:
+    pieces = (piece for word in words_of(cell, _NARROWEST_TEXT) for piece in word)
+    return max((width_of(cell._replace(text=piece)) for piece in pieces), default=0.0)
 
 
-def _total(widths: np.ndarray) -> float:
+def _total(widths: Floats) -> float:
     return float(widths.sum()) + COLUMN_GAP * (len(widths) - 1)
 
 
-def _shared_out(natural: np.ndarray, least: np.ndarray, room: float) -> list[float]:
-    """The narrower columns get their whole width first."""
-    for cap in [natural.max(), *np.arange(room, 0, -0.25)]:
-        if _total(widths := np.clip(cap, least, natural)) <= room:
-            return list(widths)
-    return list(least)
+def _shared_out(natural: Floats, floor: Floats, room: float) -> Floats:
+    """Each column gets the same share of what it lacks, or of a whole line if it lacks more."""
+    if _total(natural) <= room:
+        return natural
+    lacking = np.minimum(natural - floor, room)
+    return np.asarray(floor + lacking * min(1.0, max(0.0, room - _total(floor)) / max(lacking.sum(), 1e-9)))

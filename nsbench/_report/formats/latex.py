@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nsbench._report.content import ReportTable
-from nsbench._report.formats.column_fit import COLUMN_GAP, Column, blocks, unbreakable_pieces, width_of
+from nsbench._report.formats.column_fit import COLUMN_GAP, Column, fitted_to, width_of, words_of
 from nsbench._report.formats.table_text import TableCell, TableLayout, lay_out
 from nsbench._report.maths import one_line, rewritten
 
-_LINES_PER_PAGE = 44
-_COLUMN_INCHES, _WIDEST_COLUMN = 3.3, 4.5
+_LINES_PER_PAGE, _MOST_WAITING_FLOATS = 40, 10
+_COLUMN_INCHES, _WIDEST_COLUMN = 3.2, 4.5
 _SMALL_EM = 9.25  # Points, for the 9-point type of a 10-point paper.
-_LEAST_SCALE = 0.87  # A table may shrink this far before it wraps.
 _GREEK = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
 phi chi psi omega"""
 _MATHS = (
@@ -43,10 +42,10 @@ _ACCENTS = dict(zip(_COMBINING_MARKS, "`'^~=u.\"rHvc", strict=True))
 
 def latex_table(table: ReportTable, label: str, inches: float | None = None) -> str:
     """A float that fits a column of that width, or one for each page of a long table."""
-    layout, inches = lay_out(table), inches or _COLUMN_INCHES
-    room = inches * 72.27 / _SMALL_EM / _LEAST_SCALE
+    inches = inches or _COLUMN_INCHES
+    layout, columns = fitted_to(lay_out(table), inches * 72.27 / _SMALL_EM)
     pages: list[list[_Tabular]] = []
-    for tabular in (part for block in blocks(layout, room) for part in _tabulars(layout, block, table.apart)):
+    for tabular in (part for block in columns for part in _tabulars(layout, block, table.apart)):
         if not pages or sum(other.height for other in pages[-1]) + tabular.height > _LINES_PER_PAGE:
             pages.append([])
         pages[-1].append(tabular)
@@ -62,8 +61,8 @@ def latex_table(table: ReportTable, label: str, inches: float | None = None) -> 
             "\n\\par\\medskip\n".join(tabular.text for tabular in page),
             rf"\end{{{kind}}}",
         ]
-        floats.append("\n".join(lines) + "\n")
-    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
+        floats.append("\n".join(lines) + "\n" + "\\clearpage\n" * ((number + 1) % _MOST_WAITING_FLOATS == 0))
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "".join(floats)
 
 
 def escape(text: str) -> str:
@@ -92,7 +91,7 @@ def _letter(letter: str) -> str:
 
 class _Tabular(NamedTuple):
     text: str
-    height: int  # Lines.
+    height: float  # Lines.
 
 
 def _tabulars(layout: TableLayout, block: list[Column], apart: int | None) -> Iterator[_Tabular]:
@@ -102,7 +101,7 @@ def _tabulars(layout: TableLayout, block: list[Column], apart: int | None) -> It
     rows = [_row(cells, block) for cells in layout.rows]
     gap = "\\addlinespace[0.3em]\n" * any(height > 1 for _, height in rows)
 
-    def tabular(lines: list[str], height: int) -> _Tabular:
+    def tabular(lines: list[str], height: float) -> _Tabular:
         text = [
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
@@ -112,13 +111,13 @@ def _tabulars(layout: TableLayout, block: list[Column], apart: int | None) -> It
         return _Tabular("\n".join(text), height)
 
     lines: list[str] = []
-    used = header_height + 1
+    used: float = header_height + 1
     for place, (text, height) in enumerate(rows):
         if lines and used + height > _LINES_PER_PAGE:
             yield tabular(lines, used)
             lines, used = [], header_height + 1
         lines.append((("\\midrule\n" if place == apart else gap) if lines else "") + text)
-        used += height
+        used += height + 0.25 * bool(gap)
     yield tabular(lines, used)
 
 
@@ -130,7 +129,8 @@ def _row(cells: list[TableCell], block: list[Column], is_header: bool = False) -
         if (width := width_of(cell)) <= column.width + 1e-9:
             texts.append(_marked(cell, escape(cell.text)))
             continue
-        text = _marked(cell, r"\allowbreak{}".join(map(escape, unbreakable_pieces(cell.text))))
+        words = (r"\allowbreak{}".join(map(escape, pieces)) for pieces in words_of(cell, column.width))
+        text = _marked(cell, " ".join(words))
         edge, ragged = "b" if is_header else "t", "raggedleft" if column.is_numeric else "raggedright"
         texts.append(rf"\parbox[{edge}]{{{column.width:.1f}em}}{{\{ragged}\strut {text}\strut}}")
         height = max(height, math.ceil(1.2 * width / column.width))

@@ -24,8 +24,8 @@ class TooNewError(Exception):
 
 def dumps(report: OwnReport) -> bytes:
     sections = [{"title": s.title, "items": list(map(_stored, s.items))} for s in report.sections]
-    content = {"format": FORMAT, "title": report.title, "folders": report.folders, "sections": sections}
-    return json.dumps(content | {"leading": list(report.leading)}).encode()
+    content = {"format": FORMAT, "title": report.title, "folders": report.folders, "leading": report.leading}
+    return json.dumps(content | {"sections": sections}).encode()
 
 
 def loads(text: bytes, prepare: Callable[[str], None] = lambda name: None) -> OwnReport:

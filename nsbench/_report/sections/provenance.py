@@ -79,7 +79,7 @@ def _policies(merged: MergedResults) -> ReportTable:
     ]
     frame = pd.DataFrame(rows, columns=["policy", "environments", "settings", "told"])
     caption = "Each policy's settings, and what it was told that others were not."
-    return ReportTable("policies", caption, frame)
+    return ReportTable("policies", caption, frame.dropna(axis=1, how="all"), data=frame)
 
 
 def _folders(merged: MergedResults) -> ReportTable:
