@@ -1,6 +1,9 @@
-# Written by scripts/benchmarks/leaderboard.py.
-description: "The leaderboard's policies and problems, with one setting tuned for them all"
-note: Labels that end in _tuned were tuned on other problems, and on seeds from 1000.
+# Frozen, as users gate on it.
+description: "Superseded by leaderboard_tuned_v2: the leaderboard of nsbench 0.2, which undertuned many baselines"
+note: >-
+  Labels that end in _tuned were tuned on other problems, and on seeds from 1000. The KL-UCB and Thompson
+  policies were tuned without the parameter that scales their exploration, so these results understate them.
+  For a comparison, use experiment=leaderboard_tuned_v2.
 runs: 8
 policy:
   - active_ptw: {depth: 26, forced_exploration: false, label: active_ptw_tuned}

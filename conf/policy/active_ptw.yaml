@@ -7,3 +7,4 @@ _search_:
   forced_exploration: [false, true]
   beta_prior: tag(log,interval(0.01,100))
   cut_scale: tag(log,interval(1e-6,10))
+  sharpness: tag(log,interval(0.5,300))

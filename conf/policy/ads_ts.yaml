@@ -11,3 +11,4 @@ _search_:
   prior: tag(log,interval(0.01,100))
   delta: tag(logit,interval(1e-12,0.99))
   restart: [per_arm, global]
+  sharpness: tag(log,interval(0.5,300))

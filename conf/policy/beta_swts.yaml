@@ -12,3 +12,4 @@ _search_:
   prior: tag(log,interval(0.01,100))
   window: tag(log,interval(5,${env.horizon}))
   per_arm: [false, true]
+  sharpness: tag(log,interval(0.5,300))

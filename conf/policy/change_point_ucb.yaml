@@ -11,6 +11,6 @@ threshold: 0.3
 restart: per_arm
 _search_:
   alpha: tag(log,interval(0.01,3))
-  window: tag(log,interval(2,5000))
-  threshold: tag(log,interval(0.005,1))
+  window: tag(log,interval(2,${env.horizon}))
+  threshold: tag(logit,interval(0.005,0.99))
   restart: [per_arm, global]

@@ -8,3 +8,4 @@ _search_:
   hazard: tag(log,interval(1e-9,0.1))
   per_arm: [false, true]
   beta_prior: tag(log,interval(0.01,100))
+  sharpness: tag(log,interval(0.5,300))

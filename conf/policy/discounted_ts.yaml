@@ -9,3 +9,4 @@ changes: 4
 _search_:
   prior: tag(log,interval(0.01,100))
   gamma: tag(logit,interval(0.3,0.9999999))
+  sharpness: tag(log,interval(0.5,300))

@@ -17,3 +17,4 @@ _search_:
   window: tag(log,interval(5,${env.horizon}))
   per_arm: [false, true]
   aggregate: [min, mean, max]
+  sharpness: tag(log,interval(0.5,300))

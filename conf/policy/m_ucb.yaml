@@ -13,7 +13,7 @@ explore: auto
 changes: 4
 _search_:
   alpha: tag(log,interval(0.01,3))
-  window: tag(log,interval(2,30000))
-  threshold: tag(log,interval(0.005,1))
+  window: tag(log,interval(2,${env.horizon}))
+  threshold: tag(logit,interval(0.005,0.99))
   explore: tag(log,interval(0.0001,1))
   restart: [per_arm, global]

@@ -6,3 +6,4 @@ parts:
 prior: 1.0
 _search_:
   prior: tag(log,interval(0.01,100))
+  sharpness: tag(log,interval(0.5,300))

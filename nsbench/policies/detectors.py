@@ -92,9 +92,9 @@ class MeanShift(NamedTuple):
         window = self.rewards.shape[1]
         if self.threshold >= 1:
             converted = 2 * self.threshold / window
-            advice = f". For a paper's b on sums, set threshold to 2b / window, which is {converted:.4g}"
-            return f"its threshold, {self.threshold:g}, is on the gap between two means" + advice * (
-                converted < 1
+            return (
+                f"its threshold, {self.threshold:g}, is on the gap between two means. If it is auto, "
+                f"lengthen the window. If it is a paper's b, use 2b / window, which is {converted:.4g}"
             )
         return f"its window, {window:,}, is longer than the horizon" * (window > horizon)
 
@@ -138,7 +138,7 @@ def page_hinkley(
 def mean_shift(
     n_arms: int,
     horizon: int,
-    window: Annotated[int, Range(2, 1_000_000)] | Literal["auto"],
+    window: Annotated[int, Range(2, 1_000_000_000)] | Literal["auto"],
     threshold: Threshold,
 ) -> MeanShift:
     """An odd window is rounded down. 'auto' is a tenth of the horizon, at most 800, and Cao's

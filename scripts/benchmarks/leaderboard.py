@@ -4,6 +4,7 @@ Usage: .venv/bin/python scripts/benchmarks/leaderboard.py [N_JOBS]
 
 Each policy's results are kept in outputs/leaderboard, and made again when its settings, its ranges or the
 budget change. A name keeps its runs, so code is not watched: delete a policy's file after correcting it.
+Users gate on the experiments, so once they are released, other results need a new name.
 """
 
 import dataclasses
@@ -128,10 +129,9 @@ def reported(problem: TuningProblem, settings: dict[str, Setting]) -> Record:
     return {column: played[repr(setting)].regrets[0].tolist() for column, setting in settings.items()}
 
 
-def study(policy: str, cells: list[Cell]) -> Record:
+def study(policy: str, cells: list[Cell], lent: Setting) -> Record:
     problems = {}
     if policy in SLOW:
-        lent = record_of(SLOW[policy])["one"] if SLOW[policy] else {}
         setting = {key: value for key, value in lent.items() if key in cells[0].policy_variant.space}
         for cell in cells:
             problems[cell.env_label] = reported(TuningProblem([cell]), {"defaults": {}, "one": setting})
@@ -148,11 +148,12 @@ def record_of(policy: str) -> Record:
     start, cells, path = time.process_time(), cells_of(policy, DRAWS), KEPT / f"{policy}.json"
     budget = [DRAWS, SEEDS, SEARCH_DRAWS, ROUNDS_PER_TRIAL, FEWEST_RUNS, TRIALS, STAGES]
     budget += [TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM]
-    key = digest_of([cells[0].job.policy.settings, space_in_words(TuningProblem(cells)), repr(budget)])
+    lent = record_of(SLOW[policy])["one"] if SLOW.get(policy) else {}
+    key = digest_of([cells[0].job.policy.settings, space_in_words(TuningProblem(cells)), repr(budget), lent])
     if not path.exists() or json.loads(path.read_bytes())["key"] != key:
         assumed = (cells[0].job.policy.params | cells[0].job.policy.defaults).get("changes")
         lucky = [cell.env_label for cell in cells if cell.job.env.params.get("changes", "") == assumed]
-        record = study(policy, cells) | {"key": key, "lucky": lucky, "told": cells[0].told}
+        record = study(policy, cells, lent) | {"key": key, "lucky": lucky, "told": cells[0].told}
         seconds = time.process_time() - start
         write_text(path, json.dumps(record | {"seconds": seconds}))
         print(f"{policy}: {seconds:.0f} CPU seconds", file=sys.stderr, flush=True)
@@ -178,7 +179,7 @@ def write_experiments(records: dict[str, Record]) -> None:
         "description": "The leaderboard's policies and problems, with one setting tuned for them all",
         "note": "Labels that end in _tuned were tuned on other problems, and on seeds from 1000.",
     }
-    write_experiment("leaderboard_tuned", header, policy=policies, env=scenarios(DRAWS))
+    write_experiment("leaderboard_tuned_v2", header, policy=policies, env=scenarios(DRAWS))
     header = {"description": "The problems on which the leaderboard's settings were searched for"}
     write_experiment("leaderboard_search", header, policy=["auto"], env=scenarios(SEARCH_DRAWS))
 

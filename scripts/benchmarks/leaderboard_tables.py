@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from nsbench._common.student import holm, paired_test
+from nsbench._common.student import paired_test
 
 OURS = ("auto", "foresight")
 COLUMNS = {"one": "One setting", "each": "Tuned per problem", "defaults": "Defaults"}
@@ -66,17 +66,15 @@ def print_ranking(records: dict[str, Record], lenders: dict[str, str | None]) ->
 
 
 def print_harm(records: dict[str, Record]) -> None:
-    """Each tuned column that is above the policy's defaults, and whether that could be noise."""
-    defaults, rows = means(records, "defaults"), []
-    for column in ("one", "each"):
-        tuned = means(records, column)
-        adjusted = holm([paired_test(np.log(tuned[name]), np.log(defaults[name])).p for name in tuned])
-        rows += [
-            (f"`{name}`", COLUMNS[column], ratio(tuned[name], defaults[name]), f"{p:.2f}")
-            for name, p in zip(tuned, adjusted, strict=True)
-            if gmean(tuned[name]) > gmean(defaults[name])
-        ]
-    print_table("Tuned, and worse than the defaults", ["Policy", "Column", "Ratio", "Holm's p"], rows)
+    """Each tuned column that is above the policy's defaults. It is noise if the interval holds 1."""
+    defaults = means(records, "defaults")
+    rows = [
+        (f"`{name}`", COLUMNS[column], ratio(tuned, defaults[name]))
+        for column in ("one", "each")
+        for name, tuned in means(records, column).items()
+        if gmean(tuned) > gmean(defaults[name])
+    ]
+    print_table("Tuned, and worse than the defaults", ["Policy", "Column", "Ratio"], rows)
 
 
 def print_kinds(records: dict[str, Record], rivals: dict[str, Record]) -> None:

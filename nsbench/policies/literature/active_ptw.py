@@ -26,6 +26,7 @@ class ActivePtw(NamedTuple):
 
     prior_odds: float
     beta_prior: float
+    sharpness: float
     forced_exploration: bool
     successes: Floats  # [level, arm]
     pulls: Floats
@@ -65,7 +66,8 @@ class ActivePtw(NamedTuple):
             if is_live(available, arm):
                 successes = self.successes[level, arm]
                 failures = self.pulls[level, arm] - successes
-                draw = rng.beta(successes + self.beta_prior, failures + self.beta_prior)
+                prior, sharpness = self.beta_prior, self.sharpness
+                draw = rng.beta(prior + sharpness * successes, prior + sharpness * failures)
                 if draw > best_draw:
                     best, best_draw = arm, draw
         return best
@@ -109,15 +111,18 @@ def active_ptw(
     forced_exploration: bool,
     beta_prior: Positive = 0.5,
     cut_scale: Annotated[float, Range(1e-9, 1e3)] = 1.0,
+    sharpness: Positive = 1.0,
 ) -> ActivePtw:
     """It starts afresh every 2^`depth` rounds.
 
     `beta_prior` is the ½ in each Beta, and `cut_scale` multiplies the prior odds on a cut, (1 − w) / w.
+    `sharpness` multiplies the counts from which the arms are drawn.
     """
     odds, levels = cut_scale / (n_arms - 1), depth + 1
     return ActivePtw(
         prior_odds=odds,
         beta_prior=beta_prior,
+        sharpness=sharpness,
         forced_exploration=forced_exploration,
         successes=np.zeros((levels, n_arms)),
         pulls=np.zeros((levels, n_arms)),

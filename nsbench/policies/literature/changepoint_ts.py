@@ -21,6 +21,7 @@ class ChangepointTs(NamedTuple):
 
     hazard: float
     beta_prior: float
+    sharpness: float
     weights: Floats  # [arm, hypothesis], or one row for all arms.
     successes: Floats  # [arm, hypothesis]
     pulls: Floats
@@ -38,10 +39,9 @@ class ChangepointTs(NamedTuple):
                 continue
             if drawn < 0 or len(self.weights) > 1:
                 drawn = sample(self.weights[arm % len(self.weights)], rng)
-            successes = self.successes[arm, drawn]
-            draw = rng.beta(
-                self.beta_prior + successes, self.beta_prior + (self.pulls[arm, drawn] - successes)
-            )
+            successes, prior, sharpness = self.successes[arm, drawn], self.beta_prior, self.sharpness
+            failures = self.pulls[arm, drawn] - successes
+            draw = rng.beta(prior + sharpness * successes, prior + sharpness * failures)
             if draw > best_draw:
                 best, best_draw = arm, draw
         return best
@@ -85,11 +85,15 @@ def changepoint_ts(
     hypotheses: Annotated[int, Range(2, 1000)],
     changes: Count,
     beta_prior: Positive = 1.0,
+    sharpness: Positive = 1.0,
 ) -> ChangepointTs:
-    """'auto' is h = L / T for L changes. `beta_prior` is the 1 in each Beta."""
+    """'auto' is h = L / T for L changes.
+
+    `beta_prior` is the 1 in each Beta, and `sharpness` multiplies the counts from which the arms are drawn.
+    """
     if hazard == "auto":
         hazard = min(1.0, max(changes, 1) / horizon)
     weights = np.zeros((n_arms if per_arm else 1, hypotheses))
     weights[:, 0] = 1.0
     successes, pulls = np.zeros((2, n_arms, hypotheses))
-    return ChangepointTs(hazard, beta_prior, weights, successes, pulls, new_coin())
+    return ChangepointTs(hazard, beta_prior, sharpness, weights, successes, pulls, new_coin())

@@ -16,6 +16,7 @@ class BetaSampler(NamedTuple):
     """Draws from Beta(prior + S, prior + n − S), where S is the sum of the rewards (Thompson 1933).
 
     A reward between 0 and 1 counts as that fraction of a success, and S is clipped to [0, n].
+    A `sharpness` above 1 counts each reward that many times, which narrows the draws and so explores less.
 
     Most draws only need to be known to lose. So `choose` draws last round's winner first, and for each other
     arm samples only the part of its posterior above the best draw so far. That is exact: the tail of a
@@ -23,6 +24,7 @@ class BetaSampler(NamedTuple):
     """
 
     prior: float
+    sharpness: float
     leader: Ints
     # Each arm's posterior when it was last looked at, and its ln B(a, b), which is NaN until it is needed.
     last_a: Floats
@@ -38,7 +40,8 @@ class BetaSampler(NamedTuple):
 
     def posterior(self, tally: Tally, arm: int) -> tuple[float, float]:
         successes = min(max(tally.sums[arm], 0.0), tally.pulls[arm])
-        return self.prior + successes, self.prior + (tally.pulls[arm] - successes)
+        failures = tally.pulls[arm] - successes
+        return self.prior + self.sharpness * successes, self.prior + self.sharpness * failures
 
     def score(self, tally: Tally, arm: int, level: float, rng: Rng) -> float:
         a, b = self.posterior(tally, arm)
@@ -107,9 +110,12 @@ class GaussianSampler(NamedTuple):
 
 
 @checks_arguments
-def beta_sampler(n_arms: int, prior: Positive = 1.0) -> BetaSampler:
-    """Thompson sampling's rule: an arm scores a draw from Beta(prior + successes, prior + failures)."""
-    return BetaSampler(prior, np.zeros(1, np.int64), *np.zeros((3, n_arms)))
+def beta_sampler(n_arms: int, prior: Positive = 1.0, sharpness: Positive = 1.0) -> BetaSampler:
+    """Thompson sampling's rule: an arm scores a draw from Beta(prior + successes, prior + failures).
+
+    `sharpness` multiplies both counts.
+    """
+    return BetaSampler(prior, sharpness, np.zeros(1, np.int64), *np.zeros((3, n_arms)))
 
 
 def gaussian_sampler(precision: Positive) -> GaussianSampler:
