@@ -4,10 +4,12 @@ import contextlib
 import importlib
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from nsbench._common.errors import UsageError, describe
+from nsbench._common.params import show
 from nsbench._common.paths import user_path
 from nsbench._report.build import TITLE, ReportOptions, render_report
 from nsbench._report.display_names import DisplayNames, shown_text
@@ -59,12 +61,24 @@ def report(
         raise UsageError("report takes one or more output folders, or the Results of run, tune or load.")
     paths = [source.folder if isinstance(source, Results) else user_path(str(source)) for source in sources]
     options = report_options(
-        only, drop, reference, names, math, colors, width, height, font_size, log, one_panel, figure_title
+        only=only,
+        drop=drop,
+        reference=reference,
+        names=names,
+        math=math,
+        colors=colors,
+        width=width,
+        height=height,
+        font_size=font_size,
+        log=log,
+        one_panel=one_panel,
+        figure_title=figure_title,
     )
     return _write(paths, user_path(out) if out else None, title, options, overwrite, regret)
 
 
 def report_options(
+    *,
     only: str | Sequence[str],
     drop: str | Sequence[str],
     reference: str | None,
@@ -80,10 +94,26 @@ def report_options(
 ) -> ReportOptions:
     if not isinstance(names, Mapping) or not isinstance(colors, Mapping):
         raise UsageError("names and colors are dicts by label, such as {'sw_ucb': 'SW-UCB'}.")
-    title = figure_title and shown_text("--figure-title", figure_title, math)
-    figures = FigureOptions(width, font_size, log, height, one_panel, title, tuple(colors.items()))
-    wanted, unwanted = ([texts] if isinstance(texts, str) else list(texts or ()) for texts in (only, drop))
+    wanted, unwanted = _patterns(only), _patterns(drop)
+    for label in (*wanted, *unwanted, *names, *colors, reference or ""):
+        if not isinstance(label, str):
+            raise UsageError(f"a policy is given by its label, as text, such as '{show(label)}'.")
+    figures = FigureOptions(
+        width=width,
+        height=height,
+        font_size=font_size,
+        log=log,
+        one_panel=one_panel,
+        title=figure_title and shown_text("--figure-title", str(figure_title), math),
+        colours=tuple(colors.items()),
+    )
     return ReportOptions(DisplayNames(names.items(), math), figures, Selection(wanted, unwanted, reference))
+
+
+def _patterns(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _write(

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nsbench._common.errors import UsageError, unknown
+from nsbench._common.files import file_stem
 from nsbench._common.wording import listed
+from nsbench._report.figures.options import FONT_SIZE
 from nsbench._store import results
 
 if TYPE_CHECKING:  # `run` does without Matplotlib.
@@ -45,26 +47,40 @@ class Results(results.Results):
         colors: Mapping[str, str] = {},
         width: float | None = None,
         height: float | None = None,
-        font_size: float = 9,
+        font_size: float = FONT_SIZE,
         log: str = "auto",
         one_panel: bool = False,
         title: str | None = None,
     ) -> "Figure":
-        """One of the report's figures, as a Matplotlib figure. With `ax`, it is drawn into those axes.
+        """A figure of the report on regret, as a Matplotlib figure. With `ax`, it is drawn into those axes.
 
         `kind` is regret, gaps, arms, sweep, profile, critical_difference or trace, or a figure's whole name.
         `env` is the label of its environment. The other arguments are those of `nsbench.report`, except that
         `title` is the figure's.
         """
+        from matplotlib.axes import Axes
+
         from nsbench._api.report import report_options
         from nsbench._report.analysis.merged_results import MergedResults
         from nsbench._report.figures.export import draw
         from nsbench._report.figures.theme import themed
         from nsbench._report.sections.standard import StandardSections
 
-        one_panel = one_panel or ax is not None
+        if ax is not None and not isinstance(ax, Axes):
+            raise UsageError(f"ax is one Matplotlib Axes, such as axes[0], and not a {type(ax).__name__}.")
         options = report_options(
-            only, drop, reference, names, math, colors, width, height, font_size, log, one_panel, title
+            only=only,
+            drop=drop,
+            reference=reference,
+            names=names,
+            math=math,
+            colors=colors,
+            width=width,
+            height=height,
+            font_size=font_size,
+            log=log,
+            one_panel=one_panel or ax is not None,
+            figure_title=title,
         )
         standard = StandardSections(
             MergedResults([self.folder], options.names, options.selection), options.figures
@@ -82,8 +98,6 @@ def load(folder: str | Path) -> Results:
 
 
 def _picture(pictures: list["Picture"], kind: str, env: str | None) -> "Picture":
-    from nsbench._common.files import file_stem
-
     found = [picture for picture in pictures if kind in (picture.name, file_stem(picture.name))]
     found = found or [picture for picture in pictures if picture.name.startswith(f"{kind}_")]
     if not found and kind in _KINDS:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from nsbench._common.files import require_writable
+from nsbench._common.labels import is_tuned
 from nsbench._report.analysis.merged_results import MergedResults
 from nsbench._report.content import Section
 from nsbench._report.display_names import DisplayNames
@@ -94,7 +95,8 @@ def render_report(
 def sections_in_order(standard: StandardSections, own: OwnReport) -> list[Section]:
     merged, rest = standard.merged, list(standard.sections())
     sections = [for_kept_policies(section, merged) for section in own.sections]
-    if not (leading := set(own.leading).intersection(merged.policies)):
+    leading = set(own.leading).intersection(merged.policies)
+    if not any(map(is_tuned, leading)):
         return [*sections, *rest]
     if leading >= set(merged.policies) - {merged.reference}:
         return [rest[0], *sections, *rest[1:]]

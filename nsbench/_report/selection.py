@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from nsbench._common.errors import UsageError, unknown
-from nsbench._common.labels import split_label
+from nsbench._common.labels import TUNED_SUFFIX, is_tuned, split_label
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
@@ -43,10 +43,13 @@ def _matches(flag: str, texts: Sequence[str], labels: Collection[str]) -> Iterat
 
 
 def _matching(pattern: str, labels: Collection[str]) -> list[str]:
-    """By the first reading that matches any. Labels have brackets, so those are first read as themselves."""
+    """Brackets may be a label's own, or a glob's. A pattern for tuned policies does not mean UCB1-Tuned."""
+    if pattern in labels:
+        return [pattern]
     literal = pattern.replace("[", "[[]")
-    return (
-        [label for label in labels if label == pattern]
-        or [label for label in labels if fnmatchcase(label, literal)]
-        or [label for label in labels if fnmatchcase(split_label(label)[0], pattern)]
-    )
+    found = [
+        label
+        for label in labels
+        if fnmatchcase(label, literal) or fnmatchcase(split_label(label)[0], pattern)
+    ]
+    return (list(filter(is_tuned, found)) if pattern.endswith(TUNED_SUFFIX) else []) or found

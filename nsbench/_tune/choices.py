@@ -120,14 +120,13 @@ def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, 
 
 
 def _storable(value: Any) -> Any:
-    """A class from Python is named by its module. One of a notebook or a script has none, and is left out."""
+    """A class from Python is named by its module, which for a notebook or a script is __main__."""
     if isinstance(value, dict):
         return {str(key): _storable(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_storable, value))
     if inspect.isclass(value) or inspect.isfunction(value):
-        is_importable = value.__module__ != "__main__" and value.__qualname__.isidentifier()
-        return f"{value.__module__}:{value.__qualname__}" if is_importable else None
+        return f"{value.__module__}:{value.__qualname__}"
     return jsonable(value)
 
 

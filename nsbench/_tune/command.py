@@ -29,6 +29,8 @@ Trials = Annotated[int, Range(1, 10_000)]
 def tune(
     overrides: dict[str, Any], catalog: Catalog, per_env: bool, command: str
 ) -> tuple[Results, list[Choice]]:
+    if "per_env" in overrides:
+        raise UsageError("per_env is a flag. Write --per-env.")
     trials = _trials(overrides)
     keys: dict[str, Any] = {key: value for key, value in overrides.items() if key != "trials"}
     grid = build_grid(keys, catalog, with_space if trials else without_ranges)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -29,6 +30,8 @@ from nsbench._store.tuned_files import TRIALS
 from nsbench._tune.choices import Choice, TunedGrid, TuneRequest
 from nsbench._tune.tuning_report import chosen_table, write_tuning_report
 
+log = logging.getLogger("nsbench")
+
 
 def tune_by_grid(request: TuneRequest) -> tuple[Results, list[Choice]]:
     grid, folder, first = request.grid, request.folder, request.first_seed
@@ -46,6 +49,7 @@ def tune_by_grid(request: TuneRequest) -> tuple[Results, list[Choice]]:
     names = request.files(cell.policy_variant for cell in trials)
     is_repeat = _check_folder(folder, earlier, names, grid.options.overwrite)
 
+    notes = _left_untuned(grid)
     tuning = execute(sweep, request.command)
     tuned = tuned_grid_of(tuning)
     # Other code or data may lead to another choice, which replaces the one that this sweep made before.
@@ -54,8 +58,19 @@ def tune_by_grid(request: TuneRequest) -> tuple[Results, list[Choice]]:
     files = Leftovers(folder, grid.options.overwrite)
     files.recognise(earlier.configs if earlier else {})
     files.replace_configs(tuned.configs)
-    write_tuning_report(results, files, tuned.choices, _section(trials, tuning.summary, tuned.choices, first))
+    section = _section(trials, tuning.summary, tuned.choices, first)
+    section.items += notes
+    write_tuning_report(results, files, tuned.choices, section)
     return results, tuned.choices
+
+
+def _left_untuned(grid: Grid) -> list[str]:
+    """Says so on the console too."""
+    stems = dict.fromkeys(cell.policy_variant.stem for cell in grid.cells if not cell.policy_variant.swept)
+    notes = [f"{stem} has none of the swept parameters, so it runs untuned." for stem in stems]
+    for note in notes:
+        log.warning("%s", note)
+    return notes
 
 
 def _earlier_result(sweep: Grid, tuned_grid_of: Callable[[Results], TunedGrid]) -> TunedGrid | None:

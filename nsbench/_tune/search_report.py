@@ -62,6 +62,7 @@ def _ranges_table(choices: list[Choice], spaces: list[str]) -> ReportTable:
     for choice, space in zip(choices, spaces, strict=True):
         searches.setdefault((choice.label, space), []).append(choice)
     counts = Counter(label for label, _ in searches)
+    searches = {key: searches[key] for label in counts for key in searches if key[0] == label}
     rows = [
         replace(same[0], envs=[env for one in same for env in one.envs] if counts[label] > 1 else ["all"])
         for (label, _), same in searches.items()

@@ -81,6 +81,12 @@ def find_code(target: Any, package: str, beside: Path | None = None) -> Code:
     where, _, name = _with_colon(str(target), beside).rpartition(":")
     if not where or not name:
         raise UsageError(f"cannot load '{target}'. Write it as my_file.py:MyClass or package.module:MyClass.")
+    if where == "__main__":  # Importing it would run the script again.
+        if not callable(defined := getattr(sys.modules[where], name, None)):
+            raise UsageError(
+                f"cannot load '{target}'. Run this from the script or notebook that defines {name}."
+            )
+        return find_code(defined, package)
     if where.startswith(".") and "/" not in where and not where.endswith(".py"):
         where = package + where
     if where.startswith("nsbench.") and not where.endswith(".py"):

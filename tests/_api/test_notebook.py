@@ -48,15 +48,21 @@ def test_a_class_is_tuned_and_reported(how, blank_figures):
     assert means(nsbench.run(experiment="tuned", config_dir="t/conf", **QUICK)) == means(results)
 
 
-def test_the_tuned_configs_of_a_class_that_has_no_module_take_it_as_a_target(blank_figures):
-    class Local(Dial):
-        pass
+def test_the_tuned_configs_find_each_class_of_a_notebook(blank_figures, monkeypatch):
+    def worse(self, n_arms, horizon, x: int = 9):
+        self.bad = 5 + abs(x - 3)
 
-    nsbench.tune(ENV, Local, params={"policy.x": [3, 5]}, **QUICK, out="t")
-    with pytest.raises(nsbench.UsageError, match="needs a class"):
+    classes = [
+        type("Ours", (Dial,), {"__module__": "__main__"}),
+        type("Rival", (Dial,), {"__module__": "__main__", "__init__": worse}),
+    ]
+    nsbench.tune(ENV, classes, params={"policy.x": [3, 5]}, **QUICK, out="t")
+    with pytest.raises(nsbench.UsageError, match="notebook that defines Ours"):
         nsbench.run(experiment="tuned", config_dir="t/conf", **QUICK)
-    again = nsbench.run(experiment="tuned", config_dir="t/conf", params={"policy.target": Local}, **QUICK)
-    assert means(again) == {"Local": 7, "Local_tuned": 1}
+    for defined in classes:
+        monkeypatch.setattr(sys.modules["__main__"], defined.__name__, defined, raising=False)
+    again = nsbench.run(experiment="tuned", policy="glob(*_tuned)", config_dir="t/conf", **QUICK)
+    assert means(again) == {"Ours_tuned": 1, "Rival_tuned": 5}
 
 
 def test_tune_gives_what_the_command_gives(cli, blank_figures):
@@ -78,6 +84,8 @@ def test_tune_gives_what_the_command_gives(cli, blank_figures):
         (lambda: nsbench.report(), "one or more output folders"),
         (lambda: nsbench.report("nowhere"), "has no manifest.json"),
         (lambda: nsbench.report("a", names=["x"]), "dicts by label"),
+        (lambda: nsbench.report("a", only=[Dial]), "as text, such as 'Dial'"),
+        (lambda: nsbench.report("a", width="wide"), "width must be"),
         (lambda: nsbench.report("a", log="z"), "must be one of"),
     ],
 )
@@ -113,6 +121,7 @@ def test_a_plot_shows_the_environment_and_policies_asked_for(results, caplog):
     ((rounds, regret),) = (line.get_xydata()[-1] for line in axes.lines)
     assert (rounds, regret, axes.get_title("left")) == (40, 3, "$5 or $6")
     assert [text.get_text() for text in axes.get_legend().get_texts()] == ["D (x=5)"]
+    assert axes.get_legend_handles_labels()[1] == ["D (x=5)"]
     assert "give env=" not in caplog.text
     results.plot("regret")
     assert "give env=" in caplog.text

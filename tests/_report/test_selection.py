@@ -11,9 +11,10 @@ import nsbench
 from nsbench._config.catalog import Catalog
 from nsbench._config.parse.overrides import TEMPLATES
 from nsbench._report.figures.styles import policy_styles
+from nsbench._report.figures.theme import themed
 from nsbench._report.selection import Selection
 
-LABELS = ["ucb", "ucb_tuned", "sw[w=5,a=1]", "sw[w=50,a=1]", "sw_tuned", "a,b"]
+LABELS = ["ucb", "ucb_tuned", "sw[w=5,a=1]", "sw[w=50,a=1]", "sw_tuned", "a,b", "m_tuned[x=1]"]
 REGRETS = {"x": [1, 2, 3, 2], "y": [2.1, 3.3, 4.2, 3.6], "z": [3, 1, 2, 3], "w": [30, 31, 33, 30]}
 
 
@@ -21,13 +22,15 @@ REGRETS = {"x": [1, 2, 3, 2], "y": [2.1, 3.3, 4.2, 3.6], "z": [3, 1, 2, 3], "w":
     ("only", "drop", "kept"),
     [
         (["ucb"], [], [0]),
-        (["*_tuned"], ["ucb*"], [4]),
+        (["*_tuned"], [], [4, 6]),
+        (["u*_tuned"], [], [1]),
+        (["*_tuned"], ["m*"], [4]),
         (["sw"], [], [2, 3]),
         (["sw[w=5,a=1], ucb"], [], [0, 2]),
         (["sw[w=5?,*]"], [], [3]),
         (["[su]*d"], [], [1, 4]),
         (["a,b", "ucb"], [], [0, 5]),
-        ([], ["sw*,ucb"], [1, 5]),
+        ([], ["sw*,ucb"], [1, 5, 6]),
     ],
 )
 def test_patterns(only, drop, kept):
@@ -80,6 +83,12 @@ def test_bold_marks_all_that_are_not_significantly_worse(source, blank_figures):
     assert "the mean ± standard deviation of 2 to 4 runs" in words("r/report.html")
 
 
+def test_a_cell_that_could_not_be_tested_is_not_bold(blank_figures):
+    page = nsbench.report(folder("a", {("e", "x"): [1, 4], ("e", "y"): [5, 2], ("e", "z"): [99]}), out="r")
+    assert [row[1].startswith("**") for row in rows("regret")] == [True, True, False]
+    assert "A cell with one run has no test" in words(page)
+
+
 def test_the_others_are_compared_with_the_reference(source, blank_figures):
     page = words(nsbench.report(source, out="r", drop="y", reference="y"))
     gaps = pd.read_csv("r/tables/gaps_e.csv").set_index("policy")
@@ -103,6 +112,8 @@ def test_one_panel_at_the_height_and_with_the_title_asked_for(figures, width):
     many = folder("a", {(e, f"p{i}"): [i + 1, i + 2] for e in "ef" for i in range(10)})
     nsbench.report(many, out="r", one_panel=True, height=3.5, width=width, font_size=8, figure_title="Mine")
     assert [len(axes.lines) for axes in figures["regret_e"].axes] == [10]
+    with themed():
+        assert figures["critical_difference"].get_tightbbox().y1 <= 3.5
     assert "Mine" in texts(figures["regret_e"])
     assert [figure.get_figheight() for figure in figures.values()] == pytest.approx([3.5] * len(figures))
 

@@ -127,6 +127,17 @@ def test_the_scales_on_fixed_constants_by_hand():
     assert sorted(sampler.weights[0]) == pytest.approx([0.5 * 0.5 / 1.1, 0.5 * 0.6 / 1.1, 0.5])
 
 
+@pytest.mark.parametrize("name", ["thompson", "changepoint_ts", "active_ptw"])
+def test_sharpness_counts_each_reward_that_many_times(name):
+    """Beta(1, 4) beats Beta(4, 1) once in 70 draws, where Beta(1, 2) beats Beta(2, 1) once in 6."""
+    steady = {"changepoint_ts": {"hazard": 1e-9}, "active_ptw": {"cut_scale": 1e-9, "beta_prior": 1}}
+    policy, rng = plain(name, 2, sharpness=3, **steady.get(name, {})), np.random.default_rng(0)
+    policy.select(0, rng)
+    for arm in range(2):
+        policy.update(arm, arm, float(arm))
+    assert np.mean([policy.select(2, rng) == 0 for _ in range(4000)]) == pytest.approx(1 / 70, abs=0.006)
+
+
 @pytest.mark.parametrize(("floor_scale", "pulls"), [(1, 2), (5, 10)])
 def test_a_bad_arm_gets_the_floor_of_pulls(floor_scale, pulls):
     """(ln 1000)^(1/3) is 1.9."""

@@ -99,17 +99,35 @@ def test_a_deleted_key_of_an_environment_stays_deleted(cli):
         assert not nsbench.load(folder).manifest["envs"]["late"]["settings"].get("delay")
 
 
+def test_a_glob_adds_only_tuned_labels_and_none_that_it_excludes(cli):
+    entries = "[{sw_ucb: {label: sw_ucb_tuned}}, {thompson: {label: sw_rival}}]"
+    Path("conf/experiment").mkdir()
+    Path("conf/experiment/mine.yaml").write_text(f"env: [a]\npolicy: {entries}")
+    assert cli(f"run -cd conf experiment=mine policy=glob(sw_*,exclude=sw_ucb) {QUICK} out=r")[0] == 0
+    assert set(stored("r").policy) == {"sw_klucb", "sw_lb_sda"}
+
+
+def test_a_swept_value_in_a_saved_label_cannot_be_overridden(cli):
+    assert cli(f"tune -cd conf env=a env.horizon=20,30 policy=dial policy.x=2,3 {QUICK} out=t")[0] == 0
+    status, _, err = cli(f"{RUN} experiment=tuned env.horizon=50")
+    assert (status, "would make the label a[horizon=20] untrue" in err) == (2, True)
+    assert "Add the --config-dir that has it" in cli("run -cd t/conf env=static policy=dial_tuned")[2]
+
+
 def policies_in(path):
     return list(dict.fromkeys(pd.read_csv(path).policy))
 
 
 def test_the_report_leads_with_each_policy_at_its_best(cli):
-    assert cli(f"{TUNE} policy=dial,slow,uniform")[0] == 0
+    status, _, err = cli(f"{TUNE} policy=dial,slow,uniform")
+    assert (status, "uniform has none of the swept parameters" in err) == (0, True)
     page = Path("t/report.html").read_text("utf-8")
     assert page.index(">Tuned policies</h2>") < page.index(">Tuning</h2>")
     assert set(policies_in("t/tables/tuned_regret.csv")) == {"dial_tuned", "slow_tuned", "uniform"}
     assert len(policies_in("t/tables/regret.csv")) == 5
     assert list(pd.read_csv("t/tables/chosen.csv")) == ["chosen", "environments"]
+    assert cli("report t --out p --drop *_tuned")[0] == 0
+    assert not Path("p/tables/tuned_regret.csv").exists()
 
 
 def test_the_tuning_section_follows_the_choice_of_policies_and_their_names(cli):

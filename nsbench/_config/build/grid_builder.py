@@ -55,7 +55,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare = w
     if len(envs) * len(policies) > MAX_CELLS:
         raise UsageError(f"the grid has more than {MAX_CELLS:,} cells, the limit. Split it.")
 
-    is_glob = any(getattr(overrides.get(group), "glob", None) for group in GRID_GROUPS)
+    is_glob = any(getattr(overrides.get(group), "is_glob", False) for group in GRID_GROUPS)
     if overrides.get("policy") is not None:
         _check_tuned_for(policies, envs, may_leave_out=is_glob or saved.experiment == TUNED_EXPERIMENT)
     if overrides.get("env") is None and "~env" not in overrides:  # Or the user left some out on purpose.

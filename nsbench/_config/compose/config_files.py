@@ -10,6 +10,7 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import MissingConfigException
 from omegaconf import OmegaConf
 
 from nsbench._common.errors import UsageError, describe
@@ -73,6 +74,11 @@ def compose_file(catalog: Catalog, primary: Path | None, overrides: list[str]) -
 
 def config_error(path: Path, error: Exception) -> UsageError:
     read_yaml(path)  # Its own message is the better one for a file that is not YAML.
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+        missing = error.missing_cfg_file
+        return UsageError(
+            f"{path} builds on {missing}, which is not found. Add the --config-dir that has it."
+        )
     return UsageError(f"{path}: {describe(error)}")
 
 

@@ -30,14 +30,13 @@ def entries(group: str, overrides: Tree, saved: Any, catalog: Catalog) -> list[E
     chosen = _items(overrides.get(group))
     is_cleared = any(item is DELETED for item in chosen)
     listed = [] if is_cleared else [_entry(group, item) for item in _items(saved)]
-    # `evaluate` passes on the entries that it has found, with the glob that found them.
-    are_names = group == "policy" and all(isinstance(item, str) for item in chosen)
-    glob = getattr(overrides.get(group), "glob", None) if are_names else None
     wanted = [_entry(group, item) for item in chosen if item is not DELETED]
-    may_be_tuned = group == "policy" and (glob or any(is_tuned(entry.name) for entry in wanted))
-    labelled = _by_label(_tuned_policies(catalog) if may_be_tuned else []) | _by_label(listed)
+    glob = getattr(overrides.get(group), "pattern", None) if group == "policy" else None
+    labelled = _by_label(listed)
+    if group == "policy" and (glob or any(is_tuned(entry.name) for entry in wanted)):
+        labelled = _by_label(_tuned_policies(catalog)) | labelled
     if glob:
-        wanted = list(map(Entry, _matching(glob, chosen, list(labelled))))
+        wanted = list(map(Entry, _with_tuned_labels(glob, chosen, labelled)))
     found = []
     for entry in wanted:
         if entry.settings or entry.label:
@@ -69,11 +68,13 @@ def _tuned_policies(catalog: Catalog) -> list[Entry]:
     return [entry for entry in found if is_tuned(str(entry.label))]
 
 
-def _matching(glob: Glob, names: list[str], labels: list[str]) -> list[str]:
+def _with_tuned_labels(glob: Glob, names: list[str], labelled: dict[str, list[Entry]]) -> list[str]:
     """`names` are the configs that it matched. A glob for the tuned policies does not mean UCB1-Tuned."""
-    labels = glob.filter(labels)
+    is_excluded = Glob(include=glob.exclude, exclude=[]).filter
+    tuned = [label for label in glob.filter(list(labelled)) if is_tuned(label)]
+    labels = [label for label in tuned if not is_excluded([labelled[label][0].name])]
     found = list(dict.fromkeys([*names, *labels]))
-    if any(map(is_tuned, labels)) and all(pattern.endswith(TUNED_SUFFIX) for pattern in glob.include):
+    if labels and all(pattern.endswith(TUNED_SUFFIX) for pattern in glob.include):
         return list(filter(is_tuned, found))
     if not found:
         raise UsageError(f"policy=glob({','.join(glob.include)}) is an empty sweep. See 'nsbench list'.")
@@ -82,9 +83,9 @@ def _matching(glob: Glob, names: list[str], labels: list[str]) -> list[str]:
 
 def _less(group: str, found: list[Entry], unwanted: Any) -> list[Entry]:
     names = _items(unwanted)
-    if glob := getattr(unwanted, "glob", None):
-        present = (str(name) for entry in found for name in (entry.name, entry.label) if name)
-        names = glob.filter(list(present)) or glob.include
+    if glob := getattr(unwanted, "pattern", None):
+        tuned = (str(entry.label) for entry in found if is_tuned(str(entry.label)))
+        names = glob.filter([*(entry.name for entry in found), *tuned]) or glob.include
     for name in names:
         if not any(name in (entry.name, entry.label) for entry in found):
             raise unknown(f"{GROUPS[group]} to leave out,", str(name), (entry.name for entry in found))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nsbench._common.errors import UsageError, unknown
+from nsbench._common.labels import split_label
 from nsbench._common.params import show, takes_list
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.config_files import Option
@@ -118,6 +119,7 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
     given = {
         key: _sweep(value, template.annotation(key)) for key, value in params.items() if template.has(key)
     }
+    _require_true_label(entry, template.group, given)
     own = {
         key: value if isinstance(value, Sweep) else Sweep([value]) for key, value in entry.settings.items()
     }
@@ -135,6 +137,16 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
         swept = {**shown, **{key: value for key, value in settings.items() if len(sweeps[key]) > 1}}
         label = entry.label or template.config.get("label") or entry.name
         yield Variant(str(label), template, settings, swept, entry.only, dict(space))
+
+
+def _require_true_label(entry: Entry, group: str, given: dict[str, Sweep]) -> None:
+    """`tune` saves each environment of a sweep under its label, which holds the swept value."""
+    swept = f",{split_label(str(entry.label))[1]},"
+    for key, sweep in given.items():
+        if f",{key}=" in swept and any(f",{key}={show(value)}," not in swept for value in sweep.values):
+            raise UsageError(
+                f"{group}.{key} would make the label {entry.label} untrue. Leave it out, or the experiment."
+            )
 
 
 def _sweep(value: Any, annotation: Any) -> Sweep:

@@ -35,7 +35,8 @@ class Sweep:
     """The values that a key takes in turn. A plain value is a sweep of one."""
 
     values: list[Any]
-    glob: Glob | None = None  # If that is what gave the values. It may match labels too.
+    is_glob: bool = False
+    pattern: Glob | None = None  # The glob itself, while it may still match labels beside these names.
 
 
 class _Deletion(enum.Enum):
@@ -111,7 +112,7 @@ def _sweep(parser: OverridesParser, key: str, text: str, catalog: Catalog) -> Sw
         if isinstance(glob := override.value(), Glob) and key in GROUPS:
             values = glob.filter([name for name in catalog.files[key] if name not in TEMPLATES])
             if values or key == "policy":
-                return Sweep(values, glob)
+                return Sweep(values, True, glob)
         elif override.is_sweep_override() and not override.is_interval_sweep():
             values = list(itertools.islice(override.sweep_iterator(), MAX_SWEEP + 1))
             if override.is_range_sweep():

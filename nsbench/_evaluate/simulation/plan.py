@@ -75,7 +75,7 @@ def _policies(overrides: dict[str, Any], defaults: Any, catalog: Catalog) -> Swe
     if "policy.target" in overrides and not any(entry.name == "custom" for entry in found):
         raise UsageError("policy.target is for policy=custom. Add that, as in policy=custom,auto.")
     found.append(Entry("custom", {"target": _target(ab_test)}, AB_TEST))
-    return Sweep(found, getattr(overrides.get("policy"), "glob", None))
+    return Sweep(found, getattr(overrides.get("policy"), "is_glob", False))
 
 
 def _in_rounds(keys: dict[str, Any], trials_per_round: float) -> dict[str, dict[int, int]]:

@@ -1,6 +1,7 @@
 """What the user asks of the figures."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 from nsbench._common.errors import UsageError
 
@@ -21,14 +22,15 @@ class FigureOptions:
     colours: tuple[tuple[str, str], ...] = ()  # A policy's label, and its colour.
 
     def __post_init__(self) -> None:
-        if not 4 <= self.font_size <= 24:
+        if not _is_within(self.font_size, 4, 24):
             raise UsageError("--font-size must be from 4 to 24 points.")
-        if self.width is not None and not (least := round(_LEAST_ROOM * self.scale, 1)) <= self.width <= 30:
+        least = round(_LEAST_ROOM * self.scale, 1)
+        if self.width is not None and not _is_within(self.width, least, 30):
             raise UsageError(
                 f"--width must be from {least:g} to 30 inches at --font-size {self.font_size:g}. "
                 "A column of a paper is about 3.3."
             )
-        if self.height is not None and not 1 <= self.height <= 30:
+        if self.height is not None and not _is_within(self.height, 1, 30):
             raise UsageError("--height must be from 1 to 30 inches.")
         if self.log not in LOG_AXES:
             raise UsageError(f"--log must be one of {', '.join(LOG_AXES)}.")
@@ -52,6 +54,10 @@ class FigureOptions:
 
     def is_log(self, axis: str, suits: bool = False) -> bool:
         return suits if self.log == "auto" else axis in self.log
+
+
+def _is_within(value: object, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low <= float(value) <= high
 
 
 DEFAULT_OPTIONS = FigureOptions()

@@ -50,7 +50,8 @@ class PlacedLegend(NamedTuple):
 
     def draw(self, figure: Figure, left: float, top: float) -> None:
         if axes := callers_axes():
-            add_legend(axes, {label: marking(None, style) for label, style in self.entries})
+            styles = {label: marking(None, style) for label, style in self.entries}
+            add_legend(axes, styles, frameon=True, framealpha=0.9, edgecolor="none")
             return
         inches, step = from_top_left(figure), self.column_width
         for i, (label, style) in enumerate(self.entries):

@@ -24,6 +24,7 @@ from nsbench._report.figures.theme import (
     small_size,
 )
 from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
+from nsbench._report.maths import as_typed
 
 _ROW = 0.2  # Inches.
 _OUTCOMES = {-1: ("row is better", "#2f7fb8"), 1: ("row is worse", "#f0a868"), 0: ("no clear gap", FAINT)}
@@ -108,11 +109,12 @@ def critical_difference_figure(
         ends = [ranks[first] - overhang / 10, ranks[last] + overhang / 10]
         y = 0.12 + 0.08 * row
         axes.plot(ends, [y, y], color=COLOURS[0], linewidth=2.5, clip_on=False, solid_capstyle="butt")
+    inch = height * current_options().scale * figure.dpi / axes.bbox.height  # In the units of the rows.
     if difference <= n - 1:
-        axes.plot([1, 1 + difference], [-0.4, -0.4], "|-", color=INK, linewidth=1, clip_on=False)
+        axes.plot([1, 1 + difference], [-0.4 * inch] * 2, "|-", color=INK, linewidth=1, clip_on=False)
     note = f"critical difference {difference:.2f}"
     fits = label_room([note]) < span + right
-    axes.text(1 if fits else n, -0.5, note, ha="left" if fits else "right", size=small_size())
+    axes.text(1 if fits else n, -0.5 * inch, note, ha="left" if fits else "right", size=small_size())
     return figure
 
 
@@ -126,7 +128,7 @@ def profile_figure(ratios: dict[str, Floats], ranked: Styles, reference: str = "
             shares = np.arange(len(finite[label]) + 1) / len(ratios[label])
             steps = slice(1, -1, 1 + len(shares) // 8)
             x, y = [1, *finite[label], end], [*shares, shares[-1]]
-            axes.step(x, y, where="post", clip_on=False, **marking(steps, style))
+            axes.step(x, y, where="post", clip_on=False, label=as_typed(label), **marking(steps, style))
         axes.set(xlim=(1, end), ylim=(-0.02, 1.03), yticks=[0, 0.5, 1], ylabel="environments")
         axes.set_xlabel("factor over the least regret" if is_last else "")
         axes.yaxis.set_major_formatter("{x:.0%}")

@@ -31,13 +31,14 @@ _BUILT_IN_COLOURS = (*COLOURS, "#999933", "#882255")
 # No built-in policy has these, so a new one stands out from its rivals.
 _OTHER_COLOURS = ("#005f60", "#e6007e", "#8a2be2", "#66bb00", "#111111", "#a50f15", "#c9b100")
 _MARKERS, _ORACLE_MARKERS = "os^DvPX", "x+1234|"
+_TUNED_SHIFT = 3
 _Look = tuple[str, int, int]  # A colour, and a place among the dashes and among the markers.
 
 
 def policy_styles(
     labels: Iterable[str], oracles: Collection[str] = (), colours: Mapping[str, str] = {}
 ) -> Styles:
-    """A tuned policy differs from its defaults in its dashes. The settings of a sweep take colours in turn.
+    """A tuned policy has the colour of its defaults. The settings of a sweep take colours in turn.
 
     `colours` are the user's, by label or by the policy that a label is a form of.
     """
@@ -76,8 +77,8 @@ def _free_look(label: str, turn: int, taken: Collection[_Look]) -> _Look:
     palette = _BUILT_IN_COLOURS if stem in _PLACES else _OTHER_COLOURS
     place = _PLACES.get(stem, zlib.crc32(stem.encode(errors="replace")))
     colour = palette[(place + turn) % len(palette)]
-    dashes = place + turn + len(DASHES) // 2 * is_tuned(label)
-    marker = place if stem in _PLACES else place // len(palette)
+    dashes = place + turn + _TUNED_SHIFT * is_tuned(label)
+    marker = (place if stem in _PLACES else place // len(palette)) + _TUNED_SHIFT * is_tuned(label)
     shifts = itertools.product(range(len(_MARKERS)), range(len(DASHES)))
     looks = [(colour, (dashes + d) % len(DASHES), (marker + m) % len(_MARKERS)) for m, d in shifts]
     return next((look for look in looks if look not in taken), looks[0])

@@ -11,6 +11,7 @@ from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import fitted, inches_of
 from nsbench._report.figures.theme import current_options
 from nsbench._report.figures.ticks import PLAIN_TICKS, tick_logs
+from nsbench._report.maths import as_typed
 
 _WIDE_RANGE = {"x": 8, "y": 20}
 
@@ -47,9 +48,9 @@ def sweep_figure(
         for label, style in styles.items():
             x, mean, low, high = lines[label]
             if np.isnan(x[0]):
-                axes.plot(values[[0, -1]], [mean[0]] * 2, **style)
+                axes.plot(values[[0, -1]], [mean[0]] * 2, label=as_typed(label), **style)
                 continue
-            axes.plot(x, mean, **marking(1 + len(x) // 16, style))
+            axes.plot(x, mean, label=as_typed(label), **marking(1 + len(x) // 16, style))
             if np.isfinite(low).any():
                 axes.vlines(x, low, high, style["color"], linewidth=0.9)
         if log_y:

@@ -19,7 +19,7 @@ from nsbench._report.figures.text_fit import LARGE, SMALL
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's colours come first, because colour-blind readers can tell them apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#7f5539")
-DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (4, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
 
 _OPTIONS = ContextVar("figure_options", default=DEFAULT_OPTIONS)
 _CALLERS_AXES: ContextVar[Axes | None] = ContextVar("callers_axes", default=None)

@@ -16,6 +16,7 @@ from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_room
 from nsbench._report.figures.theme import COLOURS, DASHES, INK, current_options
 from nsbench._report.figures.ticks import PLAIN_TICKS, mark_changes, tick_logs
+from nsbench._report.maths import as_typed
 
 if TYPE_CHECKING:  # A worker starts much sooner without pandas.
     import pandas as pd
@@ -56,7 +57,7 @@ def regret_figure(
     for axes, styles, is_last in panels:
         for label, style in styles.items():
             t, mean, margin = regrets[label]
-            axes.plot(t, mean, **style)
+            axes.plot(t, mean, label=as_typed(label), **style)
             if np.isfinite(margin).all():
                 band = np.c_[np.r_[t, t[::-1]], np.r_[mean - margin, (mean + margin)[::-1]]]
                 axes.add_collection(PolyCollection([band], color=style["color"], alpha=0.14, linewidth=0))

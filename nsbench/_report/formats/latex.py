@@ -133,7 +133,7 @@ def _row(cells: list[TableCell], block: list[Column], is_header: bool = False) -
         text = _marked(cell, " ".join(words))
         edge, ragged = "b" if is_header else "t", "raggedleft" if column.is_numeric else "raggedright"
         texts.append(rf"\parbox[{edge}]{{{column.width:.1f}em}}{{\{ragged}\strut {text}\strut}}")
-        height = max(height, math.ceil(1.2 * width / column.width))
+        height = max(height, math.ceil(1.1 * width / column.width))
     return " & ".join(texts) + r" \\", height
 
 

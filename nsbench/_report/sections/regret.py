@@ -36,7 +36,7 @@ def regret_table(
     bold = {
         (row_of[policy], merged.name(env))
         for env in contested
-        for policy in _leaders(merged.ranked(env), None if env in untested else pairs[env])
+        for policy in _leaders(merged.ranked(env), pairs[env])
     }
 
     caption = "Regret at the end of a run"
@@ -50,6 +50,8 @@ def regret_table(
             " Bold marks the lowest mean in each environment, and all that are not significantly worse"
             " (t tests at the 5% level, with Holm's correction)."
         )
+        if summary["runs"].min() == 1:
+            caption += " A cell with one run has no test, and is bold only if it is the lowest."
     if untested:
         where = f" on {listed([merged.name(env) for env in untested])}" * (untested != contested)
         caption += f" There are too few runs for a test{where}, so bold marks only the lowest."
@@ -66,12 +68,12 @@ def regret_table(
     return ReportTable(name, caption, frame, bold=bold, data=data, apart=len(merged.policies))
 
 
-def _leaders(ranked: pd.DataFrame, pairs: pd.DataFrame | None) -> list[str]:
+def _leaders(ranked: pd.DataFrame, pairs: pd.DataFrame) -> list[str]:
+    """Those with the lowest mean, and those that were tested against them and are not worse."""
     lowest = list(ranked["policy"][ranked["rank"] == 1])
-    if pairs is None:
-        return lowest
+    tested = tests_against(lowest[0], pairs).dropna(subset="p")["policy"]
     worse = {policy for best in lowest for policy in clearly_worse(best, pairs)}
-    return [policy for policy in ranked["policy"] if policy in lowest or policy not in worse]
+    return [*lowest, *(policy for policy in tested if policy not in worse)]
 
 
 def _lucky_defaults(merged: MergedResults) -> list[str]:

@@ -172,6 +172,7 @@ def _in_key(fit: Slope | None) -> str:
 def _slopes_table(
     merged: MergedResults, sweeps: list[SweptKey], slopes: dict[tuple[str, str], Slope]
 ) -> ReportTable:
+    slopes = dict(sorted(slopes.items(), key=lambda item: item[0][1] in merged.oracles))
     counts = {
         (s.env, line): len(points) for s in sweeps if s.is_of_horizon for line, points in s.lines.items()
     }
