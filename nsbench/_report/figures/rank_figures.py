@@ -93,7 +93,7 @@ def critical_difference_figure(
     step = 1 if n <= 4 * span else 5 * (1 + int(n / span / 18))
     axes.set_xticks(sorted({1, *range(step, n + 1, step)}))
     axes.xaxis.tick_top()
-    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines[["left", "right", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
 
     overhang = 0.1 * (n - 1) / span
