@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
+import pandas as pd
 import yaml
-from leaderboard_tables import Record, print_tables
+from leaderboard_tables import OURS, Record, leading_baselines, print_repeat, print_tables
 from random_problems import scenarios
 from scipy.stats import gmean
 
@@ -39,6 +40,7 @@ ROOT = Path(__file__).parents[2]
 KEPT, EXPERIMENTS = ROOT / "outputs/leaderboard", ROOT / "conf/experiment"
 
 DRAWS, SEEDS = range(100, 140), range(8)
+FURTHER_DRAWS = range(200, 300)  # For the leaders alone.
 SEARCH_DRAWS, FIRST_TUNING_SEED = range(1000, 1020), 1000
 # A trial plays about this many rounds of a problem, in 2 to 8 runs.
 ROUNDS_PER_TRIAL, FEWEST_RUNS = 30_000, 2
@@ -160,6 +162,18 @@ def record_of(policy: str) -> Record:
     return json.loads(path.read_bytes())
 
 
+def on_further_problems(policy: str, setting: Setting) -> pd.Series:
+    """Each problem has seeds of its own, below the tuning seeds, so that no luck is shared."""
+    problem = TuningProblem(cells_of(policy, FURTHER_DRAWS))
+
+    def seeds(problem: TuningProblem, cell: Cell) -> range:
+        first = len(SEEDS) * (1 + problem.envs.index(cell.env_label))
+        return range(first, first + len(SEEDS))
+
+    (runs,) = run_settings([(problem, setting)], seeds, measure, "")
+    return pd.Series([regrets.mean() for regrets in runs.regrets])
+
+
 def write_experiment(name: str, header: dict[str, str], **groups: Iterable[Any]) -> None:
     def lines(entries: Iterable[Any]) -> str:
         flow = (yaml.safe_dump([e], default_flow_style=True, sort_keys=False, width=999) for e in entries)
@@ -192,8 +206,14 @@ def main(n_jobs: int) -> None:
         joblib.Parallel(n_jobs)(joblib.delayed(record_of)(name) for name in stage)
     records = {name: record_of(name) for name in policies}
     print_tables(records, SLOW)
+    start = time.process_time()
+    leaders = {name: {} for name in OURS} | {
+        name: records[name]["one"] for name in leading_baselines(records)
+    }
+    print_repeat(pd.DataFrame({name: on_further_problems(name, one) for name, one in leaders.items()}))
     write_experiments(records)
-    print(f"\nIn all, {sum(record['seconds'] for record in records.values()) / 60:.1f} CPU minutes.")
+    seconds = time.process_time() - start + sum(record["seconds"] for record in records.values())
+    print(f"\nIn all, {seconds / 60:.1f} CPU minutes.")
 
 
 if __name__ == "__main__":

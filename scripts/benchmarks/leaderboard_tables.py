@@ -61,8 +61,8 @@ def print_ranking(records: dict[str, Record], lenders: dict[str, str | None]) ->
         marks = " †" * bool(record["lucky"]) + f", told {record['told']}" * bool(record["told"])
         rows.append((f"`{policy}`{marks}", *figures))
     print_table("All policies", ["Policy", *COLUMNS.values()], rows)
-    lucky = {env for record in records.values() for env in record["lucky"]}
-    print(f"\n† Its default number of changes is the true one on {len(lucky)} of the problems.")
+    if lucky := {env for record in records.values() for env in record["lucky"]}:
+        print(f"\n† Its default number of changes is the true one on {len(lucky)} of the problems.")
 
 
 def print_harm(records: dict[str, Record]) -> None:
@@ -77,10 +77,20 @@ def print_harm(records: dict[str, Record]) -> None:
     print_table("Tuned, and worse than the defaults", ["Policy", "Column", "Ratio"], rows)
 
 
-def print_kinds(records: dict[str, Record], rivals: dict[str, Record]) -> None:
-    one, defaults = means(rivals, "one"), means(records, "defaults")
-    leaders = one.apply(gmean).nsmallest(3).index
-    shown = pd.concat([defaults["foresight"], one[leaders]], axis=1)
+def leading_baselines(records: dict[str, Record]) -> list[str]:
+    return list(means(records, "one").drop(columns=list(OURS)).apply(gmean).nsmallest(3).index)
+
+
+def print_repeat(regrets: pd.DataFrame) -> None:
+    rows = [
+        (f"`{policy}`", ratio(regrets[policy], regrets["auto"])) for policy in regrets if policy != "auto"
+    ]
+    print_table(f"On {len(regrets)} more problems", ["Policy", "Ratio"], rows)
+
+
+def print_kinds(records: dict[str, Record]) -> None:
+    one, defaults = means(records, "one"), means(records, "defaults")
+    shown = pd.concat([defaults["foresight"], one[leading_baselines(records)]], axis=1)
     kinds = shown.index.str.replace(r"^switching.*changes=0$", "stationary", regex=True).str.split().str[0]
     rows = [
         (kind, *(ratio(own[policy], defaults.loc[own.index, "auto"]) for policy in own))
@@ -115,6 +125,6 @@ def print_tables(records: dict[str, Record], lenders: dict[str, str | None]) -> 
     ours = means({name: records[name] for name in OURS}, "defaults")
     print_ranking(records, lenders)
     print_harm(records)
-    print_kinds(records, rivals)
+    print_kinds(records)
     print_best_per_problem(rivals, ours["auto"])
     print_problems(ours, means(rivals, "each"))

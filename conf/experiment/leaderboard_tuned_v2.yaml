@@ -1,0 +1,100 @@
+# Written by scripts/benchmarks/leaderboard.py.
+description: The leaderboard's policies and problems, with one setting tuned for them all
+note: Labels that end in _tuned were tuned on other problems, and on seeds from 1000.
+runs: 8
+policy:
+  - active_ptw
+  - adaptive_epsilon_greedy
+  - adaptive_greedy: {c: 1.42, label: adaptive_greedy_tuned}
+  - adaptive_window_ucb: {alpha: 0.312, delta: 1.7e-09, restart: global, label: adaptive_window_ucb_tuned}
+  - adr_ts: {prior: 1.42, delta: 0.00024, restart: per_arm, sharpness: 2.92, label: adr_ts_tuned}
+  - ads_kl_ucb: {delta: 7.0e-12, restart: global, level_scale: 0.249, label: ads_kl_ucb_tuned}
+  - ads_ts: {prior: 5.0, delta: 2.4e-05, restart: global, sharpness: 4.9, label: ads_ts_tuned}
+  - adswitch: {c1: 0.25, test_scale: 1.19, explore_scale: 0.00121, label: adswitch_tuned}
+  - ar2: {persistence: 0.99999859, sigma: 0.0065, c1: 0.0136, label: ar2_tuned}
+  - auto: {optimism: 2.0, recheck: 0.024, prior_jumps: 0.19, label: auto_tuned}
+  - beta_swts: {prior: 4.1, window: 230, per_arm: true, sharpness: 5.5, label: beta_swts_tuned}
+  - bob: {alpha: 0.0343, block: 33648, sigma: 0.288, chooser_scale: 160.0, label: bob_tuned}
+  - change_point_ucb: {alpha: 0.172, window: 13, threshold: 0.861, restart: global, label: change_point_ucb_tuned}
+  - changepoint_ts: {hazard: 3.5e-07, per_arm: false, beta_prior: 2.7, sharpness: 2.73, label: changepoint_ts_tuned}
+  - cusum_klucb: {warm_up: 216, tolerance: 0.04, threshold: 25.0, explore: 0.000213, level_scale: 0.3, restart: global, label: cusum_klucb_tuned}
+  - cusum_ucb: {alpha: 0.337, warm_up: 9, tolerance: 0.0383, threshold: 135.0, explore: 0.000124, restart: per_arm, label: cusum_ucb_tuned}
+  - dab_klucb: {caution: 610.0, explore_scale: 0.078, level_scale: 0.206, label: dab_klucb_tuned}
+  - discounted_ts: {prior: 9.5, gamma: 0.9911, sharpness: 296.0, label: discounted_ts_tuned}
+  - discounted_ucb: {alpha: 0.208, gamma: 0.999919, label: discounted_ucb_tuned}
+  - eff_raw_ucb: {sigma: 0.352, growth: 1.11, label: eff_raw_ucb_tuned}
+  - epsilon_greedy: {epsilon: 0.0093, label: epsilon_greedy_tuned}
+  - exp3: {explore: 0.039, rate: 0.24, label: exp3_tuned}
+  - exp3s: {explore: 0.024, mixing: 7.3e-07, rate_scale: 5.3, label: exp3s_tuned}
+  - explore_then_commit
+  - fdsw_ts: {prior: 2.7, gamma: 0.9956, window: 32598, per_arm: false, aggregate: min, sharpness: 6.7, label: fdsw_ts_tuned}
+  - fdsw_ucb_adaptive: {alpha: 0.33, gamma: 0.9999883, window: 84, error_rate: 0.154, per_arm: true, label: fdsw_ucb_adaptive_tuned}
+  - fdsw_ucb_max: {alpha: 0.329, gamma: 0.999982, window: 457, per_arm: true, label: fdsw_ucb_max_tuned}
+  - fdsw_ucb_mean: {alpha: 0.37, gamma: 0.99999978, window: 492, per_arm: true, label: fdsw_ucb_mean_tuned}
+  - fdsw_ucb_min: {alpha: 0.35, gamma: 0.962, window: 622, per_arm: true, label: fdsw_ucb_min_tuned}
+  - foresight
+  - gamma_swgts: {precision: 22.4, window: 109, per_arm: true, label: gamma_swgts_tuned}
+  - glr_klucb: {delta: 0.0067, explore: 0.00047, restart: global, test_every: 1, level_scale: 0.31, clock: restart, label: glr_klucb_tuned}
+  - gradient_bandit: {step: 1.49, label: gradient_bandit_tuned}
+  - kalman_ts: {persistence: 0.99994, step: 5.4e-05, sigma: 0.0125, level: 0.85, label: kalman_ts_tuned}
+  - kl_ucb: {c: 2.38, level_scale: 0.139, label: kl_ucb_tuned}
+  - m_ucb: {alpha: 0.294, window: 17274, threshold: 0.58, explore: 0.00138, restart: global, label: m_ucb_tuned}
+  - master: {alpha: 0.222, test_scale: 1.25, first_order: 30, label: master_tuned}
+  - moss: {bonus_scale: 0.344, label: moss_tuned}
+  - optimistic_init
+  - page_hinkley_ucb: {alpha: 0.331, tolerance: 0.007, threshold: 110.0, explore: 0.00087, restart: global, label: page_hinkley_ucb_tuned}
+  - predictive_sampling: {persistence: 0.999934, step: 0.00031, sigma: 0.072, level: 0.762, label: predictive_sampling_tuned}
+  - qcd_plus: {alpha: 0.283, caution: 610.0, restart: global, label: qcd_plus_tuned}
+  - rexp3: {explore: 0.042, batch: 13191, rate_scale: 8.8, label: rexp3_tuned}
+  - softmax: {temperature: 0.09, label: softmax_tuned}
+  - sw_klucb: {window: 1509, level_scale: 0.239, per_arm: true, label: sw_klucb_tuned}
+  - sw_lb_sda: {window: 13405, floor_scale: 0.103, label: sw_lb_sda_tuned}
+  - sw_ucb: {alpha: 0.39, window: 1102, per_arm: true, label: sw_ucb_tuned}
+  - thompson: {prior: 1.64, sharpness: 3.8, label: thompson_tuned}
+  - ucb1: {alpha: 0.338, label: ucb1_tuned}
+  - ucb_tuned: {alpha: 0.62, label: ucb_tuned_tuned}
+  - uep: {c_w: 260.0, sigma: 0.158, c_e: 0.062, variance_share: 0.0085, error_rate: 0.37, label: uep_tuned}
+  - uep_smoothing: {c_w: 260.0, sigma: 0.158, c_e: 0.062, variance_share: 0.0085, error_rate: 0.37, smoothing_rate: 0.00115, label: uep_smoothing_tuned}
+  - uniform
+  - variance_ucb: {zeta: 0.048, c: 1.13, variance_floor: 0.073, label: variance_ucb_tuned}
+env:
+  - switching: {n_arms: 29, horizon: 10000, reward: gaussian, sigma: 0.034, changes: 0, label: switching n_arms=29 horizon=10000 sigma=0.034 changes=0}
+  - switching: {n_arms: 16, horizon: 48000, reward: gaussian, sigma: 0.12, changes: 0, label: switching n_arms=16 horizon=48000 sigma=0.12 changes=0}
+  - switching: {n_arms: 40, horizon: 7400, changes: 0, label: switching n_arms=40 horizon=7400 changes=0}
+  - switching: {n_arms: 19, horizon: 11000, changes: 0, label: switching n_arms=19 horizon=11000 changes=0}
+  - switching: {n_arms: 31, horizon: 1300, reward: gaussian, sigma: 0.19, changes: 0, label: switching n_arms=31 horizon=1300 sigma=0.19 changes=0}
+  - switching: {n_arms: 31, horizon: 6900, reward: gaussian, sigma: 0.05, changes: 0, label: switching n_arms=31 horizon=6900 sigma=0.05 changes=0}
+  - switching: {n_arms: 9, horizon: 1400, reward: gaussian, sigma: 0.094, changes: 0, label: switching n_arms=9 horizon=1400 sigma=0.094 changes=0}
+  - switching: {n_arms: 12, horizon: 3000, changes: 0, label: switching n_arms=12 horizon=3000 changes=0}
+  - switching: {n_arms: 42, horizon: 4100, changes: 8, share: 0.2, label: switching n_arms=42 horizon=4100 changes=8 share=0.2}
+  - switching: {n_arms: 47, horizon: 1200, reward: gaussian, sigma: 0.11, changes: 27, share: 0.14, label: switching n_arms=47 horizon=1200 sigma=0.11 changes=27 share=0.14}
+  - switching: {n_arms: 3, horizon: 1900, changes: 9, share: 0.59, label: switching n_arms=3 horizon=1900 changes=9 share=0.59}
+  - switching: {n_arms: 4, horizon: 31000, changes: 25, share: 0.32, label: switching n_arms=4 horizon=31000 changes=25 share=0.32}
+  - switching: {n_arms: 15, horizon: 3200, changes: 7, share: 0.39, label: switching n_arms=15 horizon=3200 changes=7 share=0.39}
+  - switching: {n_arms: 2, horizon: 40000, reward: gaussian, sigma: 0.47, changes: 2, share: 0.13, label: switching n_arms=2 horizon=40000 sigma=0.47 changes=2 share=0.13}
+  - switching: {n_arms: 16, horizon: 11000, changes: 2, share: 0.12, label: switching n_arms=16 horizon=11000 changes=2 share=0.12}
+  - switching: {n_arms: 3, horizon: 1300, reward: gaussian, sigma: 0.085, changes: 17, share: 0.32, label: switching n_arms=3 horizon=1300 sigma=0.085 changes=17 share=0.32}
+  - random_walk: {n_arms: 3, horizon: 9900, step: 0.001, label: random_walk n_arms=3 horizon=9900 step=0.001}
+  - random_walk: {n_arms: 16, horizon: 6500, step: 0.0066, label: random_walk n_arms=16 horizon=6500 step=0.0066}
+  - random_walk: {n_arms: 3, horizon: 27000, step: 0.00032, label: random_walk n_arms=3 horizon=27000 step=0.00032}
+  - random_walk: {n_arms: 33, horizon: 1900, step: 0.0014, label: random_walk n_arms=33 horizon=1900 step=0.0014}
+  - random_walk: {n_arms: 28, horizon: 2000, reward: gaussian, sigma: 0.054, step: 0.0095, label: random_walk n_arms=28 horizon=2000 sigma=0.054 step=0.0095}
+  - random_walk: {n_arms: 2, horizon: 2300, reward: gaussian, sigma: 0.39, step: 0.0011, label: random_walk n_arms=2 horizon=2300 sigma=0.39 step=0.0011}
+  - random_walk: {n_arms: 3, horizon: 23000, step: 0.012, label: random_walk n_arms=3 horizon=23000 step=0.012}
+  - random_walk: {n_arms: 32, horizon: 2900, reward: gaussian, sigma: 0.17, step: 0.0021, label: random_walk n_arms=32 horizon=2900 sigma=0.17 step=0.0021}
+  - seasonal: {n_arms: 6, horizon: 2400, reward: gaussian, sigma: 0.34, period: 0.58, amplitude: 0.062, label: seasonal n_arms=6 horizon=2400 sigma=0.34 period=0.58 amplitude=0.062}
+  - seasonal: {n_arms: 31, horizon: 12000, reward: gaussian, sigma: 0.08, period: 0.069, amplitude: 0.059, label: seasonal n_arms=31 horizon=12000 sigma=0.08 period=0.069 amplitude=0.059}
+  - seasonal: {n_arms: 2, horizon: 1800, reward: gaussian, sigma: 0.17, period: 0.15, amplitude: 0.4, label: seasonal n_arms=2 horizon=1800 sigma=0.17 period=0.15 amplitude=0.4}
+  - seasonal: {n_arms: 40, horizon: 39000, reward: gaussian, sigma: 0.055, period: 0.19, amplitude: 0.054, label: seasonal n_arms=40 horizon=39000 sigma=0.055 period=0.19 amplitude=0.054}
+  - seasonal: {n_arms: 18, horizon: 1200, reward: gaussian, sigma: 0.05, period: 0.055, amplitude: 0.27, label: seasonal n_arms=18 horizon=1200 sigma=0.05 period=0.055 amplitude=0.27}
+  - seasonal: {n_arms: 17, horizon: 6300, reward: gaussian, sigma: 0.093, period: 0.04, amplitude: 0.17, label: seasonal n_arms=17 horizon=6300 sigma=0.093 period=0.04 amplitude=0.17}
+  - seasonal: {n_arms: 46, horizon: 7400, reward: gaussian, sigma: 0.15, period: 0.24, amplitude: 0.082, label: seasonal n_arms=46 horizon=7400 sigma=0.15 period=0.24 amplitude=0.082}
+  - seasonal: {n_arms: 13, horizon: 22000, period: 0.77, amplitude: 0.3, label: seasonal n_arms=13 horizon=22000 period=0.77 amplitude=0.3}
+  - rare_clicks: {n_arms: 30, horizon: 15000, rate: 0.0096, changes: 0, label: rare_clicks n_arms=30 horizon=15000 rate=0.0096 changes=0}
+  - rare_clicks: {n_arms: 12, horizon: 27000, rate: 0.047, changes: 0, label: rare_clicks n_arms=12 horizon=27000 rate=0.047 changes=0}
+  - rare_clicks: {n_arms: 21, horizon: 1700, rate: 0.018, changes: 1, label: rare_clicks n_arms=21 horizon=1700 rate=0.018 changes=1}
+  - rare_clicks: {n_arms: 43, horizon: 18000, rate: 0.058, changes: 2, label: rare_clicks n_arms=43 horizon=18000 rate=0.058 changes=2}
+  - rare_clicks: {n_arms: 25, horizon: 22000, rate: 0.091, changes: 0, label: rare_clicks n_arms=25 horizon=22000 rate=0.091 changes=0}
+  - rare_clicks: {n_arms: 7, horizon: 2500, rate: 0.074, changes: 3, label: rare_clicks n_arms=7 horizon=2500 rate=0.074 changes=3}
+  - rare_clicks: {n_arms: 45, horizon: 7200, rate: 0.026, changes: 1, label: rare_clicks n_arms=45 horizon=7200 rate=0.026 changes=1}
+  - rare_clicks: {n_arms: 8, horizon: 9600, rate: 0.0076, changes: 1, label: rare_clicks n_arms=8 horizon=9600 rate=0.0076 changes=1}
