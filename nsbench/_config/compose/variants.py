@@ -119,7 +119,8 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
     given = {
         key: _sweep(value, template.annotation(key)) for key, value in params.items() if template.has(key)
     }
-    _require_true_label(entry, template.group, given)
+    if template.group == "env":
+        _require_true_label(entry, given)
     own = {
         key: value if isinstance(value, Sweep) else Sweep([value]) for key, value in entry.settings.items()
     }
@@ -139,13 +140,13 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
         yield Variant(str(label), template, settings, swept, entry.only, dict(space))
 
 
-def _require_true_label(entry: Entry, group: str, given: dict[str, Sweep]) -> None:
+def _require_true_label(entry: Entry, given: dict[str, Sweep]) -> None:
     """`tune` saves each environment of a sweep under its label, which holds the swept value."""
     swept = f",{split_label(str(entry.label))[1]},"
     for key, sweep in given.items():
         if f",{key}=" in swept and any(f",{key}={show(value)}," not in swept for value in sweep.values):
             raise UsageError(
-                f"{group}.{key} would make the label {entry.label} untrue. Leave it out, or the experiment."
+                f"env.{key} would make the label {entry.label} untrue. Leave it out, or the experiment."
             )
 
 
