@@ -57,7 +57,7 @@ def make_policy(
         raise UsageError(
             f"make_policy takes one name, class or function, not a {type(name).__name__} object."
         )
-    catalog = Catalog([config_dir] if isinstance(config_dir, str | Path) else config_dir)
+    catalog = Catalog(config_dir)
     compiled, built_in = checked("compiled", compiled, bool), False
     try:
         recipe = _checked_recipe({name: params}, {"n_arms": n_arms, "horizon": horizon}, catalog)

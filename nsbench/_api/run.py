@@ -38,7 +38,7 @@ def run(
     """
     given = _given(env, policy, params, options)
     with _from_python():
-        catalog = _catalog(config_dir)
+        catalog = Catalog(config_dir)
         return Results(execute(build_grid(_parsed(given, catalog), catalog), _command("run", given)).folder)
 
 
@@ -63,7 +63,7 @@ def tune(
     given = _given(env, policy, params, {"trials": trials, **options})
     command = _command("tune", given | {"per_env": True} if checked("per_env", per_env, bool) else given)
     with _from_python():
-        catalog = _catalog(config_dir)
+        catalog = Catalog(config_dir)
         overrides = _parsed(given, catalog)
         ranges = [
             f"{key}={text}"
@@ -85,10 +85,6 @@ def _given(env: Any, policy: Any, params: dict[str, Any] | None, options: dict[s
 
 def _command(function: str, given: dict[str, Any]) -> str:
     return f"nsbench.{function}({', '.join(f'{key}={value!r:.200}' for key, value in given.items())})"
-
-
-def _catalog(config_dir: str | Path | Sequence[str | Path]) -> Catalog:
-    return Catalog([config_dir] if isinstance(config_dir, str | Path) else config_dir)
 
 
 def _parsed(given: dict[str, Any], catalog: Catalog) -> dict[str, Any]:

@@ -25,7 +25,10 @@ _FIRST_LINES = {
 class Catalog:
     """The built-in configs, those in the user's `--config-dir` folders, and the user's primary config."""
 
-    def __init__(self, config_dirs: Sequence[str | Path] = (), primary: Path | None = None) -> None:
+    def __init__(
+        self, config_dirs: str | Path | Sequence[str | Path] = (), primary: Path | None = None
+    ) -> None:
+        config_dirs = [config_dirs] if isinstance(config_dirs, str | Path) else config_dirs
         self.primary = primary
         self.folders = list(dict.fromkeys(user_path(folder).absolute() for folder in config_dirs))
         self.files: dict[str, dict[str, Path]] = {group: {} for group in GROUPS}

@@ -8,14 +8,14 @@ from typing import Any
 
 import yaml
 
-from nsbench._common.labels import TUNED_EXPERIMENT
+from nsbench._common.labels import TUNED_EXPERIMENT, TUNED_SUFFIX
 
 TRIALS = "tuning"
 EXPERIMENT_FILE = f"conf/experiment/{TUNED_EXPERIMENT}.yaml"
 
 
 def policy_file(stem: str) -> str:
-    return f"conf/policy/{re.sub(r'[^A-Za-z0-9_]+', '_', stem)}_tuned.yaml"
+    return f"conf/policy/{re.sub(r'[^A-Za-z0-9_]+', '_', stem)}{TUNED_SUFFIX}.yaml"
 
 
 def policy_config(stem: str, entry: Mapping[str, Mapping[str, Any]]) -> bytes:
@@ -31,7 +31,7 @@ def as_yaml(content: Any) -> bytes:
 
 def configs_in(folder: Path) -> list[str]:
     """Those with the names that `tune` gives, whoever wrote them."""
-    paths = [*sorted(folder.glob("conf/policy/*_tuned.yaml")), *folder.glob(EXPERIMENT_FILE)]
+    paths = [*sorted(folder.glob(f"conf/policy/*{TUNED_SUFFIX}.yaml")), *folder.glob(EXPERIMENT_FILE)]
     return [path.relative_to(folder).as_posix() for path in paths]
 
 
@@ -42,7 +42,7 @@ def as_written(folder: Path, manifest: Mapping[str, Any]) -> dict[str, bytes]:
         played = {cell["policy"]: cell["settings"] for cell in manifest["cells"]}
         for entry in yaml.safe_load((folder / EXPERIMENT_FILE).read_bytes())["policy"]:
             (settings,) = entry.values()
-            stem, tuned, rest = settings["label"].rpartition("_tuned")
+            stem, tuned, rest = settings["label"].rpartition(TUNED_SUFFIX)
             if tuned and not rest and all(played[stem + tuned].get(k, v) == v for k, v in settings.items()):
                 files[policy_file(stem)] = policy_config(stem, entry)
     return files

@@ -53,10 +53,11 @@ def _verdict(merged: MergedResults, cells: pd.DataFrame, pairs: pd.DataFrame) ->
         return f"{marked(best)} has a mean regret of {least}."
     tied = [marked(policy) for policy in cells["policy"][cells["mean"] == mean]]
     text = f"{listed(tied)} {'has' if len(tied) == 1 else 'share'} the least mean regret, {least}."
-    tests = pairs[(pairs["against"] == best) & pairs["p"].notna()]
+    tests = tests_against(best, pairs).dropna(subset="p")
     if tests.empty:
         return f"{text} There are too few runs to test its lead."
-    close = [marked(policy) for policy in tests["policy"][~(tests["significant"] & (tests["gap"] > 0))]]
+    worse = clearly_worse(best, pairs)
+    close = [marked(policy) for policy in tests["policy"] if policy not in worse]
     if not close:
         others = "every other policy" + (" that could be tested" if len(tests) < len(cells) - 1 else "")
         return f"{text} Its lead over {others} is significant."
