@@ -30,16 +30,27 @@ class Pools:
 
 @dataclass(frozen=True, eq=False)
 class MeanTable:
-    """Means with a row per round and a column per arm. `lines` holds each row's line in `source`."""
+    """Means with a row per round and a column per arm. `lines` holds each row's line in `source`.
+
+    `times` is each row's local clock. Where the rows have dates that give none, `clock_problem` says why.
+    """
 
     arms: list[str]
     means: Floats
     source: str
     lines: Ints
+    traffic: Floats | None = None
+    times: Floats | None = None
+    clock_problem: str = ""
 
     @functools.cached_property
     def digest(self) -> str:
-        return _digest(self.arms, self.means)
+        """Without the times, so that it matches that in older folders."""
+        return _digest(self.arms, self.means, *([] if self.traffic is None else [self.traffic]))
+
+    @functools.cached_property
+    def clock_digest(self) -> str | None:
+        return None if self.times is None else _digest([], self.times)
 
 
 def _digest(arms: list[str], *arrays: Floats | Ints) -> str:

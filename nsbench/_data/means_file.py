@@ -1,16 +1,21 @@
 """Tables of means: a column per arm, and a row per round."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from nsbench._common.errors import UsageError
+from nsbench._common.types import Floats
 from nsbench._common.wording import quoted
 from nsbench._data.columns import Column, joined
 from nsbench._data.datasets import MeanTable
+from nsbench._data.formats.header import name_key
 from nsbench._data.formats.sheets import Sheet, open_sheet
 from nsbench._data.row_labels import is_label_in_means, warn_of_order
+from nsbench._data.table_clock import date_labels, row_times
+from nsbench._data.time_of_day import time_of_day
 from nsbench._data.values.arms import column_arms
 from nsbench._data.values.numbers import NumberReader, is_number
 from nsbench._data.values.total_labels import TOTALS_PROBLEM, is_total_word
@@ -18,22 +23,33 @@ from nsbench._data.values.total_labels import TOTALS_PROBLEM, is_total_word
 _NO_HEADER = "If it is a row of means, set env.header=false."
 _IF_BLANK = "Fill it in or, if the arm is not live there, set env.empty=absent."
 _FEW_CHANGES = 3
+_VOLUMES = ("traffic", "volume", "visitors", "visits", "impressions")
 
 _log = logging.getLogger("nsbench")
 
 
 def read_means(
-    path: Path, header: bool = True, index: str | int | None = None, empty: str = "refuse"
+    path: Path,
+    header: bool = True,
+    index: str | int | None = None,
+    empty: str = "refuse",
+    traffic: str | int | None = None,
+    clock: bool = True,
+    date_order: str | None = None,
 ) -> MeanTable:
-    """`index` names the column of row labels, or is 'none'. With `empty='absent'`, a missing mean is NaN."""
+    """`index` names the column of row labels, or is 'none'. With `empty='absent'`, a missing mean is NaN.
+
+    `traffic` names the column of volumes. With `clock`, dates among the labels give each row its time.
+    """
     with open_sheet(path, header=header) as sheet:
         sheet.require_names()
         columns = [joined(parts) for parts in zip(*sheet.batches([*range(len(sheet.names))]), strict=True)]
     for column in columns:
         if is_total_word(column.text(-1)):
             raise column.error(-1, TOTALS_PROBLEM)
-    labels = _labels(sheet, columns, index)
-    columns = [column for column in columns if column not in labels]
+    volumes = None if traffic is None else columns[sheet.place(str(traffic), "Correct env.traffic.")]
+    labels = _labels(sheet, columns, index, volumes)
+    columns = [column for column in columns if column not in (*labels, volumes)]
     advice = "If no column labels the rows, set env.index=none." if labels else ""
     arms = column_arms(sheet.where, [c.name for c in columns], _NO_HEADER if header else "", advice)
     numbers, blank = NumberReader(sheet.delimiter, if_blank=_IF_BLANK), np.nan if empty == "absent" else None
@@ -41,24 +57,46 @@ def read_means(
         _refuse_text(column)
         numbers.learn(column)
     means = np.column_stack([numbers.read(column, blank=blank) for column in columns])
-    table = MeanTable(arms, means, str(path), columns[0].lines)
+    table = MeanTable(arms, means, str(path), columns[0].lines, _traffic(volumes, sheet) if volumes else None)
     for line in table.lines[np.isnan(means).all(axis=1)][:1]:
         raise UsageError(
             f"{path}, {sheet.line_word} {line}: no arm is live. Give one a mean, or delete the row."
         )
-    for label in labels:
+    for label in (label for label in labels if label.name != index):
         _log.info(f"{path}: column {quoted(label.name)} labels the rows, so it is not an arm.")
-    if len(labels) == 1:
-        warn_of_order(labels[0], sheet.delimiter)
+    if clock and (dates := date_labels(labels, sheet.delimiter)):
+        try:
+            table = replace(table, times=row_times(dates, labels, date_order, sheet.delimiter))
+        except UsageError as error:
+            _log.warning(f"{error} Until then, there is no clock, and the rows are played from the top down.")
+            table = replace(table, clock_problem=f"{error} Or ignore the dates, with env.clock=false.")
+    elif len(labels) == 1:
+        warn_of_order(labels[0], sheet.delimiter, is_even=traffic is None)
     _warn_of_means(table, settled=index is not None)
     return table
 
 
-def _labels(sheet: Sheet, columns: list[Column], index: str | int | None) -> list[Column]:
+def _labels(
+    sheet: Sheet, columns: list[Column], index: str | int | None, volumes: Column | None
+) -> list[Column]:
     if index is None:
-        return [c for place, c in enumerate(columns) if is_label_in_means(c, place, columns, sheet.delimiter)]
+        labels: list[Column] = []
+        for place, column in enumerate(others := [column for column in columns if column is not volumes]):
+            is_hour = time_of_day(column) is not None and date_labels(labels, sheet.delimiter)
+            labels += [column] * bool(is_hour or is_label_in_means(column, place, others, sheet.delimiter))
+        return labels
     places = [] if str(index).lower() == "none" else [sheet.place(str(index), "Correct env.index.")]
     return [column for place, column in enumerate(columns) if place in places or not column.name]
+
+
+def _traffic(column: Column, sheet: Sheet) -> Floats:
+    numbers = NumberReader(sheet.delimiter, if_blank="Fill it in, with 0 if there was no traffic.")
+    numbers.learn(column)
+    traffic = numbers.read(column)
+    column.refuse(traffic < 0, "is negative, and env.traffic is a volume. Correct it.")
+    if not traffic.any():
+        raise UsageError(f"{column.source}: column {quoted(column.name)} is all 0, so no row has a round.")
+    return traffic
 
 
 def _refuse_text(column: Column) -> None:
@@ -76,6 +114,8 @@ def _warn_of_means(table: MeanTable, settled: bool) -> None:
         stands_apart = (steps > 0).all() and values[0] > 100 * second_largest
         if not settled and len(values) > 2 and values[0] % 1 == 0 and ((steps == 1).all() or stands_apart):
             _log.warning(f"{where} counts up. If it labels the rows, name it in env.index.")
+        if table.traffic is None and name_key(name) in _VOLUMES:
+            _log.warning(f"{where} looks like each row's volume. If it is, name it in env.traffic.")
         if is_total_word(name):
             _log.warning(f"{where} looks like a column of totals. If it is one, delete it.")
     if np.isin(means, (0, 1)).all() and np.diff(means, axis=0).any(axis=1).sum() >= _FEW_CHANGES:

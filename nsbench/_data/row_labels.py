@@ -64,14 +64,14 @@ def is_label_in_wide_log(column: Column, place: int, columns: list[Column]) -> b
     return counts_rows or (is_text and len(top[0]) > 1 and not column.blank[0]) or bool(_dates(top[:1]))
 
 
-def warn_of_order(column: Column, delimiter: str) -> None:
-    """Rows are played in the file's order and last equally long, whatever their labels say."""
+def warn_of_order(column: Column, delimiter: str, is_even: bool) -> None:
+    """Rows are played in the file's order and, if `is_even`, last equally long, whatever their labels say."""
     where = f"{column.source}: column {quoted(column.name)}"
     numeric = all(map(is_number, column.distinct[0][:100])) and not column.blank.any()
     readings = [NumberReader(delimiter).read(column)] if numeric else _dates(column.cells)
     if readings and all((np.diff(times) < 0).any() for times in readings):
         _log.warning(f"{where} is not in rising order, but the rows are played from the top down.")
-    elif numeric and not np.allclose(steps := np.diff(readings[0]), steps[:1], rtol=0.01):
+    elif numeric and is_even and not np.allclose(steps := np.diff(readings[0]), steps[:1], rtol=0.01):
         _log.warning(f"{where} rises unevenly, but every row lasts equally long.")
 
 

@@ -12,7 +12,8 @@ def cache_key(job: Job) -> str:
     """Covers everything that a run's result depends on, except the seed."""
     code = [job.env.code_digest, job.policy.code_digest, package_digest("nsbench._engine.simulate")]
     stored = [job.curve_points, job.trace, job.compiled]
-    return digest_of([job.env.settings, job.policy.settings, code, stored, _library_versions()])[:24]
+    clock = getattr(job.env.data, "clock_digest", None)
+    return digest_of([job.env.settings, clock, job.policy.settings, code, stored, _library_versions()])[:24]
 
 
 @functools.cache

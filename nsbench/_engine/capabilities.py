@@ -12,6 +12,9 @@ from nsbench._compiler.state import can_compile
 _DATA = (np.ndarray, float, int, str)
 # A plain class may keep its parts in attributes. Beyond this many steps lie the innards of other libraries.
 _ATTRIBUTE_DEPTH = 2
+_OTHER_OBSERVE = (
+    "nsbench does not call its method observe. To be told the time, name the arguments (t, time, context)."
+)
 
 
 class Capabilities(NamedTuple):
@@ -20,6 +23,9 @@ class Capabilities(NamedTuple):
     is_policy: bool  # It has `select` and `update`.
     can_compile: bool
     takes_mask: bool  # Its `select` names `available`, and no part says `honours_absent_arms = False`.
+    observes: bool  # It has an `observe` that names `time` or `context`.
+    has_other_observe: bool  # It has one of three arguments that does not, and so is never called.
+    needs_clock: bool  # A part says `needs_clock = True`.
     has_trace: bool
     longest_wait: float  # The most rounds for which every part can wait for a reward.
     extra_cost: float  # Rough nanoseconds a round that built-in parts take, beyond scoring the arms.
@@ -28,18 +34,24 @@ class Capabilities(NamedTuple):
 
     def warnings(self, horizon: int) -> tuple[str, ...]:
         reasons = filter(None, (detector.why_no_alarm(horizon) for detector in self.detectors))
-        return tuple(
-            f"its detector can never raise an alarm on rewards from 0 to 1: {why}." for why in reasons
-        )
+        found = [f"its detector can never raise an alarm on rewards from 0 to 1: {why}." for why in reasons]
+        return (*found, *[_OTHER_OBSERVE] * self.has_other_observe)
 
 
 def capabilities(policy: Any) -> Capabilities:
     parts = list(_parts(policy))
     fields = [part.value for part in parts if part.depth == 0]  # Only these can declare anything.
+    # Its name is not enough: detectors, predictors and older policies have an `observe` that takes a reward.
+    observed = {name.strip("_") for name in _arguments(policy, "observe")}
+    observes = not observed.isdisjoint(("time", "context")) and "reward" not in observed
     return Capabilities(
         is_policy=hasattr(policy, "select") and hasattr(policy, "update"),
         can_compile=can_compile(policy),
-        takes_mask=_names_mask(policy) and all(getattr(part, "honours_absent_arms", True) for part in fields),
+        takes_mask="available" in _arguments(policy, "select")
+        and all(getattr(part, "honours_absent_arms", True) for part in fields),
+        observes=observes,
+        has_other_observe=not observes and len(observed) == 3 and "reward" not in observed,
+        needs_clock=observes and any(getattr(part, "needs_clock", False) for part in fields),
         has_trace=hasattr(policy, "trace"),
         longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),
         extra_cost=sum(
@@ -85,8 +97,8 @@ def _raises_alarms(part: Any) -> bool:
     return callable(getattr(type(part), "alarms_raised", None))
 
 
-def _names_mask(policy: Any) -> bool:
+def _arguments(policy: Any, method: str) -> list[str]:
     try:
-        return "available" in inspect.signature(policy.select).parameters
+        return list(inspect.signature(getattr(policy, method)).parameters)
     except (AttributeError, TypeError, ValueError):
-        return False
+        return []

@@ -14,7 +14,15 @@ from nsbench._engine.detection import Changes
 from nsbench._engine.loop import Ledger, Record
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.timing import Stopwatch
-from nsbench._engine.wrappers import Checked, InvalidArm, Late, RewardBuffer, among_live_arms, invalid_arm
+from nsbench._engine.wrappers import (
+    Checked,
+    InvalidArm,
+    Late,
+    Observing,
+    RewardBuffer,
+    among_live_arms,
+    invalid_arm,
+)
 from nsbench._usercode.sources import is_library
 from nsbench.envs.base import Environment
 from nsbench.envs.blocks import Block, reordered
@@ -23,9 +31,10 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 class Run:
-    """`masked` says whether the policy is shown the live arms. `buffer` holds rewards that come late.
+    """`masked` says whether the policy is shown the live arms, and `observes` whether it is told the time.
 
-    With an `order`, the policy's arm i is the environment's arm `order[i]`, here and in the ledger.
+    `buffer` holds rewards that come late. With an `order`, the policy's arm i is the environment's arm
+    `order[i]`, here and in the ledger.
     """
 
     def __init__(
@@ -38,6 +47,7 @@ class Run:
         buffer: RewardBuffer | None,
         changes: Changes | None,
         order: Ints | None = None,
+        observes: bool = False,
     ) -> None:
         self.env, self.policy, self.seed, self.ledger = env, policy, seed, ledger
         self.rng = generator(seed, POLICY)
@@ -45,7 +55,7 @@ class Run:
         self._blocks = env.blocks(generator(seed, ENVIRONMENT))
         self._clock = np.zeros(1, np.int64)
         self._masked, self._buffer, self._absent_choice = masked, buffer, np.full(1, -1)
-        self.changes, self.order = changes, order
+        self.changes, self.order, self._observes = changes, order, observes
         self._next_block()
 
     @property
@@ -58,7 +68,9 @@ class Run:
         player = Checked(self.policy, self.env.n_arms) if interpreted else self.policy
         if self._masked:
             player = among_live_arms(player, self.block, self._absent_choice)
-        return Late(player, self._buffer) if self._buffer else player
+        if self._buffer:
+            player = Late(player, self._buffer)
+        return Observing(player, self.block.times, self.block.start) if self._observes else player
 
     def advance(
         self, stop: int, play: Callable[..., bool], score: Callable[..., None], stopwatch: Stopwatch

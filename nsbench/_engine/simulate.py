@@ -91,9 +91,8 @@ class _Simulation:
             if not self.loops:  # Every run has the same kind of policy.
                 self.can = capabilities(policy)
             buffer = new_reward_buffer(self.job.batch, self.job.delay, env.horizon)
-            run = Run(
-                env, policy, seed, ledger, self._is_masked(), buffer, self._changes(), self._order(seed)
-            )
+            changes, order = self._changes(), self._order(seed)
+            run = Run(env, policy, seed, ledger, self._is_masked(), buffer, changes, order, self.can.observes)
         except (Exception, SystemExit) as error:
             self.failures[row] = Failure(seed, None, explain(error))
             return None

@@ -1,8 +1,9 @@
-"""What stands between the loop and a policy: for absent arms, for late rewards and for plain Python.
+"""What stands between the loop and a policy: for the clock, absent arms, late rewards and plain Python.
 
 Each has the methods of a policy, so the loop is the same, and a run that needs none pays for none.
 """
 
+import math
 import operator
 from typing import Any, NamedTuple
 
@@ -10,6 +11,24 @@ import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench.envs.blocks import Block
+
+NO_CONTEXT = np.zeros(0)
+
+
+class Observing(NamedTuple):
+    """Tells the policy each round's time before it chooses. It stands outside the other wrappers."""
+
+    policy: Any
+    times: Floats  # One for each round from `start`, or none.
+    start: int
+    context: Floats = NO_CONTEXT
+
+    def select(self, t: int, rng: Rng) -> int:
+        self.policy.observe(t, self.times[t - self.start] if len(self.times) else math.nan, self.context)
+        return self.policy.select(t, rng)
+
+    def update(self, t: int, arm: int, reward: float) -> None:
+        self.policy.update(t, arm, reward)
 
 
 class AmongLiveArms(NamedTuple):
@@ -20,6 +39,9 @@ class AmongLiveArms(NamedTuple):
     start: int
     shown: Mask
     absent_choice: Ints
+
+    def observe(self, t: int, time: float, context: Floats) -> None:
+        self.policy.observe(t, time, context)
 
     def select(self, t: int, rng: Rng) -> int:
         live = self.available[t - self.start if len(self.available) > 1 else 0]
@@ -48,6 +70,9 @@ class RewardBuffer(NamedTuple):
 class Late(NamedTuple):
     policy: Any
     buffer: RewardBuffer
+
+    def observe(self, t: int, time: float, context: Floats) -> None:
+        self.policy.observe(t, time, context)
 
     def select(self, t: int, rng: Rng) -> int:
         return self.policy.select(t, rng)
@@ -83,6 +108,9 @@ class Checked:
 
     def __init__(self, policy: Any, n_arms: int) -> None:
         self._policy, self._n_arms = policy, n_arms
+
+    def observe(self, t: int, time: float, context: Floats) -> None:
+        self._policy.observe(t, float(time), context)
 
     def select(self, t: int, rng: Rng, *available: Mask) -> int:
         choice = self._policy.select(t, rng, *available)

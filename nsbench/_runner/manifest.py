@@ -6,14 +6,18 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from nsbench._common.params import show
 from nsbench._common.version import VERSION
 from nsbench._config.compose.variants import Variant
 from nsbench._config.grid import Cell, Grid
 from nsbench._store.results import FORMAT
 from nsbench._usercode.recipe import Recipe, digest_of, jsonable
+from nsbench.envs.base import Environment
 
 _LIBRARIES = ("numpy", "numba", "torch", "scipy", "pandas", "hydra-core", "joblib")
+_TIMES_KEPT = 201
 
 
 def manifest_of(grid: Grid, command: str) -> dict[str, Any]:
@@ -61,7 +65,13 @@ def _environment(cell: Cell) -> dict[str, Any]:
         "warnings": cell.env_warnings,
         "varies_by_seed": env.varies_by_seed,
         "reward_range": list(env.reward_range),
-    }
+    } | ({"times": _times(env)} if env.has_clock else {})
+
+
+def _times(env: Environment) -> list[int]:
+    """The clock at evenly spaced rounds from the first to the last, for the dates on a report's axes."""
+    times = env.times(np.linspace(0, env.horizon - 1, _TIMES_KEPT).round().astype(np.int64))
+    return times.astype(np.int64).tolist() if np.isfinite(times).all() else []
 
 
 def _cell(cell: Cell) -> dict[str, Any]:

@@ -30,12 +30,20 @@ class Environment:
         self.change_points = [int(point) for point in change_points]  # Those that all seeds share.
         self.n_changes = len(self.change_points)
         self.has_absent_arms = False
+        self.has_clock = False  # Whether its blocks have `times`.
+        self.clock_problem = (
+            ""  # Why its dates give no clock, and the fix. Policies that observe are refused.
+        )
         self.varies_by_seed = False  # Whether each seed draws another problem.
         self.reward_range = reward_range
         self.arm_names = [str(arm) for arm in (range(n_arms) if arm_names is None else arm_names)]
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         """Covers the horizon in order. All randomness comes from `rng`."""
+        raise NotImplementedError
+
+    def times(self, rounds: Ints) -> Floats:
+        """With a clock: the local time of those rounds, in seconds since 1970. All seeds share it."""
         raise NotImplementedError
 
     def arm_order(self, seed: int, built_in: bool) -> Ints | None:

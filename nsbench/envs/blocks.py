@@ -41,7 +41,7 @@ class Block(NamedTuple):
     is `blend[i]` of the way from the first to the second. `draws` has a row per round: one random number,
     or every arm's reward. `urn_of` is laid out like `means`. No arm outside `contenders`, if it is
     given, is ever better than all of them. `available` marks the live arms, in one row or a row per round;
-    with no rows, all are live.
+    with no rows, all are live. `times` has each round's local clock in seconds since 1970, or is empty.
     """
 
     start: int
@@ -54,6 +54,7 @@ class Block(NamedTuple):
     urn_of: Ints = np.zeros((0, 0), np.int64)
     contenders: Ints = np.zeros(0, np.int64)
     available: Mask = np.zeros((0, 0), bool)
+    times: Floats = np.zeros(0)
 
     def mean(self, i: int, arm: int) -> float:
         if len(self.blend):
@@ -109,6 +110,12 @@ def spans(start: int, stop: int, width: int = 1) -> Iterator[tuple[int, int]]:
     """Cuts rounds start..stop into blocks, for arrays of `width` numbers a round."""
     length = max(1, _BLOCK_CELLS // width)
     return ((first, min(first + length, stop)) for first in range(start, stop, length))
+
+
+def rows_of_rounds(starts: Ints, start: int, stop: int) -> Ints:
+    """The row in force in each of rounds start..stop, where row i begins at round `starts[i]`."""
+    first, last = np.searchsorted(starts, [start, stop - 1], side="right")
+    return np.repeat(np.arange(first - 1, last), np.diff(starts[first:last], prepend=start, append=stop))
 
 
 def sampled(start: int, stop: int, means: Floats, reward: str, sigma: float, rng: Rng) -> Block:

@@ -1,20 +1,21 @@
 """A user's class as an environment."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from nsbench._common.clock import seconds_of
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Floats, Mask, Rng
+from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench._usercode.global_generators import GlobalGenerators
 from nsbench.envs.base import Environment, range_of
 from nsbench.envs.blocks import BERNOULLI, GIVEN, Block, spans
 
 
 class Custom(Environment):
-    """Wraps an object with `means(t)`, and optionally `rewards(t, rng)`, `available(t)` and `reset(rng)`."""
+    """Wraps an object with `means(t)`. It may have `rewards`, `available`, `local_time` and `reset`."""
 
     def __init__(self, source: Any, horizon: int) -> None:
         if not callable(getattr(source, "means", None)):
@@ -30,6 +31,7 @@ class Custom(Environment):
             getattr(source, "arm_names", None),
         )
         self.has_absent_arms = callable(getattr(source, "available", None))
+        self.has_clock = callable(getattr(source, "local_time", None))
         self.varies_by_seed = rng.random() != np.random.default_rng(0).random()  # Whether `reset` drew.
         if len(self.arm_names) != self.n_arms:
             raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
@@ -43,6 +45,10 @@ class Custom(Environment):
             with own_draws:
                 block = self._block(source, start, stop, rng)
             yield block
+
+    def times(self, rounds: Ints) -> Floats:
+        with GlobalGenerators():
+            return _local_times(self._fresh(np.random.default_rng(0)), rounds.tolist())
 
     def _fresh(self, rng: Rng) -> Any:
         source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.
@@ -61,14 +67,15 @@ class Custom(Environment):
             if draws_its_own:
                 rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng), available[i])
         available = available if self.has_absent_arms else available[:0]
+        times = _local_times(source, range(start, stop) if self.has_clock else ())
         if draws_its_own:
-            return Block(start, GIVEN, means, rewards, available=available)
+            return Block(start, GIVEN, means, rewards, available=available, times=times)
         for i, arm in np.argwhere((means < 0) | (means > 1))[:1]:
             raise UsageError(
                 f"means({start + i}) gave {means[i, arm]:g}, and Bernoulli means lie in [0, 1]. "
                 "For other rewards, add a method rewards(t, rng)."
             )
-        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)), available=available)
+        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)), available=available, times=times)
 
     def _mask(self, t: int, values: Any) -> Mask:
         mask = np.asarray(values)
@@ -85,3 +92,7 @@ class Custom(Environment):
         if array.shape != (self.n_arms,) or not np.isfinite(array).all():
             raise UsageError(f"{call} must give {self.n_arms} finite numbers, one per arm, not {values!r}.")
         return array
+
+
+def _local_times(source: Any, rounds: Iterable[int]) -> Floats:
+    return np.array([seconds_of(source.local_time(t), f"local_time({t})") for t in rounds], float)

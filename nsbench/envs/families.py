@@ -6,8 +6,21 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from nsbench._common.clock import DAY
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Arms, Count, Floats, Length, NonNegative, Positive, Range, Rate, Rng, Share
+from nsbench._common.types import (
+    Arms,
+    Count,
+    Floats,
+    Ints,
+    Length,
+    NonNegative,
+    Positive,
+    Range,
+    Rate,
+    Rng,
+    Share,
+)
 from nsbench.envs.base import Environment
 from nsbench.envs.blocks import Block, sampled, spans
 from nsbench.envs.tables import Reward
@@ -24,7 +37,8 @@ class Family(Environment):
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         for start, stop, means in self._means(self._problem_rng(rng)):
-            yield sampled(start, stop, means, self._reward, self._sigma, rng)
+            block = sampled(start, stop, means, self._reward, self._sigma, rng)
+            yield block._replace(times=self.times(np.arange(start, stop))) if self.has_clock else block
 
     def _problem_rng(self, rng: Rng) -> Rng:
         """The means have a stream of their own, so that they are the same under any kind of reward."""
@@ -154,6 +168,9 @@ SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "pulse": lambda phase: 2 * np.sin(np.pi * phase) ** 6 - 1,
 }
 
+_FIRST_MONDAY = 1_704_067_200  # Of 2024, at midnight.
+_DAY_PARTS, _QUIETEST = np.linspace(0, 1, 24 * 12 + 1), 4 / 24
+
 
 class Cycles(Switching):
     """Each mean is a level plus `waves` periodic waves, whose amplitudes add up to at most `amplitude`.
@@ -161,6 +178,9 @@ class Cycles(Switching):
     A wave repeats from `fewest_cycles` to `most_cycles` times in the horizon, uniformly in the logarithm.
     With probability `shared` all arms have the same period for it, though never the same phase. A `mixed`
     shape is drawn for each wave. At each of `changes` rounds, about half of the levels are redrawn.
+
+    With `days`, the rounds fall on a clock, and are `peak` times as dense at 16:00 as at 04:00. The waves
+    then follow the time: the first repeats every day, and the second every week.
     """
 
     def __init__(
@@ -177,6 +197,8 @@ class Cycles(Switching):
         reward: Reward,
         sigma: NonNegative,
         instance: Count | None,
+        days: Annotated[float, Range(0.01, 36_500)] | None = None,
+        peak: Annotated[float, Range(1, 1e6)] = 10.0,
     ) -> None:
         super().__init__(n_arms, horizon, changes, 0.5, reward, sigma, instance)
         if fewest_cycles > most_cycles:
@@ -184,6 +206,17 @@ class Cycles(Switching):
         self._waves, self._shared, self._amplitude = waves, shared, amplitude
         self._log_cycles = float(np.log(fewest_cycles)), float(np.log(most_cycles))
         self._shapes = list(SHAPES) if shape == "mixed" else [shape]
+        self.has_clock, self._days = days is not None, days or 0.0
+        volume = peak ** ((1 - np.cos(2 * np.pi * (_DAY_PARTS[1:] - _QUIETEST))) / 2)
+        self._share_by = np.append(0, volume.cumsum() / volume.sum())  # Of a day's rounds, by each part.
+
+    def times(self, rounds: Ints) -> Floats:
+        return _FIRST_MONDAY + DAY * self._days_at(rounds)
+
+    def _days_at(self, rounds: Ints) -> Floats:
+        in_all = self._days // 1 + np.interp(self._days % 1, _DAY_PARTS, self._share_by)
+        whole, share = np.divmod(rounds * (in_all / self.horizon), 1)
+        return whole + np.interp(share, self._share_by, _DAY_PARTS)
 
     def _draw(self, rng: Rng) -> Floats:
         """Where each level lies in the room that the arm's waves leave it."""
@@ -196,12 +229,16 @@ class Cycles(Switching):
         amplitudes *= reach / amplitudes.sum(axis=0)
         rates = np.exp(own.uniform(*self._log_cycles, size)) / self.horizon
         rates = np.where(own.random((self._waves, 1)) < self._shared, rates[:, :1], rates)
+        if self.has_clock:  # In cycles a day.
+            rates *= self.horizon / self._days
+            rates[:1], rates[1:2] = 1, 1 / 7
         waves = list(
             zip(amplitudes, rates, own.random(size), own.choice(self._shapes, self._waves), strict=True)
         )
         for first, last, places in self._segments(rng):
             levels = LOWEST + reach + places * (HIGHEST - LOWEST - 2 * reach)
             for start, stop in spans(first, last, self.n_arms):
-                t = np.arange(start, stop)[:, None]
+                rounds = np.arange(start, stop)[:, None]
+                t = self._days_at(rounds) if self.has_clock else rounds
                 heights = (a * SHAPES[shape]((t * rate + phase) % 1) for a, rate, phase, shape in waves)
                 yield start, stop, levels + sum(heights)

@@ -11,6 +11,7 @@ class MeansEnvironment(Protocol):
     """Arms with Bernoulli rewards. Each run gets a fresh copy, and visits the rounds in order.
 
     It may also have `arm_names`, `change_points`, and `reset(rng)`, which is called as each run starts.
+    With `local_time(t)`, which gives a datetime that depends on `t` alone, it has a clock.
     """
 
     def means(self, t: int, /) -> ArrayLike:

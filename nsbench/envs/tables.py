@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Finite, Floats, Length, Mask, NonNegative, Positive, Rng
+from nsbench._common.types import Finite, Floats, Ints, Length, Mask, NonNegative, Positive, Rng
 from nsbench._data.datasets import MeanTable
 from nsbench.envs.base import Environment, even_points, range_of, to_rounds
-from nsbench.envs.blocks import Block, sampled, spans
+from nsbench.envs.blocks import Block, rows_of_rounds, sampled, spans
 
 Reward = Literal["bernoulli", "gaussian"]
 _OUT_OF_RANGE = "is not in [0, 1], as a Bernoulli mean must be. Correct it, or set env.reward=gaussian."
@@ -58,7 +58,7 @@ class Piecewise(Environment):
 
 
 class Table(Environment):
-    """A row of means per round. Another horizon stretches or thins the table evenly.
+    """Spreads the rounds over rows of means, evenly or in proportion to their traffic.
 
     An arm is absent where its mean is NaN. Coming or going is no change point, but returning changed is.
     """
@@ -74,36 +74,54 @@ class Table(Environment):
         header: bool = True,
         index: str | int | None = None,
         empty: Literal["refuse", "absent"] = "refuse",
+        traffic: str | int | None = None,
+        clock: bool = True,
+        date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     ) -> None:
-        self._live = ~np.isnan(data.means)
-        self._means, self._reward, self._sigma = np.nan_to_num(data.means), reward, sigma
         if reward == "bernoulli":
             for row, arm in np.argwhere((data.means < 0) | (data.means > 1))[:1]:
                 where = f"{data.source}, line {data.lines[row]}"
                 raise UsageError(f"{where}: {data.means[row, arm]:g} for '{data.arms[arm]}' {_OUT_OF_RANGE}")
         rows = len(data.means)
         horizon = horizon or rows
+        self._starts, played = _first_rounds(data, horizon)
+        self._live, self._means = ~np.isnan(data.means[played]), np.nan_to_num(data.means[played])
+        self._times = np.zeros(0) if data.times is None else data.times[played]
+        self._reward, self._sigma = reward, sigma
         self._moved = _moved(self._means, self._live)
         changed = np.flatnonzero(self._moved.any(axis=1))
         drifts = len(changed) * _MIN_ROUNDS_PER_SEGMENT > horizon or len(changed) > max(
             _FEW_CHANGES, rows / 2
         )
         self._changed_rows = changed[:0] if drifts else changed
-        points = [-(-int(row) * horizon // rows) for row in self._changed_rows]
-        super().__init__(
-            len(data.arms), horizon, points, range_of(data.means[self._live], reward_range), data.arms
-        )
+        points, known = self._starts[self._changed_rows].tolist(), data.means[~np.isnan(data.means)]
+        super().__init__(len(data.arms), horizon, points, range_of(known, reward_range), data.arms)
         self.has_absent_arms = not self._live.all()
+        self.has_clock, self.clock_problem = data.times is not None, data.clock_problem
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         for start, stop in spans(0, self.horizon, self.n_arms):
-            rows = np.arange(start, stop) * len(self._means) // self.horizon
-            block = sampled(start, stop, self._means[rows], self._reward, self._sigma, rng)
+            rows = rows_of_rounds(self._starts, start, stop)
+            block = sampled(start, stop, self._means.take(rows, axis=0), self._reward, self._sigma, rng)
+            block = block._replace(times=self._times[rows]) if self.has_clock else block
             yield block._replace(available=self._live[rows]) if self.has_absent_arms else block
+
+    def times(self, rounds: Ints) -> Floats:
+        return self._times[np.searchsorted(self._starts, rounds, side="right") - 1]
 
     def changes(self, rng: Rng) -> Iterator[tuple[int, Floats]]:
         for point, row in zip(self.change_points, self._changed_rows, strict=True):
             yield point, 1.0 * self._moved[row]
+
+
+def _first_rounds(data: MeanTable, horizon: int) -> tuple[Ints, Ints | slice]:
+    """The round at which each row starts, and those rows. A row with too little traffic has no round."""
+    if data.traffic is None:
+        return np.array([0, *even_points(len(data.means), horizon)]), slice(None)
+    before = np.append(0, data.traffic.cumsum())
+    bounds = np.minimum(np.ceil(before * horizon / before[-1]), horizon).astype(np.int64)
+    played = np.flatnonzero(np.diff(bounds))
+    return bounds[played], played
 
 
 def _moved(means: Floats, live: Mask) -> Mask:

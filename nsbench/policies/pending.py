@@ -46,13 +46,18 @@ class Pending(NamedTuple):
         self.first[0] = place + 1 if self.size[0] > 0 and place + 1 < len(self.rounds) else 0
         return place
 
-    def recall(self, t: int, arm: int) -> int:
-        """The row of `notes` for this pull; −1 if the policy did not choose it, as when it is fed a log."""
+    def settle(self, t: int) -> int:
+        """The row of `notes` for round t, whichever arm was played; −1 if the policy made no choice then."""
         found = -1
         while self.has_due(t):
             place = self.pop()
-            found = place if self.rounds[place] == t and self.arms[place] == arm else -1
+            found = place if self.rounds[place] == t else -1
         return found
+
+    def recall(self, t: int, arm: int) -> int:
+        """The row of `notes` for this pull; −1 if the policy did not choose it, as when it is fed a log."""
+        place = self.settle(t)
+        return place if place >= 0 and self.arms[place] == arm else -1
 
 
 def new_pending(horizon: int, notes: int) -> Pending:

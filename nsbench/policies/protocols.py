@@ -11,6 +11,11 @@ from nsbench.policies.tally import Tally
 
 
 class Policy(Protocol):
+    """It may also have `observe(t, time, context)`, which is called before each `select`.
+
+    `time` is the local clock in seconds since 1970, or NaN where there is none. `context` is an empty array.
+    """
+
     def select(self, t: int, rng: Rng, /) -> int:
         """The arm to play in round `t`. Any randomness comes from `rng`.
 

@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
+from nsbench._common.clock import DAY, HOUR, MONDAY
 from nsbench._engine.wrappers import AmongLiveArms
 from nsbench._evaluate.intervals import median_interval
 from nsbench._evaluate.log.history import history_of
 from nsbench._evaluate.log.outliers import clip_outliers, outlier_days, stray_times
-from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY, LogRows
+from nsbench._evaluate.log.rows import LogRows
 from nsbench._evaluate.log.strata import strata_of
 from nsbench._evaluate.log.weighting import correlation_within, sample_of
 from nsbench._evaluate.model.likelihoods import Binomial

@@ -1,4 +1,4 @@
-"""Whether a policy can play an environment whose rewards are late, or whose arms come and go."""
+"""Whether a policy can play an environment with late rewards, arms that come and go, or no clock."""
 
 import logging
 from collections.abc import Iterable
@@ -11,19 +11,35 @@ from nsbench.envs.base import Environment
 log = logging.getLogger("nsbench")
 
 
-class IgnoresAbsentArms(UsageError):
-    def __init__(self, policy: str, env: str) -> None:
-        super().__init__(
-            f"policy={policy} cannot play env={env}, whose arms come and go: it does not take the mask of "
-            "live arms, as select(t, rng, available). Leave it out, or add that argument."
-        )
+class CannotPlay(UsageError):
+    """A pair that a glob leaves out, and that is an error where it is asked for by name."""
+
+    why: str  # Follows "as they".
+
+
+class IgnoresAbsentArms(CannotPlay):
+    why = "cannot play arms that come and go"
+
+
+class NeedsClock(CannotPlay):
+    why = "need a clock"
 
 
 def require_compatible(
     can: Capabilities, env: Environment, job: Job, policy_label: str, env_label: str
 ) -> None:
     if env.has_absent_arms and not can.takes_mask:
-        raise IgnoresAbsentArms(policy_label, env_label)
+        raise IgnoresAbsentArms(
+            f"policy={policy_label} cannot play env={env_label}, whose arms come and go: it does not take "
+            "the mask of live arms, as select(t, rng, available). Leave it out, or add that argument."
+        )
+    if can.observes and env.clock_problem:
+        raise NeedsClock(f"policy={policy_label} reads the clock. {env.clock_problem}")
+    if can.needs_clock and not env.has_clock:
+        raise NeedsClock(
+            f"policy={policy_label} needs the time of day, and env={env_label} has no clock. Leave it out, "
+            "or use an environment that has one, such as a table with dates or env=melbourne_hourly."
+        )
     if min(job.batch + job.delay, env.horizon) > can.longest_wait:
         raise UsageError(
             f"policy={policy_label} can wait {can.longest_wait:,} rounds for a reward. "
@@ -31,11 +47,9 @@ def require_compatible(
         )
 
 
-def say_left_out(pairs: Iterable[tuple[str, str]]) -> None:
-    by_env: dict[str, list[str]] = {}
-    for env, policy in pairs:
-        by_env.setdefault(env, []).append(policy)
-    for env, policies in by_env.items():
-        log.warning(
-            "left out on %s, as they cannot play arms that come and go: %s.", env, ", ".join(policies)
-        )
+def say_left_out(pairs: Iterable[tuple[str, str, CannotPlay]]) -> None:
+    by_cause: dict[tuple[str, str], list[str]] = {}
+    for env, policy, error in pairs:
+        by_cause.setdefault((env, error.why), []).append(policy)
+    for (env, why), policies in by_cause.items():
+        log.warning("left out on %s, as they %s: %s.", env, why, ", ".join(policies))

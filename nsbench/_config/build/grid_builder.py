@@ -8,7 +8,7 @@ from nsbench._common.errors import UsageError, unknown
 from nsbench._common.labels import TUNED_EXPERIMENT, is_tuned
 from nsbench._common.wording import listed
 from nsbench._config.build.cells import CellBuilder
-from nsbench._config.build.compatibility import IgnoresAbsentArms, say_left_out
+from nsbench._config.build.compatibility import CannotPlay, say_left_out
 from nsbench._config.build.trial import again_if_code_grows
 from nsbench._config.catalog import GRID_GROUPS, GROUPS, Catalog
 from nsbench._config.compose.config_files import compose_options
@@ -69,23 +69,23 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare = w
 
 def _cells(builders: Iterable[CellBuilder], policies: list[Variant], may_leave_out: bool) -> list[Cell]:
     cells: dict[tuple[str, str], Cell] = {}
-    left_out: list[tuple[str, str]] = []
+    left_out: list[tuple[str, str, CannotPlay]] = []
     for builder in builders:
         for policy in policies:
             if policy.is_for(builder.variant):
                 try:
                     cell = builder.cell(policy)
-                except IgnoresAbsentArms:
+                except CannotPlay as error:
                     if not may_leave_out:
                         raise
-                    left_out.append((builder.variant.label, policy.label))
+                    left_out.append((builder.variant.label, policy.label, error))
                     continue
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
                         f"two cells are named {cell.policy_label} on {cell.env_label}. Give one a label."
                     )
     if left_out and not cells:
-        raise IgnoresAbsentArms(*left_out[0][::-1])
+        raise left_out[0][2]
     say_left_out(left_out)
     if not cells:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")

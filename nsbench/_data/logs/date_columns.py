@@ -1,26 +1,19 @@
 """The columns of a log that could be its time."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
-from nsbench._common.errors import UsageError
 from nsbench._data.columns import Column
 from nsbench._data.formats.sheets import open_sheet
 from nsbench._data.formats.streams import Readable
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._data.logs.long_logs import other_places
-from nsbench._data.values.numbers import NumberReader, is_number
-from nsbench._data.values.times import TimeReader
+from nsbench._data.values.numbers import NumberReader
+from nsbench._data.values.times import holds_dates
 from nsbench._data.values.total_labels import may_label_totals
 
 _FIRST_ROWS, _PARTS, _MOST_FAULTS = 1000, 10, 0.3
-_TIME_WORDS = re.compile(
-    r"\bdate|datum|time|stamp|week|month"
-    r"|\b(ts|dt|ds|day|hour|epoch|when|created|updated|period|y+m+d*)\b| (at|on)$"
-)
-_VERSION = re.compile(r"(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")
 
 
 def date_columns(source: Readable, form: LogFormat) -> list[str]:
@@ -56,19 +49,6 @@ def _mostly_holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool
         return False
     column = column.where(~column.blank)
     part = np.arange(len(column.lines)) * _PARTS // len(column.lines)
-    faults = [not _holds_dates(column.where(part == number), form, delimiter) for number in np.unique(part)]
+    parts = (column.where(part == number) for number in np.unique(part))
+    faults = [not holds_dates(each, form.date_order, NumberReader(delimiter, form.decimal)) for each in parts]
     return bool(np.mean(faults) <= _MOST_FAULTS)
-
-
-def _holds_dates(column: Column, form: LogFormat, delimiter: str) -> bool:
-    if not re.search(r"\d", first := column.text(0)):
-        return False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
-    if (is_number(first) or _VERSION.fullmatch(first)) and not _TIME_WORDS.search(words):
-        return False
-    times = TimeReader(form.date_order)
-    try:
-        times.read(column, NumberReader(delimiter, form.decimal))
-    except UsageError:
-        return False
-    return times.dated

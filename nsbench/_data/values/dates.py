@@ -48,6 +48,11 @@ def read_stamps(texts: list[str] | pa.StringArray, orders: list[str]) -> dict[st
     return {order: _midnights(distinct, order)[places] + clock for order in orders}
 
 
+def zone_offsets(cells: pa.StringArray) -> Floats:
+    """The seconds by which each stamp's clock is ahead of UTC."""
+    return _offsets(pc.extract_regex(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), _STAMP))
+
+
 def digit_dates(values: Floats) -> Floats | None:
     """The times, if these are whole numbers that all spell one, like 20240131."""
     digits = len(f"{values[0]:.0f}")
@@ -108,9 +113,12 @@ def _clock_seconds(parts: Any) -> Floats:
     )
     am, pm = (pc.equal(parts.field("half"), half).to_numpy(zero_copy_only=False) for half in "ap")
     hour = np.select([hour > np.where(am | pm, 12, 24), am | pm], [np.nan, hour % 12 + 12 * pm], hour)
+    return 3600 * hour + 60 * minute + second - _offsets(parts)
+
+
+def _offsets(parts: Any) -> Floats:
     zones = parts.field("zone").dictionary_encode()
-    offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()])
-    return 3600 * hour + 60 * minute + second - offsets[zones.indices.to_numpy()]
+    return np.array([_offset(zone) for zone in zones.dictionary.to_pylist()])[zones.indices.to_numpy()]
 
 
 def _offset(zone: str) -> float:

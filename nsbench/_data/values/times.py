@@ -1,16 +1,33 @@
-"""A log's time column."""
+"""A column of times, in a log or a table."""
+
+import re
 
 import numpy as np
 
+from nsbench._common.clock import HOUR
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
 from nsbench._data.columns import Column
-from nsbench._data.values.dates import YEAR_AND_NUMBER, digit_dates, digit_weeks, read_stamps, unmarked_weeks
+from nsbench._data.values.dates import (
+    YEAR_AND_NUMBER,
+    digit_dates,
+    digit_weeks,
+    read_stamps,
+    unmarked_weeks,
+    zone_offsets,
+)
 from nsbench._data.values.numbers import NumberReader, is_number
 
 USUAL_PERIODS = 10
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
 _NOT_A_TIME = "is not a date or a number. Write it like 2024-01-31 14:30, or count the days or the seconds."
+_QUARTER_HOUR = 900  # Clocks change at a whole one.
+_LOCAL_ZONE = re.compile(r":\d\d.*(?:[+-]\d|[a-z]t$)", re.IGNORECASE)
+_TIME_WORDS = re.compile(
+    r"\bdate|datum|time|stamp|week|month"
+    r"|\b(ts|dt|ds|day|hour|epoch|when|created|updated|period|y+m+d*)\b| (at|on)$"
+)
+_VERSION = re.compile(r"(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")
 
 
 class TimeReader:
@@ -20,8 +37,10 @@ class TimeReader:
     Either may be weeks (2024-51, 202451), which holds only where some row cannot be a month.
     """
 
-    def __init__(self, date_order: str | None) -> None:
-        self._date_order = date_order
+    def __init__(self, date_order: str | None, option: str = "--date-order ") -> None:
+        """`option` is how the user gives an order of dates."""
+        self._date_order, self._option = date_order, option
+        self._offsets: dict[str, dict[float, float]] = {}  # From UTC, by reading and quarter of an hour.
         self._extremes: dict[str, Floats] = {}  # The earliest few times, and the latest.
         self._ambiguity: UsageError | None = None
 
@@ -57,6 +76,14 @@ class TimeReader:
         if self._ambiguity and len(self._extremes) > 1:
             raise self._ambiguity
         return next(iter(self._extremes))
+
+    def local(self, times: Floats) -> Floats:
+        """The clock that the stamps showed at these times. Stamps from many zones leave it at UTC."""
+        offsets = self._offsets.get(self.reading())
+        if not offsets or np.ptp([*offsets.values()]) > HOUR:
+            return times
+        quarters, seconds = np.array(sorted(offsets.items())).T
+        return times + seconds[np.maximum(np.searchsorted(quarters, times // _QUARTER_HOUR, "right") - 1, 0)]
 
     def keep_only(self, times: Floats) -> None:
         """Forgets the times of rows that turned out not to count."""
@@ -96,22 +123,41 @@ class TimeReader:
         orders = [times for order, times in fitting.items() if order != "weeks"]
         differing = np.flatnonzero(np.ptp(orders, axis=0) if orders else [])
         if len(differing) and not self._ambiguity:
-            options = " or ".join(f"--date-order {order}" for order in fitting)
+            options = " or ".join(f"{self._option}{order}" for order in fitting)
             problem = f"is ambiguous: no row shows whether the day or the month comes first. Give {options}."
             self._ambiguity = column.error(differing[0], problem)
+        if _LOCAL_ZONE.search(column.text(0)):
+            for order, times in fitting.items():
+                quarters, rows = np.unique(times // _QUARTER_HOUR, return_index=True)
+                noted = zip(quarters, zone_offsets(column.cells.take(rows)), strict=True)
+                self._offsets.setdefault(order, {}).update(noted)
         return fitting
 
     def _misfit(self, column: Column, row: int) -> UsageError:
         if np.isnan(list(read_stamps([column.text(row)], ["dmy", "mdy"]).values())).all():
             return column.error(row, _NOT_A_TIME)
         if self._date_order:
-            return column.error(row, f"does not fit --date-order {self._date_order}.")
+            return column.error(row, f"does not fit {self._option}{self._date_order}.")
         return column.error(row, "has day and month in another order than the rows above. Use one order.")
 
 
 def _with_extremes_of(extremes: Floats, times: Floats) -> Floats:
     new = times if len(extremes) <= USUAL_PERIODS else [times.min(), times.max()]  # Spares a sort.
     return np.delete(np.union1d(extremes, new), slice(USUAL_PERIODS, -1))
+
+
+def holds_dates(column: Column, date_order: str | None, numbers: NumberReader) -> bool:
+    if not re.search(r"\d", first := column.text(0)):
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
+    if (is_number(first) or _VERSION.fullmatch(first)) and not _TIME_WORDS.search(words):
+        return False
+    times = TimeReader(date_order)
+    try:
+        times.read(column, numbers)
+    except UsageError:
+        return False
+    return times.dated
 
 
 def show_time(time: float, dated: bool) -> str:

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from nsbench._common.clock import DAY
 from nsbench._common.wording import listed, quoted
 from nsbench._data.values.numbers import is_number
 from nsbench._evaluate.answer.notes import notes_on
 from nsbench._evaluate.command import Evaluation, Withheld
 from nsbench._evaluate.intervals import MedianInterval
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._evaluate.log.rows import DAY
 from nsbench._evaluate.ranking import Ranking
 from nsbench._evaluate.significance.difference_test import LEVEL
 from nsbench._evaluate.simulation.findings import Findings

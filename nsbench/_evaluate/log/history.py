@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from nsbench._common.clock import DAY, HOUR, MONDAY
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
 from nsbench._evaluate.grouping import group_sums, numbered, ratio, sum_table
 from nsbench._evaluate.log.lifetimes import lifetimes_of
-from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY, LogRows
+from nsbench._evaluate.log.rows import LogRows
 from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_of
 
 # Lifetimes are kept to a step, and drift to a period, which is one or more steps.

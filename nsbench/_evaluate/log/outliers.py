@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import kl_div
 
+from nsbench._common.clock import DAY
 from nsbench._common.types import Floats, Mask
 from nsbench._evaluate.grouping import numbered, sum_table
-from nsbench._evaluate.log.rows import DAY, LogRows
+from nsbench._evaluate.log.rows import LogRows
 
 _STRAY_SHARE, _STRAY_GAP = 0.02, 3  # The gap is in spans of the rest of the log.
 _FEWEST_OTHER_TIMES = 3

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nsbench._common.clock import DAY
 from nsbench._common.errors import UsageError
 from nsbench._common.wording import counted, quoted, quoted_list
 from nsbench._data.columns import Column
@@ -15,11 +16,12 @@ from nsbench._data.formats.header import find_column
 from nsbench._data.logs.date_columns import date_columns
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._data.logs.reader import LogReader
+from nsbench._data.time_of_day import time_of_day
 from nsbench._data.values.times import show_time
 from nsbench._evaluate.log.history import LogHistory, history_of
 from nsbench._evaluate.log.outliers import clip_outliers, outlier_days, stray_times
-from nsbench._evaluate.log.rows import DAY, LogRows
-from nsbench._evaluate.log.time_columns import finest_of, time_of_day
+from nsbench._evaluate.log.rows import LogRows
+from nsbench._evaluate.log.time_columns import finest_of
 
 _WHICH_TIME = (
     "several columns hold dates ({}), and arms can be compared only at the same time. "

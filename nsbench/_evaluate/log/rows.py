@@ -1,13 +1,10 @@
-"""A log's rows as arrays, and the units of their times."""
+"""A log's rows as arrays."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nsbench._common.types import Floats, Ints, Mask
-
-HOUR, DAY, WEEK = 3600, 24 * 3600, 7 * 24 * 3600
-MONDAY = 4 * DAY  # The first of 1970, in seconds.
 
 
 class LogRows(NamedTuple):

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import chdtrc
 
+from nsbench._common.clock import DAY, HOUR, MONDAY, WEEK
 from nsbench._common.types import Floats, Ints
 from nsbench._evaluate.grouping import group_sums, numbered, sum_table
-from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY, WEEK, LogRows
+from nsbench._evaluate.log.rows import LogRows
 
 # A stratum of n trials spends 1/n of its information on its own base rate.
 FEWEST_TRIALS = 20

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from nsbench._common.clock import WEEK
 from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._evaluate.log.rows import WEEK
 from nsbench._evaluate.log.strata import FEWEST_TRIALS, strata_of
 from nsbench._evaluate.log.weighting import Sample, sample_of
 from nsbench._evaluate.model.likelihoods import Binomial, Likelihood, QuasiGamma

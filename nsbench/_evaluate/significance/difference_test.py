@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc, gammaincc
 
+from nsbench._common.clock import DAY, HOUR, MONDAY
 from nsbench._common.types import Ints
 from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._evaluate.log.rows import DAY, HOUR, MONDAY
 from nsbench._evaluate.log.weighting import Sample
 from nsbench._evaluate.significance.excesses import Excesses, excesses_of, reward_sample
 from nsbench._evaluate.significance.overdispersion import KNOWN_FREEDOM, scatter_of

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
+from nsbench._common.clock import DAY, HOUR
 from nsbench._common.types import Ints
 from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._evaluate.log.rows import DAY, HOUR
 from nsbench._evaluate.log.weighting import Sample
 from nsbench._evaluate.significance.excesses import Excesses
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
-from nsbench.policies.foresight.history import Records, new_records
+from nsbench.policies.records import Records, new_records
 
 MOST_CYCLES, MOST_SHARED = 10, 6
 # Phases are in radians over the whole history, and so are differences between frequencies.

@@ -12,7 +12,8 @@ import numpy as np
 from nsbench._common.types import Floats
 from nsbench.policies.foresight.cycles import MOST_CYCLES, CycleTable, Setting
 from nsbench.policies.foresight.drift import Drift, kept_share
-from nsbench.policies.foresight.history import History, Records, new_records
+from nsbench.policies.foresight.history import History
+from nsbench.policies.records import Records, new_records
 
 # The state: then each cycle's cosine, its sine, and the error in its frequency.
 DRIFT, LEVEL, FIRST_CYCLE = range(3)

@@ -1,17 +1,11 @@
 """Each arm's rewards in a fixed number of bins of clock time."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nsbench._common.types import Ints
-
-Records = Any  # A record array reads the same compiled and plain. NumPy's types lack its fields.
-
-
-def new_records(shape: int | tuple[int, ...], *fields: str) -> Records:
-    return np.zeros(shape, [(field, np.float64) for field in fields]).view(np.recarray)
-
+from nsbench.policies.records import Records, new_records
 
 BINS = 1024
 

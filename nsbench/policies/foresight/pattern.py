@@ -10,8 +10,9 @@ from nsbench.policies.auto.rewards import RewardProfile, rarity
 from nsbench.policies.foresight.cycles import MOST_SHARED, SAME_CYCLE, CycleTable, Setting, new_cycles
 from nsbench.policies.foresight.drift import Drifts, new_drifts
 from nsbench.policies.foresight.filters import CycleFilters, new_cycle_filters
-from nsbench.policies.foresight.history import BINS, History, Records, new_history, new_records
+from nsbench.policies.foresight.history import BINS, History, new_history
 from nsbench.policies.foresight.periodogram import Periodogram, new_periodogram
+from nsbench.policies.records import Records, new_records
 
 # The first fit waits for a few pulls of each arm. The next comes when the history has grown by a share.
 FIRST_FIT, FIRST_FIT_PULLS, REFIT_SHARE, LEAST_WAIT = 20, 2, 0.1, 5
