@@ -2,164 +2,69 @@
 
 Usage: .venv/bin/python scripts/benchmarks/leaderboard.py [N_JOBS]
 
-Each policy's results are kept in outputs/leaderboard, and made again when its settings, its ranges or the
-budget change. A name keeps its runs, so code is not watched: delete a policy's file after correcting it.
-Users gate on the experiments, so once they are released, other results need a new name.
+Each policy's results are kept in outputs/leaderboard. Users gate on the experiments, so once they are
+released, other results need a new name.
 """
 
 import dataclasses
-import json
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import joblib
 import pandas as pd
 import yaml
+from leaderboard_method import (
+    ROOT,
+    SEEDS,
+    SLOW,
+    Candidate,
+    all_records,
+    borrowed,
+    columns_of,
+    kept,
+    measure,
+    one_setting,
+    selection_seeds,
+    trial_seeds,
+    tuning_seeds,
+)
 from leaderboard_tables import OURS, Record, leading_baselines, print_repeat, print_tables
 from random_problems import scenarios
-from scipy.stats import gmean
 
 from nsbench._common.files import write_text
-from nsbench._common.types import Floats
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.grid import Cell
-from nsbench._config.parse.overrides import TEMPLATES
-from nsbench._engine.job import Failure
-from nsbench._engine.simulate import simulate
 from nsbench._tune.problem import Setting, TuningProblem, run_settings
-from nsbench._tune.search_report import space_in_words
 from nsbench._tune.spaces import with_space
-from nsbench._tune.trials import Point, best_trials, run_trials
-from nsbench._usercode.recipe import digest_of
 
-ROOT = Path(__file__).parents[2]
 KEPT, EXPERIMENTS = ROOT / "outputs/leaderboard", ROOT / "conf/experiment"
 
-DRAWS, SEEDS = range(100, 140), range(8)
+DRAWS, SEARCH_DRAWS = range(100, 140), range(1000, 1020)
+STAGES = (range(1100, 1125), range(1125, 1150))  # The new problems of each stage of the final selection.
 FURTHER_DRAWS = range(200, 300)  # For the leaders alone.
-SEARCH_DRAWS, FIRST_TUNING_SEED = range(1000, 1020), 1000
-# A trial plays about this many rounds of a problem, in 2 to 8 runs.
-ROUNDS_PER_TRIAL, FEWEST_RUNS = 30_000, 2
-TRIALS, TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM = 60, 20, 2
-# The stages of the final selection: how many trials are still in it, and the new problems that they play.
-STAGES = ((6, range(1100, 1125)), (2, range(1125, 1150)))
-
-# Two oracles, another name for fdsw_ucb_max, and a second network.
-LEFT_OUT = ("best_fixed_arm", "restart_oracle", "fdsw_ucb", "uep_recency", *TEMPLATES)
-# Too slow to search. One takes the setting of the same method with a quicker forecaster, and one has none.
-SLOW = {"uep": "uep_smoothing", "foresight": None}
-
-
-class Candidate(NamedTuple):
-    setting: Setting
-    point: Point | None  # Where it lies in the ranges. The defaults may lie nowhere.
-
-
-DEFAULTS = Candidate({}, None)
+FOR_A_CLOCK = ("auto_context", "hourly_ts")  # These problems have none.
 
 
 def cells_of(policy: str, draws: Sequence[int]) -> list[Cell]:
-    """Each has its own tuning seeds, or the problems would share their luck."""
     cells = build_grid({"env": scenarios(draws), "policy": policy}, Catalog(), with_space).cells
-    block = 2 * len(SEEDS)
-    firsts = (FIRST_TUNING_SEED + block * (draws[0] + number) for number in range(len(cells)))
-    return [
-        dataclasses.replace(cell, seeds=range(first, first + block))
-        for cell, first in zip(cells, firsts, strict=True)
-    ]
+    return [dataclasses.replace(cell, seeds=tuning_seeds(draws[0] + n)) for n, cell in enumerate(cells)]
 
 
-def trial_seeds(problem: TuningProblem, cell: Cell) -> Sequence[int]:
-    return cell.seeds[: min(max(round(ROUNDS_PER_TRIAL / cell.env.horizon), FEWEST_RUNS), len(SEEDS))]
-
-
-def selection_seeds(problem: TuningProblem, cell: Cell) -> Sequence[int]:
-    """As many as are reported. A mean of fewer seldom holds the run that sticks to a wrong arm."""
-    return cell.seeds[len(SEEDS) :]
-
-
-def measure(cells: list[Cell], purpose: str) -> list[Floats | Failure]:
-    """In this process, as the policies are what is shared among the workers."""
-    outcomes = (simulate(cell.job, cell.seeds) for cell in cells)
-    return [
-        outcome.failures[0] if outcome.failures else outcome.arrays["totals"][:, 0] for outcome in outcomes
-    ]
-
-
-def searched(problem: TuningProblem, budget: int, count: int, start: Point | None = None) -> list[Candidate]:
-    trials = run_trials([problem], budget, trial_seeds, measure, start)[0] if problem.scales else []
-    return [Candidate(trial.runs.setting, trial.point) for trial in best_trials(trials, count)]
-
-
-def scores(problem: TuningProblem, candidates: list[Candidate]) -> list[float]:
-    entries = [(problem, candidate.setting) for candidate in candidates]
-    return [runs.score for runs in run_settings(entries, selection_seeds, measure, "")]
-
-
-def one_setting(policy: str) -> Candidate:
-    """Successive halving on problems that the search never saw. The defaults stay in it to the end."""
-    field = [DEFAULTS, *searched(TuningProblem(cells_of(policy, SEARCH_DRAWS)), TRIALS, STAGES[0][0])]
-    earned: list[list[float]] = [[] for _ in field]
-    ranked = list(range(len(field)))
-    for count, draws in STAGES:
-        ranked = [0, *[place for place in ranked if place][:count]]
-        problem = TuningProblem(cells_of(policy, draws))
-        for place, score in zip(ranked, scores(problem, [field[place] for place in ranked]), strict=True):
-            earned[place].append(score)
-        ranked.sort(key=lambda place: gmean(earned[place]))
-    return field[ranked[0]]
-
-
-def own_setting(problem: TuningProblem, one: Candidate) -> tuple[float, Setting]:
-    """The lowest on further seeds, of the defaults, the one setting and the best trials, with its regret."""
-    found = searched(problem, TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM, one.point)
-    field = list({repr(candidate.setting): candidate for candidate in [one, DEFAULTS, *found]}.values())
-    settings = (candidate.setting for candidate in field)
-    return min(zip(scores(problem, field), settings, strict=True), key=lambda pair: pair[0])
-
-
-def reported(problem: TuningProblem, settings: dict[str, Setting]) -> Record:
-    distinct = {repr(setting): (problem, setting) for setting in settings.values()}
-    runs = run_settings(list(distinct.values()), lambda *_: SEEDS, measure, "")
-    played = dict(zip(distinct, runs, strict=True))
-    if failure := max(each.failure for each in played.values()):
-        raise SystemExit(f"{problem.policy.stem} failed on {problem.envs[0]}: {failure}")
-    return {column: played[repr(setting)].regrets[0].tolist() for column, setting in settings.items()}
-
-
-def study(policy: str, cells: list[Cell], lent: Setting) -> Record:
-    problems = {}
-    if policy in SLOW:
-        setting = {key: value for key, value in lent.items() if key in cells[0].policy_variant.space}
-        for cell in cells:
-            problems[cell.env_label] = reported(TuningProblem([cell]), {"defaults": {}, "one": setting})
-        return {"one": setting, "problems": problems}
-    one = one_setting(policy)
-    for problem in (TuningProblem([cell]) for cell in cells):
-        regret, setting = own_setting(problem, one)
-        columns = reported(problem, {"defaults": {}, "one": one.setting, "each": setting})
-        problems[problem.envs[0]] = columns | {"setting": setting, "tuning_regret": regret}
-    return {"one": one.setting, "problems": problems}
+def tuned(policy: str) -> Candidate:
+    search, *stages = (TuningProblem(cells_of(policy, draws)) for draws in (SEARCH_DRAWS, *STAGES))
+    return one_setting((search, trial_seeds), [(stage, selection_seeds) for stage in stages])
 
 
 def record_of(policy: str) -> Record:
-    start, cells, path = time.process_time(), cells_of(policy, DRAWS), KEPT / f"{policy}.json"
-    budget = [DRAWS, SEEDS, SEARCH_DRAWS, ROUNDS_PER_TRIAL, FEWEST_RUNS, TRIALS, STAGES]
-    budget += [TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM]
-    lent = record_of(SLOW[policy])["one"] if SLOW.get(policy) else {}
-    key = digest_of([cells[0].job.policy.settings, space_in_words(TuningProblem(cells)), repr(budget), lent])
-    if not path.exists() or json.loads(path.read_bytes())["key"] != key:
-        assumed = (cells[0].job.policy.params | cells[0].job.policy.defaults).get("changes")
-        lucky = [cell.env_label for cell in cells if cell.job.env.params.get("changes", "") == assumed]
-        record = study(policy, cells, lent) | {"key": key, "lucky": lucky, "told": cells[0].told}
-        seconds = time.process_time() - start
-        write_text(path, json.dumps(record | {"seconds": seconds}))
-        print(f"{policy}: {seconds:.0f} CPU seconds", file=sys.stderr, flush=True)
-    return json.loads(path.read_bytes())
+    cells, lent = cells_of(policy, DRAWS), record_of(SLOW[policy])["one"] if SLOW.get(policy) else {}
+
+    def study() -> Record:
+        one = borrowed(lent, cells[0]) if policy in SLOW else tuned(policy)
+        return {"one": one.setting, "problems": {cell.env_label: columns_of(cell, one) for cell in cells}}
+
+    return kept(KEPT, cells, [DRAWS, SEARCH_DRAWS, STAGES, lent], study)
 
 
 def on_further_problems(policy: str, setting: Setting) -> pd.Series:
@@ -199,15 +104,10 @@ def write_experiments(records: dict[str, Record]) -> None:
 
 
 def main(n_jobs: int) -> None:
-    KEPT.mkdir(parents=True, exist_ok=True)
-    policies = [name for name in Catalog().files["policy"] if name not in LEFT_OUT]
-    for is_slow in (False, True):
-        stage = (name for name in policies if (name in SLOW) == is_slow)
-        joblib.Parallel(n_jobs)(joblib.delayed(record_of)(name) for name in stage)
-    records = {name: record_of(name) for name in policies}
+    records = all_records(record_of, n_jobs, but=FOR_A_CLOCK)
     print_tables(records, SLOW)
     start = time.process_time()
-    leaders = {name: {} for name in OURS} | {
+    leaders = {name: {} for name in OURS if name in records} | {
         name: records[name]["one"] for name in leading_baselines(records)
     }
     print_repeat(pd.DataFrame({name: on_further_problems(name, one) for name, one in leaders.items()}))

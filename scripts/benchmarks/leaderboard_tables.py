@@ -1,4 +1,4 @@
-"""Prints the tables of docs/evidence/leaderboard.md, from the records that leaderboard.py makes."""
+"""Prints the tables of both leaderboards, from the records of their policies."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from scipy.stats import gmean
 
 from nsbench._common.student import paired_test
 
-OURS = ("auto", "foresight")
+OURS = ("auto_context", "auto", "foresight")
 COLUMNS = {"one": "One setting", "each": "Tuned per problem", "defaults": "Defaults"}
 Record = dict[str, Any]
 
@@ -47,13 +47,14 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
         print("|", " | ".join(map(str, row)), "|")
 
 
-def print_ranking(records: dict[str, Record], lenders: dict[str, str | None]) -> None:
+def print_ranking(records: dict[str, Record], lenders: dict[str, str | None], reference: pd.Series) -> None:
     columns = [means(records, column) for column in COLUMNS]
-    auto = columns[-1]["auto"]
     rows = []
     for policy in columns[0].apply(gmean).sort_values().index:
         record = records[policy]
-        figures = [ratio(column[policy], auto) if policy in column else "not searched" for column in columns]
+        figures = [
+            ratio(column[policy], reference) if policy in column else "not searched" for column in columns
+        ]
         if lenders.get(policy):
             figures[0] += f", from `{lenders[policy]}`"
         elif not record["one"]:
@@ -78,7 +79,9 @@ def print_harm(records: dict[str, Record]) -> None:
 
 
 def leading_baselines(records: dict[str, Record]) -> list[str]:
-    return list(means(records, "one").drop(columns=list(OURS)).apply(gmean).nsmallest(3).index)
+    return list(
+        means(records, "one").drop(columns=list(OURS), errors="ignore").apply(gmean).nsmallest(3).index
+    )
 
 
 def print_repeat(regrets: pd.DataFrame) -> None:
@@ -99,7 +102,7 @@ def print_kinds(records: dict[str, Record]) -> None:
     print_table("By kind of problem", ["Problems", *(f"`{policy}`" for policy in shown)], rows)
 
 
-def print_best_per_problem(rivals: dict[str, Record], auto: pd.Series) -> None:
+def print_best_per_problem(rivals: dict[str, Record], reference: pd.Series) -> None:
     each, picks = means(rivals, "each"), means(rivals, "tuning_regret").idxmin(axis=1)
     ways = {
         "the lowest in hindsight": each.min(axis=1),
@@ -108,7 +111,7 @@ def print_best_per_problem(rivals: dict[str, Record], auto: pd.Series) -> None:
         ),
         "picked on tuning seeds": pd.Series({env: each.loc[env, policy] for env, policy in picks.items()}),
     }
-    rows = [(way, ratio(best, auto), (best < auto).sum()) for way, best in ways.items()]
+    rows = [(way, ratio(best, reference), (best < reference).sum()) for way, best in ways.items()]
     print_table("The best baseline for each problem", ["The baseline is", "Ratio", "Problems won"], rows)
 
 
@@ -122,8 +125,8 @@ def print_problems(ours: pd.DataFrame, baselines: pd.DataFrame) -> None:
 
 def print_tables(records: dict[str, Record], lenders: dict[str, str | None]) -> None:
     rivals = {name: record for name, record in records.items() if name not in OURS}
-    ours = means({name: records[name] for name in OURS}, "defaults")
-    print_ranking(records, lenders)
+    ours = means({name: records[name] for name in OURS if name in records}, "defaults")
+    print_ranking(records, lenders, ours["auto"])
     print_harm(records)
     print_kinds(records)
     print_best_per_problem(rivals, ours["auto"])
