@@ -1,28 +1,44 @@
 """The checks that every policy should pass, for this project's tests and for users' own."""
 
 import contextlib
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nsbench._config.build.compatibility import IgnoresAbsentArms
+from nsbench._common.clock import DAY, HOUR
+from nsbench._config.build.compatibility import IgnoresAbsentArms, NeedsClock
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
-from nsbench._engine.job import Arrays
+from nsbench._config.compose.entries import Entry
+from nsbench._config.dotted_keys import Tree
+from nsbench._data.datasets import MeanTable
+from nsbench._engine.capabilities import capabilities
+from nsbench._engine.job import Arrays, Job
 from nsbench._engine.simulate import simulate
+from nsbench.envs.tables import Table
 
 # The best arm is neither the first nor the last, so no fixed habit finds it.
 _EASY = {"means": [[0.2, 0.1, 0.9, 0.3]], "horizon": 1000}
 _DIFFERS = "a repeat with compiled=false differed. Is state shared between runs, as in the class body?"
 _TURNOVER = {"n_arms": 8, "live": 2, "horizon": 200}
-_AWKWARD = {
+_AWKWARD: dict[str, Tree] = {
     "rewards that are all 0": {"means": [[0, 0]], "horizon": 150},
     "rewards that are all 1": {"means": [[1, 1]], "horizon": 150},
     "constant rewards": {"means": [[0.3, 0.3, 0.3]], "reward": "gaussian", "sigma": 0, "horizon": 150},
     "rewards outside [0, 1]": {"means": [[0, 1], [1, 0]], "reward": "gaussian", "sigma": 2, "horizon": 150},
     "fewer rounds than arms": {"means": [[0.1, 0.2, 0.3, 0.4, 0.5]], "horizon": 2},
     "a single round": {"means": [[0.1, 0.2]], "horizon": 1},
+}
+_NOON = 1_700_049_600  # Of a Wednesday in 2023.
+_SWAP: Tree = {"means": [[0.2, 0.8, 0.5], [0.8, 0.2, 0.5]], "horizon": 150}
+_ABSENCES = _SWAP | {"means": [[0.2, 0.8, math.nan], [0.2, math.nan, 0.5], [math.nan, 0.8, 0.5]]}
+_AWKWARD_CLOCKS = {
+    "a clock that stands still": _SWAP | {"steps": [0]},
+    "a clock with gaps of a night and of a year": _SWAP | {"steps": [1, 14 * HOUR, 0, HOUR, 365 * DAY]},
+    "a clock that goes back, as when summer time ends": _SWAP | {"steps": [1200] * 40 + [1200 - HOUR]},
 }
 
 
@@ -37,38 +53,60 @@ def check_policy(
     - plays only live arms, if its `select` takes `available`;
     - pays clearly less regret than uniform play on an easy problem, unless `learns` is False.
 
+    A policy with `observe` must do all that with a clock too, and with clocks that stop, leap and go back.
     `policy` is a class, a name, or "my_policy.py:MyPolicy". `params` are its parameters.
     """
     if isinstance(policy, str) and ":" in policy:
         policy, params = "custom", {"target": policy, **params}
     catalog = Catalog([config_dir] if config_dir else [])
 
-    def runs(problem: str, env: dict[str, Any], seeds: list[int], compiled: bool = True) -> Arrays:
-        grid = {
-            "env": {"piecewise" if "means" in env else "turnover": env},
-            "policy": {policy: params},
-            "compiled": compiled,
-        }
-        outcome = simulate(build_grid(grid, catalog).cells[0].job, seeds)
+    def job_on(env: Any, compiled: bool) -> Job:
+        return (
+            build_grid({"env": env, "policy": {policy: params}, "compiled": compiled}, catalog).cells[0].job
+        )
+
+    try:
+        recipe = job_on({"piecewise": _EASY}, True).policy
+    except NeedsClock:
+        observes = True
+    else:
+        _check(job_on, lambda problem: {"piecewise": problem}, _AWKWARD, {"turnover": _TURNOVER}, learns)
+        observes = capabilities(recipe.builder()(n_arms=4, horizon=1000)).observes
+    if observes:
+        awkward = {f"{name}, with a clock": problem for name, problem in _AWKWARD.items()} | _AWKWARD_CLOCKS
+        _check(job_on, _on_a_clock, awkward, _on_a_clock(_ABSENCES), learns)
+
+
+def _check(
+    job_on: Callable[[Any, bool], Job],
+    env_of: Callable[[Tree], Any],
+    awkward: dict[str, Tree],
+    with_absent_arms: Any,
+    learns: bool,
+) -> None:
+    def runs(problem: str, env: Any, seeds: list[int], compiled: bool = True) -> Arrays:
+        outcome = simulate(job_on(env, compiled), seeds)
         for failure in outcome.failures:
             raise AssertionError(
                 f"on {problem}, seed {failure.seed}, round {failure.round}: {failure.message}"
             )
         return outcome.arrays
 
-    easy = runs("an easy problem", _EASY, [0, 1, 2, 3, 4])
-    if not np.array_equal(runs("an easy problem", _EASY, [4])["arm"][0], easy["arm"][4]):
+    easy = runs("an easy problem", env_of(_EASY), [0, 1, 2, 3, 4])
+    if not np.array_equal(runs("an easy problem", env_of(_EASY), [4])["arm"][0], easy["arm"][4]):
         raise AssertionError(
             "the same seed gave another run. Draw from `rng`, and share no state between runs."
         )
-    if not np.array_equal(runs("an easy problem", _EASY, [4], compiled=False)["arm"][0], easy["arm"][4]):
+    if not np.array_equal(
+        runs("an easy problem", env_of(_EASY), [4], compiled=False)["arm"][0], easy["arm"][4]
+    ):
         raise AssertionError(_DIFFERS)
-    for problem, env in _AWKWARD.items():
+    for problem, env in zip(awkward, map(env_of, awkward.values()), strict=True):
         if not np.array_equal(runs(problem, env, [0])["arm"], runs(problem, env, [0], compiled=False)["arm"]):
             raise AssertionError(f"on {problem}, {_DIFFERS}")
 
     with contextlib.suppress(IgnoresAbsentArms):  # The engine stops a run at an absent arm.
-        runs("arms that come and go", _TURNOVER, [0], compiled=False)
+        runs("arms that come and go", with_absent_arms, [0], compiled=False)
 
     means = np.array(_EASY["means"])
     regret, uniform = easy["regret"][:, -1].mean(), (means.max() - means.mean()) * easy["arm"].shape[1]
@@ -76,3 +114,17 @@ def check_policy(
         raise AssertionError(
             f"it does not learn: regret {regret:.0f}, where uniform play pays {uniform:.0f}."
         )
+
+
+def _on_a_clock(problem: Tree) -> Entry:
+    """A table with a row for each round, whose times move on by each of `steps` in turn."""
+    params: Tree = {"reward": "bernoulli", "sigma": 0.0, "reward_range": None, "steps": [60]} | problem
+    segments, steps, rounds = np.array(params.pop("means")), params.pop("steps"), np.arange(params["horizon"])
+    means, times = (
+        segments[rounds * len(segments) // len(rounds)],
+        _NOON + np.resize(steps, len(rounds)).cumsum(),
+    )
+    table = MeanTable(
+        [*map(str, range(means.shape[1]))], 1.0 * means, "check_policy", rounds, None, 1.0 * times
+    )
+    return Entry("custom", {"target": f"{Table.__module__}:Table", **params}, "clock", data=table)

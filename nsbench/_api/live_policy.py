@@ -12,14 +12,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nsbench._common.clock import seconds_of
 from nsbench._common.errors import UsageError
 from nsbench._common.source_digests import package_digest
-from nsbench._common.types import Mask, Rng
+from nsbench._common.types import Floats, Mask, Rng
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
 from nsbench._engine import single_steps
 from nsbench._engine.capabilities import capabilities
-from nsbench._engine.wrappers import AmongLiveArms
+from nsbench._engine.wrappers import NO_CONTEXT, AmongLiveArms, Observing
 from nsbench._usercode.pickling import pickle_by_value
 from nsbench._usercode.recipe import Recipe
 
@@ -35,14 +36,27 @@ class LivePolicy:
         self._users_digest = recipe.users_digest
         self._state = recipe.builder()(n_arms=n_arms, horizon=horizon)
         self._learnt = 0  # The number of rounds whose rewards it has had.
-        self._takes_masks, self._has_warned = capabilities(self._state).takes_mask, False
+        self._has_warned = self._has_time = False
         self._prepare()
+
+    def observe(self, t: int, time: Any, context: ArrayLike | None = None) -> None:
+        """Tells it the time of round `t`, before `select`. A policy that reads no clock ignores it.
+
+        `time` is a datetime, whose wall clock counts, or the local time in seconds since 1970.
+        """
+        t, seconds = self._round(t), seconds_of(time, "time")
+        if context is not None and np.size(context):
+            raise UsageError("no policy is given a context yet. Leave it out.")
+        if self._can.observes:
+            self._call(single_steps.observe, self._state, t, seconds, NO_CONTEXT)
+        self._has_time |= not math.isnan(seconds)
 
     def select(self, t: int, rng: Rng, available: ArrayLike | None = None) -> int:
         """The arm to play in round `t`, counted from 0. `available` marks the arms that are live."""
         t = self._round(t)
         if t < self._learnt:
             raise UsageError(f"round {t} has had its update. Select for round {self._learnt}.")
+        self._require_clock(self._has_time, "Call observe(t, time) before select.")
         mask = self._mask(available, (self._n_arms,))
         if mask is None:
             return self._arm(self._call(single_steps.select, self._state, t, _generator(rng)))
@@ -64,7 +78,12 @@ class LivePolicy:
         self._learnt += 1
 
     def feed(
-        self, arms: ArrayLike, rewards: ArrayLike, rng: Rng | None = None, available: ArrayLike | None = None
+        self,
+        arms: ArrayLike,
+        rewards: ArrayLike,
+        rng: Rng | None = None,
+        available: ArrayLike | None = None,
+        times: ArrayLike | None = None,
     ) -> None:
         """Learns a log, from the round after its last update. Each array has a row per round."""
         played, got = np.asarray(arms), np.asarray(rewards)
@@ -85,11 +104,20 @@ class LivePolicy:
             player = AmongLiveArms(
                 player, masks.reshape(-1, self._n_arms), self._learnt, shown, np.zeros(1, np.int64)
             )
+        seconds = _seconds(times, len(played))
+        self._require_clock(not np.isnan(seconds[0]), "Give feed the rounds' times.")
+        if self._can.observes:
+            player = Observing(player, seconds, self._learnt)
         rng = np.random.default_rng(0) if rng is None else _generator(rng)
         self._call(
             single_steps.feed, player, self._learnt, np.array(played, np.int64), np.array(got, float), rng
         )
         self._learnt += len(played)
+        self._has_time |= not np.isnan(seconds).all()
+
+    def _require_clock(self, has_time: bool, fix: str) -> None:
+        if self._can.needs_clock and not has_time:
+            raise UsageError(f"{self._name} needs the time of day. {fix}")
 
     def _round(self, t: Any) -> int:
         t = _below(_LAST_ROUND, t, "t, the round,")
@@ -107,7 +135,7 @@ class LivePolicy:
 
     def _mask(self, available: ArrayLike | None, shape: tuple[int, ...]) -> Mask | None:
         if available is None:  # A policy that takes a mask always gets one, so `select` is compiled once.
-            return np.ones(self._n_arms, bool) if self._takes_masks else None
+            return np.ones(self._n_arms, bool) if self._can.takes_mask else None
         mask = np.array(available, order="C")
         if mask.shape != shape or mask.dtype != bool:
             raise UsageError(
@@ -115,17 +143,18 @@ class LivePolicy:
             )
         if not mask.any(axis=-1).all():
             raise UsageError("available leaves no arm to play. Keep at least one live.")
-        if not self._takes_masks and not mask.all():
+        if not self._can.takes_mask and not mask.all():
             raise UsageError(
                 f"{self._name} cannot play arms that come and go: it takes no mask of live arms."
             )
-        return mask if self._takes_masks else None
+        return mask if self._can.takes_mask else None
 
     def _prepare(self) -> None:
-        """Compiles `select` and `update` now, so that the first visitor does not wait for it."""
+        """Compiles its steps now, so that the first visitor does not wait for it."""
+        self._can = capabilities(self._state)
         state, rng, mask = self._state, np.random.default_rng(0), self._mask(None, ())
         choice = (0, rng) if mask is None else (0, rng, mask)
-        self._entry_points: dict[tuple[Any, type], Callable[..., Any]] = {}
+        self._entry_points: dict[Any, Callable[..., Any]] = {}
         self._compiled = self._compiled and can_compile(state)
 
         def chooses_integers() -> bool:
@@ -134,12 +163,14 @@ class LivePolicy:
         select = single_steps.select if mask is None else single_steps.select_among
         self._compiled = self._entry_point(select, state, *choice, only_if=chooses_integers) is not select
         self._entry_point(single_steps.update, state, 0, 0, 0.0)
+        if self._can.observes:
+            self._entry_point(single_steps.observe, state, 0, 0.0, NO_CONTEXT)
 
     def _call(self, step: Callable[..., Any], *args: Any) -> Any:
         return self._entry_point(step, *args)(*args)
 
     def _entry_point(self, step: Callable[..., Any], *args: Any, **options: Any) -> Callable[..., Any]:
-        key = (step, type(args[0]))
+        key = (step, type(args[0]), isinstance(args[0], Observing) and type(args[0].policy))
         if self._compiled and key not in self._entry_points:
             self._entry_points[key] = compile_for(step, args, self._users_digest, **options)
         return self._entry_points.get(key, step)
@@ -154,16 +185,25 @@ class LivePolicy:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_state": pickle_by_value(self._state, []), "_entry_points": None}
+        return vars(self) | {"_state": pickle_by_value(self._state, []), "_entry_points": None, "_can": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         if any(package_digest(module) != digest for module, digest in saved["_sources"].items()):
             raise UsageError(
                 f"this {saved['_name']} was pickled by another version of nsbench. Load it with that one."
             )
-        self._users_digest = "unknown"  # Release 0.2 stored none.
+        self._users_digest, self._has_time = "unknown", False  # Earlier releases stored neither.
         vars(self).update(saved, _state=pickle.loads(saved["_state"]))
         self._prepare()
+
+
+def _seconds(times: ArrayLike | None, rounds: int) -> Floats:
+    if times is None:
+        return np.full(rounds, np.nan)
+    given = np.asarray(times)
+    if given.shape != (rounds,):
+        raise UsageError(f"feed takes a time for each of the {rounds:,} rounds, not shape {given.shape}.")
+    return np.array([seconds_of(time, "each of the times") for time in given])
 
 
 def _generator(rng: Any) -> Rng:

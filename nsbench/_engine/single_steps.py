@@ -5,6 +5,10 @@ from typing import Any
 from nsbench._common.types import Floats, Ints, Mask, Rng
 
 
+def observe(policy: Any, t: int, time: float, context: Floats) -> None:
+    policy.observe(t, time, context)
+
+
 def select(policy: Any, t: int, rng: Rng) -> Any:
     return policy.select(t, rng)
 

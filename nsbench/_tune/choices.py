@@ -95,11 +95,10 @@ def _experiment(grid: Grid, choices: list[Choice], per_env: bool) -> dict[str, A
     envs = {cell.env_label: cell.env_variant for cell in grid.cells}
     variants = {cell.policy_variant.stem: cell.policy_variant for cell in grid.cells}.values()
     played = {(cell.env_label, cell.policy_variant.stem) for cell in grid.cells}
-    with_absent_arms = {cell.env_label for cell in grid.cells if cell.env.has_absent_arms}
 
     def where(stem: str) -> dict[str, list[str]]:
-        """A glob may have left the policy out where arms can be absent."""
-        able = [label for label in envs if label not in with_absent_arms or (label, stem) in played]
+        """A glob may have left the policy out where it cannot play."""
+        able = [label for label in envs if (label, stem) in played]
         return {"only": able} if len(able) < len(envs) else {}
 
     policies = [_entry(v, v.settings | where(v.stem), v.stem) for v in map(untuned, variants) if v]

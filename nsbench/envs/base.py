@@ -31,9 +31,7 @@ class Environment:
         self.n_changes = len(self.change_points)
         self.has_absent_arms = False
         self.has_clock = False  # Whether its blocks have `times`.
-        self.clock_problem = (
-            ""  # Why its dates give no clock, and the fix. Policies that observe are refused.
-        )
+        self.clock_problem = ""  # Why its dates give no clock. Policies that observe are refused.
         self.varies_by_seed = False  # Whether each seed draws another problem.
         self.reward_range = reward_range
         self.arm_names = [str(arm) for arm in (range(n_arms) if arm_names is None else arm_names)]

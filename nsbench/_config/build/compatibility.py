@@ -16,6 +16,13 @@ class CannotPlay(UsageError):
 
     why: str  # Follows "as they".
 
+    def __init__(self, policy: str, problem: str) -> None:
+        super().__init__(policy, problem)
+        self.policy = policy
+
+    def __str__(self) -> str:
+        return "policy={} {}".format(*self.args)
+
 
 class IgnoresAbsentArms(CannotPlay):
     why = "cannot play arms that come and go"
@@ -30,15 +37,17 @@ def require_compatible(
 ) -> None:
     if env.has_absent_arms and not can.takes_mask:
         raise IgnoresAbsentArms(
-            f"policy={policy_label} cannot play env={env_label}, whose arms come and go: it does not take "
-            "the mask of live arms, as select(t, rng, available). Leave it out, or add that argument."
+            policy_label,
+            f"cannot play env={env_label}, whose arms come and go: it does not take "
+            "the mask of live arms, as select(t, rng, available). Leave it out, or add that argument.",
         )
     if can.observes and env.clock_problem:
-        raise NeedsClock(f"policy={policy_label} reads the clock. {env.clock_problem}")
+        raise NeedsClock(policy_label, f"reads the clock. {env.clock_problem}")
     if can.needs_clock and not env.has_clock:
         raise NeedsClock(
-            f"policy={policy_label} needs the time of day, and env={env_label} has no clock. Leave it out, "
-            "or use an environment that has one, such as a table with dates or env=melbourne_hourly."
+            policy_label,
+            f"needs the time of day, and env={env_label} has no clock. Leave it out, "
+            "or use an environment that has one, such as a table with dates or env=melbourne_hourly.",
         )
     if min(job.batch + job.delay, env.horizon) > can.longest_wait:
         raise UsageError(
@@ -47,9 +56,9 @@ def require_compatible(
         )
 
 
-def say_left_out(pairs: Iterable[tuple[str, str, CannotPlay]]) -> None:
+def say_left_out(pairs: Iterable[tuple[str, CannotPlay]]) -> None:
     by_cause: dict[tuple[str, str], list[str]] = {}
-    for env, policy, error in pairs:
-        by_cause.setdefault((env, error.why), []).append(policy)
+    for env, error in pairs:
+        by_cause.setdefault((env, error.why), []).append(error.policy)
     for (env, why), policies in by_cause.items():
         log.warning("left out on %s, as they %s: %s.", env, why, ", ".join(policies))

@@ -69,7 +69,7 @@ def build_grid(overrides: dict[str, Any], catalog: Catalog, prepare: Prepare = w
 
 def _cells(builders: Iterable[CellBuilder], policies: list[Variant], may_leave_out: bool) -> list[Cell]:
     cells: dict[tuple[str, str], Cell] = {}
-    left_out: list[tuple[str, str, CannotPlay]] = []
+    left_out: list[tuple[str, CannotPlay]] = []
     for builder in builders:
         for policy in policies:
             if policy.is_for(builder.variant):
@@ -78,14 +78,14 @@ def _cells(builders: Iterable[CellBuilder], policies: list[Variant], may_leave_o
                 except CannotPlay as error:
                     if not may_leave_out:
                         raise
-                    left_out.append((builder.variant.label, policy.label, error))
+                    left_out.append((builder.variant.label, error))
                     continue
                 if cells.setdefault((cell.env_label, cell.policy_label), cell).key != cell.key:
                     raise UsageError(
                         f"two cells are named {cell.policy_label} on {cell.env_label}. Give one a label."
                     )
     if left_out and not cells:
-        raise left_out[0][2]
+        raise left_out[0][1]
     say_left_out(left_out)
     if not cells:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")

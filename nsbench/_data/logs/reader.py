@@ -68,6 +68,10 @@ class LogReader:
         batches = self._finished(batches)
         yield from map(_row_batch, batches) if self._form.time is None else self._by_period(batches)
 
+    def local(self, times: Floats) -> Floats:
+        """The clock on the wall at the rows' times, which are in UTC if their stamps have a zone."""
+        return self._times.local(times)
+
     def _combined(self, batches: Iterator[dict[str, Floats]]) -> Iterator[dict[str, Floats]]:
         """Events and running totals take their meaning from other rows, so all are held at once."""
         parts = list(batches)

@@ -80,7 +80,7 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
     place = np.zeros(len(log.arms), np.int64)
     place[order] = np.arange(len(order))
     arms = [log.arms[arm] for arm in order]
-    history = history_of(arms, rows._replace(arm=place[rows.arm]), form.periods, log.dated)
+    history = history_of(arms, rows._replace(arm=place[rows.arm]), form.periods, log.dated, log.local)
     return Reading(history, form, others, notes)
 
 

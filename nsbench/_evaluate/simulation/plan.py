@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from nsbench._common.errors import UsageError
 from nsbench._common.params import checked
 from nsbench._common.types import Count, Length
-from nsbench._config.build.compatibility import IgnoresAbsentArms
+from nsbench._config.build.compatibility import IgnoresAbsentArms, NeedsClock
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import Entry, entries
@@ -19,7 +19,7 @@ from nsbench._evaluate.simulation.worlds import Worlds
 
 # Each honours absent arms, and costs little more with many arms than with few.
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
-FOR_CYCLES = "foresight"
+FOR_CYCLES, FOR_A_CLOCK = "foresight", "auto_context"
 AB_TEST, SHIP = "ab_test", "ship_best_arm"
 
 MOST_ROUNDS = 3_000_000
@@ -43,6 +43,7 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
     saved, _ = read_experiment(overrides, catalog)
     keys = saved.keys | overrides
     defaults = [*DEFAULT_POLICIES] + [FOR_CYCLES] * (model.timeline.hour is not None)
+    defaults += [FOR_A_CLOCK] * (model.timeline.clock is not None)
     horizon = min(model.volume, MOST_ROUNDS)
     runs = int(_ROUNDS_IN_ALL / horizon / (1 + len(model.arms) / _ARMS_THAT_DOUBLE_THE_COST))
     if FOR_CYCLES in defaults:  # It costs more than the others together, and more again with a cycle.
@@ -59,6 +60,11 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
         grid = build_grid(chosen, catalog)
     except IgnoresAbsentArms as error:
         raise UsageError(f"{error} If every arm was always there, add env.lifetimes=always.") from None
+    except NeedsClock as error:
+        raise UsageError(
+            f"policy={error.policy} needs the time of day, and the log has no dates. "
+            "Give --time with a column of dates, or leave the policy out."
+        ) from None
     if len(grid.cells[0].seeds) < 2:
         raise UsageError("an interval needs many worlds, and each seed is one. Leave runs= and seed= out.")
     for variant in {id(cell.env_variant): cell.env_variant for cell in grid.cells}.values():

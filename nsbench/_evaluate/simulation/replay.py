@@ -41,16 +41,18 @@ class CandidateRows(NamedTuple):
     place: Ints  # In the whole log.
     arm: Ints
     seen_reward: Floats  # In the units that policies see.
+    time: Floats  # On the local clock, or NaN.
     step: Ints
     live: Mask  # [step, arm]
 
 
 def replay(
-    player: Any, rows: CandidateRows, live: Mask, batch: int, delay: int, kept: Ints, rng: Rng
+    player: Any, rows: CandidateRows, live: Mask, times: Floats, batch: int, delay: int, kept: Ints, rng: Rng
 ) -> bool:
     """Notes the row kept for each round, if its arm did not retire first. Returns False at an invalid arm.
 
-    `live` is the player's mask. A reward arrives as in a run, but with time counted in the log's rows.
+    `live` and `times` are what the player is shown. A reward arrives as in a run, but with time counted in
+    the log's rows.
     """
     row = delivered = 0
     for t in range(len(kept)):
@@ -59,6 +61,7 @@ def replay(
         delivered = _deliver(player, rows, kept, delivered, t, rows.place[row] // batch * batch - delay)
         for other in range(len(live)):
             live[other] = rows.live[rows.step[row], other]
+        times[t] = rows.time[row]
         arm = player.select(t, rng)
         if not 0 <= arm < len(live):
             return False
@@ -89,6 +92,7 @@ def replay_all(
     least, (low, high) = rows.propensity.min(), env.reward_range
     expected = least * len(rows.arm)
     live = history.timeline.live | (not env.has_absent_arms)
+    clock = history.local_times
     passes: dict[str, list[Floats]] = {cell.policy_label: [] for cell in cells}
     for seed in cells[0].seeds[:_PASSES]:
         rng = generator(seed, ENVIRONMENT)
@@ -96,7 +100,7 @@ def replay_all(
         place = np.flatnonzero(rng.random(len(order)) * rows.propensity[order] < least)
         passed = order[place]
         seen = (rows.reward[passed] - low) / (high - low)
-        candidates = CandidateRows(place, rows.arm[passed], seen, history.step[passed], live)
+        candidates = CandidateRows(place, rows.arm[passed], seen, clock[passed], history.step[passed], live)
         for cell in cells:
             kept = _play(cell, candidates, math.ceil(expected + 3 * expected**0.5), rows_per_round, seed)
             passes[cell.policy_label].append(rows.reward[passed[kept]])
@@ -115,15 +119,17 @@ def _play(cell: Cell, rows: CandidateRows, horizon: int, rows_per_round: float, 
     batch, delay = max(1, round(job.batch * rows_per_round)), round(job.delay * rows_per_round)
     if (order := cell.env.arm_order(seed, job.policy.built_in)) is not None:
         rows = rows._replace(arm=np.argsort(order)[rows.arm], live=rows.live.take(order, axis=1))
-    kept, live = np.full(horizon, _NONE), np.ones((1, n_arms), bool)
+    kept, live, times = np.full(horizon, _NONE), np.ones((1, n_arms), bool), np.zeros(horizon)
     try:
         with seeded_globals(job, seed):
             player = policy = job.policy.builder()(n_arms=n_arms, horizon=horizon)
             if not cell.compiles:
                 player = Checked(policy, n_arms)
-            if capabilities(policy).takes_mask:
+            if (can := capabilities(policy)).takes_mask:
                 player = wrappers.AmongLiveArms(player, live, 0, live[0].copy(), np.full(1, _NONE))
-            args = (player, rows, live[0], batch, delay, kept, generator(seed, POLICY))
+            if can.observes:
+                player = wrappers.Observing(player, times, 0)
+            args = (player, rows, live[0], times, batch, delay, kept, generator(seed, POLICY))
             loop = compile_for(replay, args, job.policy.users_digest) if cell.compiles else replay
             if not loop(*args):
                 raise InvalidArm("select returned an arm that is invalid or absent")

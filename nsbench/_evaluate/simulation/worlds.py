@@ -16,7 +16,7 @@ _WIDEST_BLOCK = 128  # With more arms than this, shorter blocks would cost more 
 
 
 class Worlds(Environment):
-    """Plays the log's traffic and lifetimes, scaled to `horizon`.
+    """Plays the log's traffic, lifetimes and clock, scaled to `horizon`.
 
     `log` only tells the folder of one log's results from that of another's.
     """
@@ -39,7 +39,7 @@ class Worlds(Environment):
         extremes = np.array(data.reward_range)
         super().__init__(len(data.arms), horizon, changes, range_of(extremes, reward_range), data.arms)
         self.has_absent_arms = not self._always_live and not (timeline.live & ~timeline.starved).all()
-        self.varies_by_seed = True
+        self.varies_by_seed, self.has_clock = True, timeline.clock is not None
         places = {name: place for place, name in enumerate(data.arms)}
         self._by_name = np.array([places[name] for name in in_order(data.arms)])
 
@@ -53,15 +53,20 @@ class Worlds(Environment):
         return world._replace(live=world.live | self._always_live)
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
-        world = self.world(self.model.pick(rng))
+        world, clock = self.world(self.model.pick(rng)), self.model.timeline.clock
         for start, stop in spans(0, self.horizon, min(self.n_arms, _WIDEST_BLOCK)):
-            steps = np.searchsorted(self._ends, np.arange(start, stop), side="right")
+            steps = self._steps(np.arange(start, stop))
             draws = rng.random((stop - start, 1))
             if not self.model.has_clicks:
                 draws = self._rewards(world, steps, draws, rng)
             rows = steps[:1] if steps[0] == steps[-1] else steps
             block = Block(start, BERNOULLI if self.model.has_clicks else GIVEN, world.means[rows], draws)
+            block = block if clock is None else block._replace(times=clock[steps])
             yield block._replace(available=world.live[rows]) if self.has_absent_arms else block
+
+    def times(self, rounds: Ints) -> Floats:
+        assert self.model.timeline.clock is not None
+        return self.model.timeline.clock[self._steps(rounds)]
 
     def baselines(self, number: int, shipped: Sequence[int]) -> tuple[float, float, float]:
         """In one world: an even split's expected reward, its regret, and the regret of shipping.
@@ -78,6 +83,9 @@ class Worlds(Environment):
         for arm in reversed(shipped):
             shipped_gap = np.where(live[:, arm], gaps[:, arm], shipped_gap)
         return self.rounds @ (best - even_gap), self.rounds @ even_gap, self.rounds @ shipped_gap
+
+    def _steps(self, rounds: Ints) -> Ints:
+        return np.searchsorted(self._ends, rounds, side="right")
 
     def _rewards(self, world: World, steps: Ints, draws: Floats, rng: Rng) -> Floats:
         """Every arm's, in each round."""

@@ -1,13 +1,17 @@
-"""Marks along an axis: round numbers on a log scale, and change points."""
+"""Marks along an axis: round numbers on a log scale, dates, and change points."""
 
+import datetime
 import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext, LogLocator, MaxNLocator, NullLocator
 
+from nsbench._report.figures.text_fit import label_room
 from nsbench._report.figures.theme import MUTED
 
 PLAIN_TICKS = "{x:,.10g}"
@@ -35,6 +39,27 @@ def tick_logs(axis: Axis, most: int = 7) -> None:
     axis.set_major_locator(evenly if decades < 0.7 else LogLocator(subs=steps, numticks=most + 3))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(PLAIN_TICKS)
+
+
+def tick_dates(axis: Axis, times: Sequence[int], horizon: int, inches: float) -> bool:
+    """Marks the rounds at which round dates fall, if two fit. `times` are those of evenly spaced rounds.
+
+    Traffic is uneven, so the marks are too, and one that would touch the last is left out.
+    """
+    clock = dates.date2num(np.maximum.accumulate(times).astype("datetime64[s]"))
+    locator = dates.AutoDateLocator(datetime.UTC, minticks=2, maxticks=12)
+    ticks = locator.tick_values(*dates.num2date([clock[0], clock[-1]], datetime.UTC)) if np.ptp(clock) else []
+    moments = dates.num2date([tick for tick in ticks if clock[0] <= tick <= clock[-1]], datetime.UTC)
+    has_hours = any(moment.time() != datetime.time() for moment in moments)
+    form = "%m-%d %H:%M" if has_hours else "%Y-%m-%d" if any(m.day > 1 for m in moments) else "%Y-%m"
+    places = np.interp(dates.date2num(moments), clock, np.linspace(0, horizon - 1, len(clock)))
+    marks: dict[str, float] = {}
+    for place, label in zip(places, (moment.strftime(form) for moment in moments), strict=True):
+        if (place - max(marks.values(), default=-math.inf)) / horizon * inches > label_room([label]):
+            marks.setdefault(label, place)
+    if len(marks) > 1:
+        axis.set_ticks(list(marks.values()), list(marks))
+    return len(marks) > 1
 
 
 def plain_log_ticks(panels: Sequence[Axes]) -> None:

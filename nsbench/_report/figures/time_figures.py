@@ -15,7 +15,7 @@ from nsbench._report.figures.panels import LINES_PER_PANEL, PlacedLegend, line_p
 from nsbench._report.figures.styles import Styles
 from nsbench._report.figures.text_fit import cut_to, fitted, inches_of, label_room
 from nsbench._report.figures.theme import COLOURS, DASHES, INK, current_options
-from nsbench._report.figures.ticks import PLAIN_TICKS, mark_changes, tick_logs
+from nsbench._report.figures.ticks import PLAIN_TICKS, mark_changes, tick_dates, tick_logs
 from nsbench._report.maths import as_typed
 
 if TYPE_CHECKING:  # A worker starts much sooner without pandas.
@@ -70,7 +70,7 @@ def regret_figure(
         else:
             axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
             axes.yaxis.set_major_formatter(PLAIN_TICKS)
-        _over_rounds(axes, env, is_last)
+        _over_rounds(axes, env | {"times": []} if log_x else env, is_last)
         if log_x and env["horizon"] > (first := min(regret[0, 0] for regret in regrets.values())):
             axes.set_xlim(first, env["horizon"])
             axes.set_xscale("log")
@@ -156,15 +156,21 @@ def trace_figure(title: str, env: dict[str, Any], trace: "pd.DataFrame") -> Figu
 
 
 def _over_rounds(axes: Axes, env: dict[str, Any], last: bool = True, **marks: str) -> None:
+    """With a clock, the rounds are labelled by their dates."""
     mark_changes(axes, env["change_points"], **marks)
     axes.set(xlim=(0, env["horizon"]), xlabel="round" if last else "")
     axes.locator_params(axis="x", nbins=_ticks_across(axes, env), integer=True, steps=[1, 2, 5, 10])
     axes.xaxis.set_major_formatter(PLAIN_TICKS)
+    if env.get("times") and tick_dates(axes.xaxis, env["times"], env["horizon"], _inches_across(axes)):
+        axes.set_xlabel(f"date, over {env['horizon']:,} rounds" if last else "")
 
 
 def _ticks_across(axes: Axes, env: dict[str, Any]) -> int:
-    inches = axes.get_position().width * axes.figure.figure.get_figwidth() / current_options().scale
-    return min(6, max(1, int(inches / label_room([f"{env['horizon']:,}"]))))
+    return min(6, max(1, int(_inches_across(axes) / label_room([f"{env['horizon']:,}"]))))
+
+
+def _inches_across(axes: Axes) -> float:
+    return axes.get_position().width * axes.figure.figure.get_figwidth() / current_options().scale
 
 
 def _thinned(regret: Floats, log: bool) -> Floats:
