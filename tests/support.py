@@ -13,6 +13,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._engine.simulate import simulate
 
 NSBENCH = [sys.executable, "-m", "nsbench"]
+NEED_A_CLOCK = ("hourly_ts",)  # tests/policies/test_clocked_policies.py has the generic checks of these.
 
 
 def cell(env, policy="uniform", **options):

@@ -1,5 +1,6 @@
 """Finds the config files. It needs no Hydra, so that `nsbench list` is instant."""
 
+import logging
 import os
 from collections.abc import Sequence
 from importlib import resources
@@ -10,6 +11,7 @@ import yaml
 
 from nsbench._common.errors import UsageError, describe, unknown
 from nsbench._common.paths import user_path
+from nsbench._config.reserved_names import is_reserved
 
 GROUPS = {"env": "environment", "policy": "policy", "experiment": "experiment"}
 GRID_GROUPS = ("env", "policy")
@@ -20,6 +22,8 @@ _FIRST_LINES = {
     "policy": "target: my_policy.py:MyPolicy",
     "experiment": "env: [abrupt]",
 }
+
+_log = logging.getLogger("nsbench")
 
 
 class Catalog:
@@ -32,6 +36,7 @@ class Catalog:
         self.primary = primary
         self.folders = list(dict.fromkeys(user_path(folder).absolute() for folder in config_dirs))
         self.files: dict[str, dict[str, Path]] = {group: {} for group in GROUPS}
+        self._hides: set[Path] = set()  # Files with a built-in's name, until that has been said.
         for folder in self.folders:
             if not any((folder / group).is_dir() for group in GROUPS) and not (
                 primary and primary.is_relative_to(folder)
@@ -47,7 +52,9 @@ class Catalog:
                     if path.suffix != ".yaml":
                         raise UsageError(f"{path}: Hydra reads only .yaml files. Rename it.")
                     if path.stem in files:
-                        raise UsageError(f"{path}: the name '{path.stem}' is taken. Rename the file.")
+                        if is_reserved(group, path.stem) or not self.is_built_in(group, path.stem):
+                            raise UsageError(f"{path}: the name '{path.stem}' is taken. Rename the file.")
+                        self._hides.add(path)
                     files[path.stem] = path
 
     def path(self, group: str, name: str) -> Path:
@@ -65,6 +72,9 @@ class Catalog:
         path = self.files[group][name]
         if not self.is_built_in(group, name) and not read_yaml(path):
             raise UsageError(f"{path} is empty. Fill it in, as with '{_FIRST_LINES[group]}'.")
+        if path in self._hides:
+            self._hides.remove(path)
+            _log.warning(f"{group}={name} is {path}. To use the built-in one of that name, rename the file.")
         return path
 
     def is_built_in(self, group: str, name: str) -> bool:

@@ -75,7 +75,6 @@ def draw_table(draw: int) -> tuple[MeanTable, dict[str, Any]]:
     return table, usual | noise | {"horizon": round(between(10_000, 60_000, rng))}
 
 
-def job_of(draw: int, policy: Any) -> Job:
-    table, params = draw_table(draw)
-    env = Entry("custom", {"target": "nsbench.envs.tables:Table", **params}, f"draw {draw}", data=table)
+def job_of(table: MeanTable, params: dict[str, Any], policy: Any) -> Job:
+    env = Entry("custom", {"target": "nsbench.envs.tables:Table", **params}, table.source, data=table)
     return build_grid({"env": env, "policy": policy}, Catalog()).cells[0].job

@@ -88,7 +88,8 @@ def numpy_ucb1() -> float:
 
 
 def compiled_policies() -> list[str]:
-    return [name for name in Catalog().files["policy"] if name not in TEMPLATES]
+    """But for the one that needs a clock, as this problem has none."""
+    return [name for name in Catalog().files["policy"] if name not in (*TEMPLATES, "hourly_ts")]
 
 
 def policies() -> None:
@@ -153,7 +154,7 @@ def commands() -> None:
 
 def scaling() -> None:
     ratios = {}
-    for policy in Catalog().files["policy"].keys() - TEMPLATES:
+    for policy in compiled_policies():
         short, repeats = (10_000, 2) if policy in ("uep", "uep_recency") else (100_000, 5)
         jobs = [job_for(policy, horizon) for horizon in (10, short, 10 * short)]
         times = [cpu_seconds(lambda job=job: simulate(job, [0]), repeats) for job in jobs]

@@ -30,7 +30,7 @@ SEARCH = {
 
 
 def scenarios() -> list[tuple[Job, float]]:
-    jobs = [PROBLEMS["job_of"](draw, "auto_context") for draw in range(1000, 1280)]
+    jobs = [PROBLEMS["job_of"](*PROBLEMS["draw_table"](draw), "auto_context") for draw in range(1000, 1280)]
     return [(job, float(simulate(job, range(1000, 1003)).arrays["totals"][:, 0].mean())) for job in jobs]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import cell, play
+from support import NEED_A_CLOCK, cell, play
 
 from nsbench import UsageError, make_policy
 from nsbench._api import live_policy
@@ -15,7 +15,9 @@ from nsbench._engine.seeds import ENVIRONMENT, generator
 
 HORIZON = 60
 ENV = {"abrupt": {"horizon": HORIZON}}
-NAMES = sorted(Catalog().files["policy"].keys() - {"custom", "best_fixed_arm", "restart_oracle"})
+NAMES = sorted(
+    Catalog().files["policy"].keys() - {"custom", "best_fixed_arm", "restart_oracle", *NEED_A_CLOCK}
+)
 MINE = """
 from typing import NamedTuple
 from nsbench.policies import Composed, discounted

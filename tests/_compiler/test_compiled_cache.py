@@ -205,7 +205,7 @@ def test_a_module_that_is_used_whole_keeps_code_off_the_disk(body):
 
 def test_every_built_in_policy_can_be_stored():
     for name in Catalog().files["policy"].keys() - {"custom"}:
-        found = cell("abrupt", name)
+        found = cell({"cycles": {"days": 3}}, name)
         policy = found.job.policy.builder()(n_arms=4, horizon=1000, oracle=Oracle(found.env, 0))
         assert CallGraph(loop.play, (policy,)).is_complete, name
 

@@ -28,7 +28,19 @@ class OwnAlarms(Wrapper):
 
 
 def test_a_plain_composition():
-    assert capabilities(make("ucb1")) == (True, True, True, False, math.inf, 0, False, ())
+    assert capabilities(make("ucb1")) == (
+        True,
+        True,
+        True,
+        False,
+        False,
+        False,
+        False,
+        math.inf,
+        0,
+        False,
+        (),
+    )
 
 
 def test_parts_speak_for_the_whole():

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+from support import NEED_A_CLOCK
 
 import nsbench
 from nsbench._config.build.grid_builder import build_grid
@@ -13,7 +14,15 @@ from nsbench._tune.problem import TuningProblem
 from nsbench._tune.scales import Categorical
 from nsbench._tune.spaces import with_space
 
-NO_BASELINES = ("auto", "foresight", "uniform", "best_fixed_arm", "restart_oracle", *TEMPLATES)
+NO_BASELINES = (
+    "auto",
+    "auto_context",
+    "foresight",
+    "uniform",
+    "best_fixed_arm",
+    "restart_oracle",
+    *TEMPLATES,
+)
 BASELINES = [name for name in Catalog().files["policy"] if name not in NO_BASELINES]
 # A number that is not searched, and the searched one that does its job.
 # With None, it only trades time for accuracy.
@@ -47,7 +56,8 @@ AUTHORS = {
 
 @functools.cache
 def problem(name):
-    return TuningProblem(build_grid({"env": "piecewise_1", "policy": name}, Catalog(), with_space).cells)
+    env = "retail" if name in NEED_A_CLOCK else "piecewise_1"
+    return TuningProblem(build_grid({"env": env, "policy": name}, Catalog(), with_space).cells)
 
 
 def numbers(settings):

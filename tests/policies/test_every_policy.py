@@ -21,7 +21,7 @@ def test_policy_passes_the_generic_checks(name):
 def test_every_policy_is_compiled_and_described_and_only_oracles_are_told_anything():
     told = set()
     for name in POLICIES:
-        found = cell("abrupt", name)
+        found = cell({"cycles": {"days": 3}}, name)
         assert can_compile(found.job.policy.builder()(n_arms=4, horizon=1000, oracle=Oracle(found.env, 0)))
         assert Catalog().description("policy", name)
         assert found.job.policy.asks_for("oracle") == bool(found.told)

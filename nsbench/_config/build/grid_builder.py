@@ -86,11 +86,11 @@ def _cells(builders: Iterable[CellBuilder], policies: list[Variant], may_leave_o
                     )
     if left_out and not cells:
         raise left_out[0][1]
-    say_left_out(left_out)
     if not cells:
         raise UsageError("the experiment's policies are only for other environments. Leave env= out.")
     if sum(len(cell.seeds) for cell in cells.values()) > MAX_RUNS:
         raise UsageError(f"the grid has more than {MAX_RUNS:,} runs, the limit. Split it.")
+    say_left_out(left_out)
     return list(cells.values())
 
 

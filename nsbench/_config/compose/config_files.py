@@ -20,16 +20,16 @@ Option = tuple[str, str]  # A group and a name.
 BLANK = "_blank"
 _BLANKS = Path(__file__).parent / "blank"
 _UNUSED_GROUPS = ("hydra_logging", "job_logging", "help", "hydra_help")
-_built_in: dict[Option, Any] = {}
+_built_in: dict[Path, Any] = {}
 
 
 def compose_options(catalog: Catalog, options: Sequence[Option]) -> dict[Option, dict[str, Any]]:
     """All that a grid needs in one call, with interpolations left for each cell to resolve."""
     paths = {option: catalog.path(*option) for option in options}
-    found = {option: _built_in.get(option) or plain_file(path) for option, path in paths.items()}
+    found = {option: _built_in.get(path) or plain_file(path) for option, path in paths.items()}
     if rest := {option: paths[option] for option in paths if found[option] is None}:
         found |= _composed(catalog, rest)
-    _built_in.update((option, config) for option, config in found.items() if catalog.is_built_in(*option))
+    _built_in.update((paths[option], found[option]) for option in paths if catalog.is_built_in(*option))
     return copy.deepcopy(found)  # type: ignore[arg-type]
 
 
@@ -62,8 +62,8 @@ def _composed(catalog: Catalog, paths: dict[Option, Path]) -> dict[Option, dict[
 
 def compose_file(catalog: Catalog, primary: Path | None, overrides: list[str]) -> dict[str, Any]:
     """With a primary config, Hydra's own node comes too, for the choices that it made."""
-    home = primary.parent if primary else BUILT_IN
-    folders = (folder for folder in (BUILT_IN, _BLANKS, *catalog.folders) if folder != home)
+    home = primary.parent if primary else _BLANKS
+    folders = (folder for folder in (*catalog.folders, BUILT_IN, _BLANKS) if folder != home)
     search_path = f"hydra.searchpath=[{','.join(quoted(f'file://{folder}') for folder in folders)}]"
     with _own_hydra(), initialize_config_dir(str(home), version_base="1.3"):
         config = compose(

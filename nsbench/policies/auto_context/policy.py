@@ -35,6 +35,7 @@ class AutoContext(NamedTuple):
     x has a level, drift at four speeds, and harmonics of the day, the weekend and the week. The variance of
     each of those terms is learned from the rewards. z is auto's. The trust w is the logistic function of a
     bounded log-likelihood ratio of the two forecasts, so auto takes over where means jump.
+    A reward far outside the range of all the others is ignored, with or without a clock.
     docs/explanation/auto-context.md has the maths.
     """
 
