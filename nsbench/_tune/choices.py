@@ -12,6 +12,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.compose.template import MISSING
 from nsbench._config.compose.variants import DELETION, Variant
 from nsbench._config.grid import Grid
+from nsbench._config.parse.overrides import Sweep
 from nsbench._report.build import USUAL_FILES
 from nsbench._store.file_names import RESULT_FILES
 from nsbench._store.tuned_files import EXPERIMENT_FILE, as_yaml, policy_config, policy_file
@@ -70,7 +71,9 @@ class TuneRequest:
             "which are not reported."
         )
         experiment = _experiment(self.grid, choices, self.per_env)
-        chosen = build_grid({**experiment, **dataclasses.asdict(options)}, self.catalog)
+        # As with a glob, a tuned policy may have no setting where it cannot play.
+        policies = Sweep(experiment["policy"], is_glob=True)
+        chosen = build_grid({**experiment, "policy": policies, **dataclasses.asdict(options)}, self.catalog)
         seeds = {key: value for key in ("runs", "seed") if (value := getattr(options, key))}
         saved = {"description": "Tuned settings", "note": note, **seeds, **experiment}
         chosen = dataclasses.replace(chosen, note=note).with_options(out=str(self.folder))

@@ -43,7 +43,7 @@ def mean_regret(job: Job) -> float:
 def with_a_meaningless_clock(draw: int, policy: str) -> Job:
     """One set of a leaderboard problem's means, spread evenly over 30 days."""
     family, params = draw_scenario(draw)
-    env = job_on(family, params, "uniform").build_env()
+    env = build_grid({"env": {family: params}, "policy": "uniform"}, Catalog()).cells[0].env
     blocks = env.blocks(np.random.default_rng(draw))
     means = np.concatenate([np.broadcast_to(b.means, (len(b.draws), env.n_arms)) for b in blocks])
     times = SOME_MONDAY + np.linspace(0, 30 * DAY, env.horizon)

@@ -159,6 +159,36 @@ def test_foresight_is_tried_where_the_log_could_show_a_cycle(days, has_foresight
     assert ("foresight" in [cell.policy_label for cell in grid.cells]) == has_foresight
 
 
+@pytest.mark.parametrize("dated", [False, True])
+def test_auto_context_is_tried_where_the_log_has_a_clock(dated):
+    rows = LogRows(np.arange(4) % 2, np.full(4, 20.0), np.full(4, 100), 86_400.0 * (np.arange(4) // 2))
+    model = RateModel(history_of(["a", "b"], rows, dated=dated))
+    assert (
+        "auto_context" in [cell.policy_label for cell in plan.plan(model, "", {}, Catalog()).grid.cells]
+    ) == dated
+    if not dated:
+        with pytest.raises(
+            nsbench.UsageError, match="hourly_ts needs the time of day, and the log has no dates"
+        ):
+            plan.plan(model, "", {"policy": "hourly_ts"}, Catalog())
+
+
+def test_worlds_and_replay_tell_a_policy_the_logs_local_time():
+    """One ad is clicked only before noon, and the other only after. In UTC, the two would be swapped."""
+    rng, times = (
+        np.random.default_rng(0),
+        pd.date_range("2025-03-03", periods=3000, freq="2min", tz="Etc/GMT-12"),
+    )
+    ad = rng.integers(2, size=3000)
+    clicks = (ad == (times.hour >= 12)) & (rng.random(3000) < 0.9)
+    pd.DataFrame({"time": times, "ad": ad, "click": 1 * clicks, "p": 0.5}).to_csv("ads.csv", index=False)
+    observe = "def observe(self, t, time, context):\n        self.arm = int(time % 86400 >= 43200)"
+    Path("noon.py").write_text(f"{ALWAYS}\nclass Noon(Always):\n    {observe}")
+    form = LogFormat("ad", "click", "time", propensity="p")
+    uplift = evaluated("policy=custom policy.target=noon.py:Noon runs=4", form)[1]["uplift"]
+    assert uplift.xs("custom", level="policy").tolist() == pytest.approx([1, 1], abs=0.25)
+
+
 def test_a_log_that_cannot_tell_says_how_much_traffic_would():
     """A lead's error is √(2 · 0.1 · 0.9 / 1000), or 13.4% of the rate, and 0.84 + 2.50 of them show."""
     save_totals(*(f"2025-03-0{day},{ad},500,50" for day in (1, 2) for ad in "ab"))

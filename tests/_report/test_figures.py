@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import numpy as np
 import pytest
 from made_up import folder, texts
 from matplotlib.image import imread
@@ -16,6 +17,7 @@ from nsbench._report.figures.layout import new_figure
 from nsbench._report.figures.options import FigureOptions
 from nsbench._report.figures.text_fit import set_formulas
 from nsbench._report.figures.theme import line_styles, themed
+from nsbench._report.figures.ticks import tick_dates
 
 
 @pytest.mark.slow
@@ -43,6 +45,25 @@ def test_all_text_lies_inside_the_figure_at_the_size_asked_for(options, figures)
             assert min(box.x0, box.y0, *(figure.get_size_inches() - box.max)) >= 0, name
             sizes = {text.get_size() / options.font_size for text in figure.findobj(Text) if text.get_text()}
             assert 0.88 < min(sizes) <= max(sizes) < 1.12
+
+
+def test_dates_stand_at_the_rounds_in_which_they_fall():
+    """February has three times the rounds of January."""
+    months = np.array(["2024-01", "2024-02", "2024-03"], "datetime64[s]").astype(int)
+    times = np.interp(np.linspace(0, 1, 201), [0, 0.25, 1], months).astype(int).tolist()
+    axes = new_figure(size=(9, 1))[0].gca()
+    assert tick_dates(axes.xaxis, times, 1001, inches=6)
+    marks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
+    assert (marks["2024-01-01"], marks["2024-02-01"]) == pytest.approx((0, 250))
+    assert np.diff([*marks.values()]).min() * 6 / 1000 > 0.7
+    assert not tick_dates(axes.xaxis, times[:1] * 201, 1001, inches=6)
+
+
+def test_a_report_has_dates_only_where_there_is_a_clock():
+    keys = {"policy": "uniform", "runs": 2, "compiled": False, "n_jobs": 1}
+    for env, first in (("flights_nyc", "2013-01"), ("abrupt", "0")):
+        axes = nsbench.run(env={env: {"horizon": 400}}, **keys).plot("regret").axes[0]
+        assert axes.get_xticklabels()[0].get_text() == first
 
 
 def test_both_files_have_the_width_asked_for_and_the_pdf_has_type_42_fonts_and_no_date():

@@ -90,6 +90,24 @@ def test_names_in_a_config_dir(cli):
     assert nsbench.load("o").manifest["cells"][1]["settings"]["window"] == 7
 
 
+def test_a_users_file_keeps_a_name_that_a_later_release_took(caplog):
+    def arms(env, **options):
+        results = nsbench.run(
+            env={env: {"horizon": 5}}, policy="uniform", runs=1, compiled=False, n_jobs=1, **options
+        )
+        return len(results.manifest["envs"][env]["arm_names"])
+
+    write("c/env/retail.yaml", "defaults: [piecewise, _self_]\nmeans: [[0.1, 0.2]]")
+    write("c/env/shop.yaml", "defaults: [retail, _self_]")
+    assert [arms("retail"), arms("retail", config_dir="c"), arms("shop", config_dir="c"), arms("retail")] == [
+        12,
+        2,
+        2,
+        12,
+    ]
+    assert "To use the built-in one of that name" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("name", "text", "advice"),
     [

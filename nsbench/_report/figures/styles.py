@@ -24,7 +24,7 @@ page_hinkley_ucb dab_klucb uep_smoothing uep_recency rexp3 active_ptw epsilon_gr
 fdsw_ucb changepoint_ts ads_ts adr_ts gamma_swgts moss qcd_plus fdsw_ucb_adaptive adswitch master
 ucb_tuned variance_ucb ads_kl_ucb adaptive_window_ucb change_point_ucb eff_raw_ucb bob ar2 kalman_ts
 predictive_sampling softmax gradient_bandit optimistic_init explore_then_commit adaptive_greedy
-adaptive_epsilon_greedy best_fixed_arm auto_context hourly_ts restart_oracle
+adaptive_epsilon_greedy best_fixed_arm hourly_ts auto_context restart_oracle
 """
 _PLACES = {name: place for place, name in enumerate(_BUILT_IN.split())}
 _BUILT_IN_COLOURS = (*COLOURS, "#999933", "#882255")

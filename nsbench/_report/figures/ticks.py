@@ -47,7 +47,7 @@ def tick_dates(axis: Axis, times: Sequence[int], horizon: int, inches: float) ->
     Traffic is uneven, so the marks are too, and one that would touch the last is left out.
     """
     clock = dates.date2num(np.maximum.accumulate(times).astype("datetime64[s]"))
-    locator = dates.AutoDateLocator(datetime.UTC, minticks=2, maxticks=12)
+    locator = dates.AutoDateLocator(datetime.UTC, minticks=4, maxticks=12)
     ticks = locator.tick_values(*dates.num2date([clock[0], clock[-1]], datetime.UTC)) if np.ptp(clock) else []
     moments = dates.num2date([tick for tick in ticks if clock[0] <= tick <= clock[-1]], datetime.UTC)
     has_hours = any(moment.time() != datetime.time() for moment in moments)
