@@ -23,8 +23,8 @@ class Capabilities(NamedTuple):
     is_policy: bool  # It has `select` and `update`.
     can_compile: bool
     takes_mask: bool  # Its `select` names `available`, and no part says `honours_absent_arms = False`.
-    observes: bool  # It has an `observe` that names `time` or `context`.
-    has_other_observe: bool  # It has one of three arguments that does not, and so is never called.
+    observes: bool  # It has `observe(t, time, context)`.
+    has_other_observe: bool  # It has one that may be meant as that, but is never called.
     needs_clock: bool  # A part says `needs_clock = True`.
     has_trace: bool
     longest_wait: float  # The most rounds for which every part can wait for a reward.
@@ -42,15 +42,16 @@ def capabilities(policy: Any) -> Capabilities:
     parts = list(_parts(policy))
     fields = [part.value for part in parts if part.depth == 0]  # Only these can declare anything.
     # Its name is not enough: detectors, predictors and older policies have an `observe` that takes a reward.
-    observed = {name.strip("_") for name in _arguments(policy, "observe")}
-    observes = not observed.isdisjoint(("time", "context")) and "reward" not in observed
+    names = [name.strip("_") for name in _arguments(policy, "observe")]
+    may_observe = "reward" not in names and (len(names) == 3 or "time" in names)
+    observes = may_observe and len(names) >= 3 and (names[1] == "time" or names[2] == "context")
     return Capabilities(
         is_policy=hasattr(policy, "select") and hasattr(policy, "update"),
         can_compile=can_compile(policy),
         takes_mask="available" in _arguments(policy, "select")
         and all(getattr(part, "honours_absent_arms", True) for part in fields),
         observes=observes,
-        has_other_observe=not observes and len(observed) == 3 and "reward" not in observed,
+        has_other_observe=may_observe and not observes,
         needs_clock=observes and any(getattr(part, "needs_clock", False) for part in fields),
         has_trace=hasattr(policy, "trace"),
         longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),

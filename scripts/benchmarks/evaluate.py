@@ -26,7 +26,7 @@ import numpy as np
 import pandas as pd
 from made_up_logs import KINDS, Case
 
-from nsbench._common.types import Ints, Rng
+from nsbench._common.types import Floats, Ints, Rng
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._data.logs.log_format import LogFormat
@@ -45,11 +45,17 @@ SURELY_BEST = 0.95
 
 class TrueWorld(Environment):
     def __init__(self, kind: str, seed: int, low: float, high: float) -> None:
-        truth = KINDS[kind](seed).truth
+        case = KINDS[kind](seed)
+        truth = case.truth
         assert truth
         self.truth, self.rows = truth, np.repeat(np.arange(len(truth.rounds)), truth.rounds)
         super().__init__(truth.chances.shape[1], len(self.rows), reward_range=(low, high))
         self.has_absent_arms = not np.all(truth.live)
+        seconds = case.log["time"].to_numpy("datetime64[s]").astype(float)
+        self.has_clock, self.clock = True, np.sort(np.repeat(seconds, case.log.get("trials", 1)))
+
+    def times(self, rounds: Ints) -> Floats:
+        return self.clock[rounds * len(self.clock) // self.horizon]
 
     def arm_order(self, seed: int, built_in: bool) -> Ints:
         return generator(seed, ARM_ORDER).permutation(self.n_arms)
@@ -61,6 +67,7 @@ class TrueWorld(Environment):
             if truth.order_sizes:
                 draws = (draws < chances) * truth.prices * truth.order_sizes(rng, draws.shape)
             block = Block(start, GIVEN if truth.order_sizes else BERNOULLI, chances * truth.prices, draws)
+            block = block._replace(times=self.times(np.arange(start, stop)))
             yield (
                 block._replace(available=truth.live[self.rows[start:stop]]) if self.has_absent_arms else block
             )

@@ -81,6 +81,17 @@ def test_an_older_observe_that_takes_a_reward_is_left_alone():
     assert not simulate(found.job, [0]).failures and not found.policy_warnings
 
 
+@pytest.mark.parametrize("observe", [lambda self, t, time: 1 / 0, lambda self, time, arm, value: 1 / 0])
+def test_an_observe_with_other_arguments_is_not_called_and_the_user_is_told(observe):
+    methods = {
+        "observe": observe,
+        "select": lambda self, t, rng: 0,
+        "update": lambda self, t, arm, reward: None,
+    }
+    found = cell({"retail": {"horizon": 5}}, type("Other", (), methods))
+    assert not simulate(found.job, [0]).failures and "does not call" in found.policy_warnings[0]
+
+
 def test_a_policy_that_needs_a_clock_is_refused_or_left_out_of_a_glob(cli):
     with pytest.raises(nsbench.UsageError, match="hourly_ts needs the time of day, and env=abrupt") as error:
         cell("abrupt", "hourly_ts")

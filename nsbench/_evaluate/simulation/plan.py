@@ -20,6 +20,7 @@ from nsbench._evaluate.simulation.worlds import Worlds
 # Each honours absent arms, and costs little more with many arms than with few.
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
 FOR_CYCLES, FOR_A_CLOCK = "foresight", "auto_context"
+_MOST_ARMS_FOR_A_CLOCK = 200  # auto_context scores every arm in every round.
 AB_TEST, SHIP = "ab_test", "ship_best_arm"
 
 MOST_ROUNDS = 3_000_000
@@ -42,12 +43,17 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
     """`identity` tells this log, read in this way, from others."""
     saved, _ = read_experiment(overrides, catalog)
     keys = saved.keys | overrides
-    defaults = [*DEFAULT_POLICIES] + [FOR_CYCLES] * (model.timeline.hour is not None)
-    defaults += [FOR_A_CLOCK] * (model.timeline.clock is not None)
+    defaults = [*DEFAULT_POLICIES]
+    if model.timeline.clock is not None and len(model.arms) <= _MOST_ARMS_FOR_A_CLOCK:
+        defaults.append(FOR_A_CLOCK)
+    if model.timeline.hour is not None:
+        defaults.append(FOR_CYCLES)
     horizon = min(model.volume, MOST_ROUNDS)
     runs = int(_ROUNDS_IN_ALL / horizon / (1 + len(model.arms) / _ARMS_THAT_DOUBLE_THE_COST))
     if FOR_CYCLES in defaults:  # It costs more than the others together, and more again with a cycle.
         runs //= 4 if model.has_cycles else 3
+    elif FOR_A_CLOCK in defaults:
+        runs //= 2
     settings = {"target": _target(Worlds), "horizon": horizon, "log": identity}
     env = Entry("custom", settings, "log", about={"runs": min(max(runs, FEWEST_RUNS), MOST_RUNS)}, data=model)
     trials_per_round = 1.0 if "env.horizon" in keys else model.volume / horizon
