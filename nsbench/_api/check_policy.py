@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import Entry
 from nsbench._config.dotted_keys import Tree
 from nsbench._data.datasets import MeanTable
-from nsbench._engine.capabilities import capabilities
-from nsbench._engine.job import Arrays, Job
+from nsbench._engine.capabilities import OTHER_OBSERVE, capabilities
+from nsbench._engine.job import Arrays, Job, build_env
+from nsbench._engine.oracle import Oracle
 from nsbench._engine.simulate import simulate
 from nsbench.envs.tables import Table
 
@@ -66,15 +68,23 @@ def check_policy(
         )
 
     try:
-        recipe = job_on({"piecewise": _EASY}, True).policy
+        job = job_on({"piecewise": _EASY}, True)
     except NeedsClock:
         observes = True
     else:
         _check(job_on, lambda problem: {"piecewise": problem}, _AWKWARD, {"turnover": _TURNOVER}, learns)
-        observes = capabilities(recipe.builder()(n_arms=4, horizon=1000)).observes
+        env = build_env(job.env)
+        can = capabilities(
+            job.policy.builder()(n_arms=env.n_arms, horizon=env.horizon, oracle=Oracle(env, 0))
+        )
+        if can.has_other_observe:
+            warnings.warn(OTHER_OBSERVE, stacklevel=2)
+        observes = can.observes
     if observes:
-        awkward = {f"{name}, with a clock": problem for name, problem in _AWKWARD.items()} | _AWKWARD_CLOCKS
-        _check(job_on, _on_a_clock, awkward, _on_a_clock(_ABSENCES), learns)
+        try:
+            _check(job_on, _on_a_clock, _AWKWARD | _AWKWARD_CLOCKS, _on_a_clock(_ABSENCES), learns)
+        except AssertionError as error:
+            raise AssertionError(f"with a clock, {error}") from None
 
 
 def _check(

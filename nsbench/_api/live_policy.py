@@ -154,7 +154,7 @@ class LivePolicy:
         self._can = capabilities(self._state)
         state, rng, mask = self._state, np.random.default_rng(0), self._mask(None, ())
         choice = (0, rng) if mask is None else (0, rng, mask)
-        self._entry_points: dict[Any, Callable[..., Any]] = {}
+        self._entry_points: dict[tuple[Any, type], Callable[..., Any]] = {}
         self._compiled = self._compiled and can_compile(state)
 
         def chooses_integers() -> bool:
@@ -170,7 +170,8 @@ class LivePolicy:
         return self._entry_point(step, *args)(*args)
 
     def _entry_point(self, step: Callable[..., Any], *args: Any, **options: Any) -> Callable[..., Any]:
-        key = (step, type(args[0]), isinstance(args[0], Observing) and type(args[0].policy))
+        player = args[0].policy if isinstance(args[0], Observing) else args[0]  # It may have masks, or none.
+        key = (step, type(player))
         if self._compiled and key not in self._entry_points:
             self._entry_points[key] = compile_for(step, args, self._users_digest, **options)
         return self._entry_points.get(key, step)

@@ -29,4 +29,6 @@ def seconds_of(time: Any, what: str) -> float:
     is_number = isinstance(time, numbers.Real) and not isinstance(time, bool)
     if is_number and (abs(time) < _YEAR_10000 or math.isnan(time)):
         return float(time)
-    raise UsageError(f"{what} must be a datetime, or the local time in seconds since 1970, not {time!r:.60}.")
+    raise UsageError(
+        f"{what} must be a datetime, or local seconds (not milliseconds) since 1970, not {time!r:.60}."
+    )

@@ -3,10 +3,13 @@
 import functools
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
+
+BUNDLED = Path(__file__).parent / "bundled"
 
 
 @dataclass(frozen=True, eq=False)

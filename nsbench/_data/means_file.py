@@ -1,6 +1,7 @@
 """Tables of means: a column per arm, and a row per round."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,14 +11,14 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats
 from nsbench._common.wording import quoted
 from nsbench._data.columns import Column, joined
-from nsbench._data.datasets import MeanTable
+from nsbench._data.datasets import BUNDLED, MeanTable
 from nsbench._data.formats.header import name_key
 from nsbench._data.formats.sheets import Sheet, open_sheet
 from nsbench._data.row_labels import is_label_in_means, warn_of_order
-from nsbench._data.table_clock import date_labels, row_times
-from nsbench._data.time_of_day import time_of_day
+from nsbench._data.table_clock import clock_columns, date_labels, row_times
 from nsbench._data.values.arms import column_arms
 from nsbench._data.values.numbers import NumberReader, is_number
+from nsbench._data.values.times import show_time
 from nsbench._data.values.total_labels import TOTALS_PROBLEM, is_total_word
 
 _NO_HEADER = "If it is a row of means, set env.header=false."
@@ -56,20 +57,19 @@ def read_means(
     for column in columns:
         _refuse_text(column)
         numbers.learn(column)
-    means = np.column_stack([numbers.read(column, blank=blank) for column in columns])
-    table = MeanTable(arms, means, str(path), columns[0].lines, _traffic(volumes, sheet) if volumes else None)
-    for line in table.lines[np.isnan(means).all(axis=1)][:1]:
+    shares = None if volumes is None else _traffic(volumes, numbers)
+    played = np.ones(len(columns[0].lines), bool) if shares is None else shares > 0  # Others need no means.
+    means = np.full((len(played), len(arms)), np.nan)
+    means[played] = np.column_stack([numbers.read(column.where(played), blank=blank) for column in columns])
+    table = MeanTable(arms, means, str(path), columns[0].lines, shares)
+    for line in table.lines[np.isnan(means).all(axis=1) & played][:1]:
         raise UsageError(
             f"{path}, {sheet.line_word} {line}: no arm is live. Give one a mean, or delete the row."
         )
     for label in (label for label in labels if label.name != index):
         _log.info(f"{path}: column {quoted(label.name)} labels the rows, so it is not an arm.")
     if clock and (dates := date_labels(labels, sheet.delimiter)):
-        try:
-            table = replace(table, times=row_times(dates, labels, date_order, sheet.delimiter))
-        except UsageError as error:
-            _log.warning(f"{error} Until then, there is no clock, and the rows are played from the top down.")
-            table = replace(table, clock_problem=f"{error} Or ignore the dates, with env.clock=false.")
+        table = _with_clock(table, lambda: row_times(dates, labels, date_order, sheet.delimiter))
     elif len(labels) == 1:
         warn_of_order(labels[0], sheet.delimiter, is_even=traffic is None)
     _warn_of_means(table, settled=index is not None)
@@ -80,19 +80,35 @@ def _labels(
     sheet: Sheet, columns: list[Column], index: str | int | None, volumes: Column | None
 ) -> list[Column]:
     if index is None:
-        labels: list[Column] = []
-        for place, column in enumerate(others := [column for column in columns if column is not volumes]):
-            is_hour = time_of_day(column) is not None and date_labels(labels, sheet.delimiter)
-            labels += [column] * bool(is_hour or is_label_in_means(column, place, others, sheet.delimiter))
-        return labels
+        others = [column for column in columns if column is not volumes]
+        times = clock_columns(others, sheet.delimiter)
+        return [
+            c
+            for place, c in enumerate(others)
+            if c in times or is_label_in_means(c, place, others, sheet.delimiter)
+        ]
     places = [] if str(index).lower() == "none" else [sheet.place(str(index), "Correct env.index.")]
     return [column for place, column in enumerate(columns) if place in places or not column.name]
 
 
-def _traffic(column: Column, sheet: Sheet) -> Floats:
-    numbers = NumberReader(sheet.delimiter, if_blank="Fill it in, with 0 if there was no traffic.")
-    numbers.learn(column)
-    traffic = numbers.read(column)
+def _with_clock(table: MeanTable, read_times: Callable[[], Floats]) -> MeanTable:
+    """Bad dates stop only the policies that read them, as the others have always played such tables."""
+    try:
+        times = read_times()
+    except UsageError as error:
+        _log.warning(f"{error} Until then, there is no clock, and the rows are played from the top down.")
+        return replace(table, clock_problem=f"{error} Or ignore the dates, with env.clock=false.")
+    if Path(table.source).parent != BUNDLED:
+        first, last = (show_time(time, dated=True) for time in times[[0, -1]])
+        _log.info(f"{table.source}: the clock runs from {first} to {last}.")
+    return replace(table, times=times)
+
+
+def _traffic(column: Column, numbers: NumberReader) -> Floats:
+    traffic = numbers.read(column, blank=np.nan)
+    for row in np.flatnonzero(np.isnan(traffic))[:1]:
+        fix = "Fill it in, with 0 if there was no traffic."
+        raise column.error(row, f"is not a number. {fix}", fix)
     column.refuse(traffic < 0, "is negative, and env.traffic is a volume. Correct it.")
     if not traffic.any():
         raise UsageError(f"{column.source}: column {quoted(column.name)} is all 0, so no row has a round.")
@@ -116,6 +132,8 @@ def _warn_of_means(table: MeanTable, settled: bool) -> None:
             _log.warning(f"{where} counts up. If it labels the rows, name it in env.index.")
         if table.traffic is None and name_key(name) in _VOLUMES:
             _log.warning(f"{where} looks like each row's volume. If it is, name it in env.traffic.")
+        if table.times is not None and name_key(name) in ("hour", "minute"):
+            _log.warning(f"{where} is taken for an arm. If it is part of the time, join it to the dates.")
         if is_total_word(name):
             _log.warning(f"{where} looks like a column of totals. If it is one, delete it.")
     if np.isin(means, (0, 1)).all() and np.diff(means, axis=0).any(axis=1).sum() >= _FEW_CHANGES:

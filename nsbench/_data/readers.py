@@ -7,10 +7,10 @@ from typing import Any
 
 from nsbench._common.errors import UsageError, unknown
 from nsbench._common.paths import user_path
+from nsbench._data.datasets import BUNDLED
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
 
-BUNDLED = Path(__file__).parent / "bundled"
 READERS: dict[str, Callable[..., Any]] = {"pools": read_pools, "means": read_means}
 
 

@@ -8,19 +8,45 @@ from nsbench._common.clock import DAY, HOUR
 from nsbench._common.types import Floats
 from nsbench._data.columns import Column
 from nsbench._data.formats.header import name_key
-from nsbench._data.values.dates import read_stamps
 
-_HOUR_NAME = re.compile(r"(local )?(hour|hr)( of( the)? day)?")
-_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
+_HOUR_NAME = re.compile(r"(local )?(hour|hr|stunde|heure|hora)( of( the)? day)?")
+# Of a span such as 22:00 - 22:59, the start counts.
+_TIME = re.compile(
+    r"(?P<hour>\d\d?)(:(?P<minute>[0-5]\d)(:(?P<second>[0-5]\d)([.,]\d+)?)?)?\s?((?P<half>[ap])\.?m\.?)?"
+    r"(\s?[-–]\s?\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
 _LONGEST_DURATION = 6 * HOUR  # A column such as the time on a page stays below it.
+_ROWS_TRIED = 3
 
 
 def time_of_day(column: Column) -> Floats | None:
-    """Seconds from midnight, if the column holds times such as 14:30, or is named for hours from 0 to 23."""
-    texts, places = column.distinct
-    if _HOUR_NAME.fullmatch(name_key(column.name)) and column.fullmatches(r"[01]?\d|2[0-3]").all():
-        return HOUR * np.array(texts, float)[places]
-    if not re.fullmatch(_CLOCK, column.text(0), re.IGNORECASE) or not column.fullmatches(_CLOCK).all():
+    """Seconds from midnight, if most cells are times such as 14:30, or hours in a column named for them.
+
+    The other cells are NaN.
+    """
+    is_named = bool(_HOUR_NAME.fullmatch(name_key(column.name)))
+    if np.isnan(
+        [_seconds(column.text(row), is_named) for row in range(len(column.lines))[:_ROWS_TRIED]]
+    ).all():
         return None
-    seconds = read_stamps([f"1970-01-01 {text.strip()}" for text in texts], ["dmy"])["dmy"]
-    return seconds[places] if _LONGEST_DURATION < seconds.max() < DAY else None
+    texts, places = column.distinct
+    seconds = np.array([_seconds(text.strip(), is_named) for text in texts])[places]
+    is_duration = not is_named and np.nanmax(seconds) <= _LONGEST_DURATION
+    return None if is_duration or np.isnan(seconds).mean() > 0.5 else seconds
+
+
+def require_times(column: Column, seconds: Floats) -> Floats:
+    column.refuse(np.isnan(seconds), "is not a time of day. Write it like 14:30.")
+    return seconds
+
+
+def _seconds(text: str, may_be_bare: bool) -> float:
+    found = _TIME.fullmatch(text)
+    if not found or not (may_be_bare or found["minute"] or found["half"]):
+        return np.nan
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + 12 * (found["half"].lower() == "p") if hour <= 12 else 99
+    seconds = HOUR * hour + 60 * int(found["minute"] or 0) + int(found["second"] or 0)
+    return seconds if seconds <= DAY else np.nan

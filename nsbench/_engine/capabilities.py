@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from nsbench._compiler.state import can_compile
 _DATA = (np.ndarray, float, int, str)
 # A plain class may keep its parts in attributes. Beyond this many steps lie the innards of other libraries.
 _ATTRIBUTE_DEPTH = 2
-_OTHER_OBSERVE = (
+OTHER_OBSERVE = (
     "nsbench does not call its method observe. To be told the time, name the arguments (t, time, context)."
 )
 
@@ -35,23 +35,20 @@ class Capabilities(NamedTuple):
     def warnings(self, horizon: int) -> tuple[str, ...]:
         reasons = filter(None, (detector.why_no_alarm(horizon) for detector in self.detectors))
         found = [f"its detector can never raise an alarm on rewards from 0 to 1: {why}." for why in reasons]
-        return (*found, *[_OTHER_OBSERVE] * self.has_other_observe)
+        return (*found, *[OTHER_OBSERVE] * self.has_other_observe)
 
 
 def capabilities(policy: Any) -> Capabilities:
     parts = list(_parts(policy))
     fields = [part.value for part in parts if part.depth == 0]  # Only these can declare anything.
-    # Its name is not enough: detectors, predictors and older policies have an `observe` that takes a reward.
-    names = [name.strip("_") for name in _arguments(policy, "observe")]
-    may_observe = "reward" not in names and (len(names) == 3 or "time" in names)
-    observes = may_observe and len(names) >= 3 and (names[1] == "time" or names[2] == "context")
+    observes, has_other_observe = _kind_of_observe(policy)
     return Capabilities(
         is_policy=hasattr(policy, "select") and hasattr(policy, "update"),
         can_compile=can_compile(policy),
         takes_mask="available" in _arguments(policy, "select")
         and all(getattr(part, "honours_absent_arms", True) for part in fields),
         observes=observes,
-        has_other_observe=may_observe and not observes,
+        has_other_observe=has_other_observe,
         needs_clock=observes and any(getattr(part, "needs_clock", False) for part in fields),
         has_trace=hasattr(policy, "trace"),
         longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),
@@ -90,6 +87,21 @@ def _alarm_sources(parts: Iterable[_Part]) -> list[Any]:
     return [part.value for part in parts if _raises_alarms(part.value) and not part.is_spoken_for]
 
 
+def _kind_of_observe(policy: Any) -> tuple[bool, bool]:
+    """Whether it is the hook, and if not, whether it may be meant as that.
+
+    Its name is not enough: detectors, predictors and older policies have an `observe` that takes a reward.
+    """
+    arguments = _arguments(policy, "observe")
+    names = [name.strip("_") for name in arguments]
+    if "arm" in names or "reward" in names:
+        return False, False
+    further = [one for one in list(arguments.values())[3:] if one.kind != one.VAR_KEYWORD]
+    takes_three = len(names) >= 3 and all(one.default is not one.empty for one in further)
+    is_hook = takes_three and (names[:2] == ["t", "time"] or names[2] == "context")
+    return is_hook, not is_hook and (takes_three or "time" in names)
+
+
 def _is_built_in(part: Any) -> bool:
     return type(part).__module__.startswith("nsbench.")
 
@@ -98,8 +110,8 @@ def _raises_alarms(part: Any) -> bool:
     return callable(getattr(type(part), "alarms_raised", None))
 
 
-def _arguments(policy: Any, method: str) -> list[str]:
+def _arguments(policy: Any, method: str) -> Mapping[str, inspect.Parameter]:
     try:
-        return list(inspect.signature(getattr(policy, method)).parameters)
+        return inspect.signature(getattr(policy, method)).parameters
     except (AttributeError, TypeError, ValueError):
-        return []
+        return {}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nsbench._data.readers import BUNDLED
+from nsbench._data.datasets import BUNDLED
 
 RELATIVE_TOLERANCE, STANDARD_ERRORS = 0.05, 3
 ROUGH_TOLERANCE = 0.1

@@ -85,6 +85,7 @@ class Table(Environment):
         rows = len(data.means)
         horizon = horizon or rows
         self._starts, played = _first_rounds(data, horizon)
+        self._unplayed = 0 if data.traffic is None else np.count_nonzero(data.traffic) - len(self._starts)
         self._live, self._means = ~np.isnan(data.means[played]), np.nan_to_num(data.means[played])
         self._times = np.zeros(0) if data.times is None else data.times[played]
         self._reward, self._sigma = reward, sigma
@@ -105,6 +106,11 @@ class Table(Environment):
             block = sampled(start, stop, self._means.take(rows, axis=0), self._reward, self._sigma, rng)
             block = block._replace(times=self._times[rows]) if self.has_clock else block
             yield block._replace(available=self._live[rows]) if self.has_absent_arms else block
+
+    def warnings(self) -> list[str]:
+        if self._unplayed <= len(self._starts) / 10:
+            return []
+        return [f"{self._unplayed:,} rows have too little traffic to get a round. Raise env.horizon."]
 
     def times(self, rounds: Ints) -> Floats:
         return self._times[np.searchsorted(self._starts, rounds, side="right") - 1]

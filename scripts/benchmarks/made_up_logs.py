@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nsbench._common.types import Floats, Ints, Mask, Rng
-from nsbench._data.readers import BUNDLED
+from nsbench._data.datasets import BUNDLED
 
 START = pd.Timestamp("2025-03-03")
 

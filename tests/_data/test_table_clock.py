@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,6 +34,12 @@ def clock_of(env):
         (["1710284400", "1710306000"], {}),
         (["1710284400000", "1710306000000"], {}),
         (["2024-03-12,23", "2024-03-13,5"], {"header": "date,hour"}),
+        (["23,2024-03-12", "5,2024-03-13"], {"header": "hour,date"}),
+        (["2024-03-12,Tue,11 PM", "2024-03-13,Wed,5 am"], {"header": "date,weekday,hour"}),
+        (["2024-03-12,23:00 - 23:59", "2024-03-13,05:00 - 05:59"], {"header": "Day,Time of day"}),
+        (["2024-03-12T00:00+09:00,23", "2024-03-13T00:00+09:00,5"], {"header": "date,hour"}),
+        (["2024-03-12T23:00:00Z", "2024-03-13T05:00:00+01:00"], {}),
+        (["45363.95833", "45364.20833"], {"header": "date"}),
     ],
 )
 def test_every_way_to_write_the_times_gives_one_clock(stamps, keys):
@@ -70,6 +77,43 @@ def test_bad_times_are_refused_by_line_but_only_to_a_policy_that_reads_them(capl
     assert not cell(table(stamps), "ucb1").env.has_clock
     assert "there is no clock" in caplog.text
     assert not cell(table(stamps, clock=False), "auto_context").env.has_clock
+
+
+def test_a_zone_in_parquet_keeps_its_wall_clock():
+    times = pd.date_range("2024-10-27 01:00", periods=3, freq="h", tz="Europe/Berlin")
+    pd.DataFrame({"time": times, "a": 0.1, "b": 0.2}).to_parquet("t.parquet")
+    assert clock_of({"table": {"path": "t.parquet"}}) == ["10-27T01:00", "10-27T02:00", "10-27T02:00"]
+
+
+def test_epoch_numbers_may_repeat():
+    assert clock_of(table([1710284400] * 2, "timestamp")) == ["03-12T23:00"] * 2
+
+
+@pytest.mark.parametrize("bad", ["", "12h00", "25:00", "13 PM"])
+@pytest.mark.parametrize("row", [0, 2])
+def test_one_bad_time_of_day_is_refused_by_line(bad, row):
+    stamps = [f"2024-01-01,{bad if hour == 9 + row else f'{hour}:00'}" for hour in range(9, 13)]
+    with pytest.raises(UsageError, match=f"line {row + 2}: .*column 'time'"):
+        clock_of(table(stamps, "date,time"))
+
+
+@pytest.mark.parametrize(("second", "arms"), [("2024-01-02,3", 3), ("2024-01-01,3", 3), ("2024-01-01,8", 2)])
+def test_a_column_named_hr_is_an_arm_unless_it_counts_through_a_day(second, arms):
+    assert cell(table(["2024-01-01,7", second], "date,HR", reward="gaussian")).env.n_arms == arms
+
+
+def test_traffic_has_the_files_decimal_mark_and_a_quiet_row_needs_no_means():
+    Path("t.csv").write_text(
+        "day;a;b;n\n01.02.2024;0,3;0,5;1.000\n02.02.2024;#DIV/0!;;0\n03.02.2024;0,3;0,5;500"
+    )
+    env = {"table": {"path": "t.csv", "traffic": "n"}}
+    assert clock_of(env) == ["02-01T00:00"] * 2 + ["02-03T00:00"]
+    assert not cell(env).env.has_absent_arms
+
+
+def test_rows_that_get_no_round_are_reported():
+    assert "2 rows have too little traffic" in cell(table([1000, 10, 10], "n", traffic="n")).env_warnings[0]
+    assert not cell(table([1000, 10, 10], "n", traffic="n", horizon=500)).env_warnings
 
 
 def test_the_order_of_a_date_can_be_given():

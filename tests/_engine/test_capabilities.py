@@ -28,19 +28,8 @@ class OwnAlarms(Wrapper):
 
 
 def test_a_plain_composition():
-    assert capabilities(make("ucb1")) == (
-        True,
-        True,
-        True,
-        False,
-        False,
-        False,
-        False,
-        math.inf,
-        0,
-        False,
-        (),
-    )
+    has = {name: value for name, value in capabilities(make("ucb1"))._asdict().items() if value}
+    assert has == {"is_policy": True, "can_compile": True, "takes_mask": True, "longest_wait": math.inf}
 
 
 def test_parts_speak_for_the_whole():

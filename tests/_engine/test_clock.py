@@ -72,16 +72,16 @@ def test_an_older_observe_that_takes_a_reward_is_left_alone():
             return 0
 
         def update(self, t, arm, reward):
-            self.observe(t, arm, reward)
+            self.observe(arm, t, reward)
 
-        def observe(self, time, arm, reward):
+        def observe(self, arm, time, r):
             assert arm == 0
 
     found = cell({"retail": {"horizon": 5}}, Older)
     assert not simulate(found.job, [0]).failures and not found.policy_warnings
 
 
-@pytest.mark.parametrize("observe", [lambda self, t, time: 1 / 0, lambda self, time, arm, value: 1 / 0])
+@pytest.mark.parametrize("observe", [lambda self, t, time: 1 / 0, lambda self, t, time, value, weight: 1 / 0])
 def test_an_observe_with_other_arguments_is_not_called_and_the_user_is_told(observe):
     methods = {
         "observe": observe,
@@ -111,7 +111,7 @@ def test_a_live_policy_checks_its_times():
         (lambda: policy.feed([0], [1]), "Give feed the rounds' times"),
         (lambda: policy.feed([0], [1], times=[0, 1]), "a time for each of the 1 rounds"),
         (lambda: policy.observe(0, "noon"), "must be a datetime"),
-        (lambda: policy.observe(0, 1.7e12), "in seconds since 1970"),
+        (lambda: policy.observe(0, 1.7e12), "not milliseconds"),
     ]:
         with pytest.raises(nsbench.UsageError, match=message):
             call()

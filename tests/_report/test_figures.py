@@ -54,8 +54,11 @@ def test_dates_stand_at_the_rounds_in_which_they_fall():
     axes = new_figure(size=(9, 1))[0].gca()
     assert tick_dates(axes.xaxis, times, 1001, inches=6)
     marks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
-    assert (marks["2024-01-01"], marks["2024-02-01"]) == pytest.approx((0, 250))
+    assert (marks["2024-01-01"], marks["2024-02-15"]) == pytest.approx((0, 250 + 750 * 14 / 29))
     assert np.diff([*marks.values()]).min() * 6 / 1000 > 0.7
+    assert tick_dates(axes.xaxis, [8 * 3600] * 150 + [19 * 3600] * 51, 1001, inches=6)
+    marks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
+    assert marks == {"01-01 08:00": 0, "01-01 19:00": 750}
     assert not tick_dates(axes.xaxis, times[:1] * 201, 1001, inches=6)
 
 

@@ -75,8 +75,8 @@ def outside(name, settings):
         key: value
         for key, value in numbers(settings).items()
         if key in scales and not isinstance(scales[key], Categorical)
-        # A log scale cannot reach 0, and starts where the constant has no effect.
-        if value and not scales[key].low <= value <= scales[key].high
+        # A log scale cannot reach 0, nor a discount's 1, and each ends where the constant has no effect.
+        if value and (key, value) != ("gamma", 1) and not scales[key].low <= value <= scales[key].high
     }
 
 

@@ -37,9 +37,10 @@ def series(seed, count=12):
     return rng.exponential(4, count).cumsum(), rng.normal(size=(count, 4)), rng.normal(size=count)
 
 
-def learnt(n_arms, shared, slots):
+def learnt(n_arms, shared, slots, own=1.0):
     """`slots` has a time, the features, and the arms' rewards. The noise is held at NOISE."""
     regression = new_regression(n_arms, TERMS, shared)
+    regression.filters.variances[OWN] *= own
     regression.state[0].noise, regression.state[0].noise_draws = NOISE, 1e18
     for time, features, rewards in slots:
         first = regression.history.size[0]
@@ -94,17 +95,19 @@ def test_within_a_slot_the_arms_and_what_they_share_have_their_joint_posterior(s
     )
 
 
-@given(st.integers(0, 1000))
-def test_the_evidence_on_a_variance_is_the_slope_of_the_likelihood(seed):
+@given(st.integers(0, 1000), st.sampled_from([OWN, SHARED]))
+def test_the_evidence_on_a_variance_is_the_slope_of_the_likelihood(seed, side):
+    """With one side alone, no covariance is dropped."""
     times, features, rewards = series(seed)
-    regression = learnt(2, 0.0, [(times[i], features[i], {1: [rewards[i]]}) for i in range(12)])
+    slots = [(times[i], features[i], {i % 2 * side: [rewards[i]]}) for i in range(12)]
+    regression = learnt(2, float(side == SHARED), slots, own=side == OWN)
     regression.fit.refit(regression.filters, regression.history, 1.0)
 
     def likelihood(term, log_factor):
         k = kernel(times, features, VARIANCES * np.exp(log_factor * (term == TERM_OF)))
         return multivariate_normal.logpdf(rewards, cov=k + NOISE * np.eye(12))
 
-    for term, evidence in enumerate(regression.fit.evidence[OWN]):
+    for term, evidence in enumerate(regression.fit.evidence[side]):
         slope = (likelihood(term, 1e-4) - likelihood(term, -1e-4)) / 2e-4
         assert (evidence[SQUARES] / TERMS[term].prior - evidence[DRAWS]) / 2 == pytest.approx(slope, abs=1e-5)
 
@@ -156,7 +159,7 @@ def test_it_learns_which_terms_there_are():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("wild", [{0: 1e6}, {1: -1e300}, {700: 1e6}])
+@pytest.mark.parametrize("wild", [{0: 1e6}, {1: -1e300}, {700: 1e6}, {0: 1e6, 700: 1e6}])
 def test_one_wild_reward_costs_little(wild):
     """Even play pays 660."""
     assert driven(daily, wild=wild)[0] < 2 * driven(daily)[0] < 80
@@ -166,6 +169,21 @@ def test_a_lasting_change_of_scale_is_accepted():
     """The range grows from 1 to 4, 16 and 64."""
     seen = new_reward_range()
     assert [seen.accepts(reward) for reward in (0, 1, 50, 50, 50, 50, 1)] == [1, 1, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("rewards", "ignored"),
+    [
+        ([0, 0, 1, 0, 1], []),
+        ([0, 0, 5000, 0, 4000, 9000], [2]),
+        ([0, 1e-4, 2e-4, 1], [1, 3]),
+        ([1e6, 0.5, 0.4, 0.6, 1e6], [0, 1, 4]),
+        ([-3, -3, -3], [0]),
+    ],
+)
+def test_the_first_rewards_vouch_for_each_other(rewards, ignored):
+    seen = new_reward_range()
+    assert [t for t, reward in enumerate(rewards) if not seen.accepts(reward)] == ignored
 
 
 def test_a_gap_is_elapsed_time():

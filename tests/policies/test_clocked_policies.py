@@ -29,7 +29,7 @@ def test_no_choice_depends_on_a_reward_that_has_not_arrived(name):
         )
         env = {"table": {"path": str(path), "horizon": 70, "batch": 7, "delay": 5}}
         arms.append(play(env, name, compiled=False)["arm"][0])
-    assert np.array_equal(arms[0][:49], arms[1][:49])
+    assert np.array_equal(arms[0][:49], arms[1][:49]) and not np.array_equal(*arms)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -122,8 +122,8 @@ def _is_string(kind: Any) -> bool:
 
 def _as_text(path: Path, name: str, cells: Any) -> pa.StringArray:
     """Typed values are parsed from text, as a CSV's are. Arrow's text for a number reads back exactly."""
-    if pa.types.is_timestamp(cells.type):
-        cells = cells.cast(pa.timestamp(cells.type.unit))  # In UTC, with no need of a time-zone database.
+    if pa.types.is_timestamp(cells.type) and cells.type.tz == "UTC":
+        cells = cells.cast(pa.timestamp(cells.type.unit))  # Which needs no time-zone database.
     try:
         return cells.cast(pa.string()).fill_null("")
     except pa.ArrowException:

@@ -141,7 +141,7 @@ class LogReader:
                 raise UsageError(
                     f"{where} has the same time in every row, so it makes no periods. Drop --time."
                 )
-            start, end = (show_time(time, self.dated) for time in self.span)
+            start, end = (show_time(time, self.dated) for time in self.local(np.array(self.span)))
             _log.info(f"{where} runs from {start} to {end}.")
             spool.seek(0)
             for names in kept:

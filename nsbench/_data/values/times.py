@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from nsbench._common.clock import HOUR
 from nsbench._common.errors import UsageError
@@ -22,7 +23,7 @@ USUAL_PERIODS = 10
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
 _NOT_A_TIME = "is not a date or a number. Write it like 2024-01-31 14:30, or count the days or the seconds."
 _QUARTER_HOUR = 900  # Clocks change at a whole one.
-_LOCAL_ZONE = re.compile(r":\d\d.*(?:[+-]\d|[a-z]t$)", re.IGNORECASE)
+_HAS_ZONE = re.compile(r":\d\d.*(?:[+-]\d|[a-z]t$|z$|utc$)", re.IGNORECASE)
 _TIME_WORDS = re.compile(
     r"\bdate|datum|time|stamp|week|month"
     r"|\b(ts|dt|ds|day|hour|epoch|when|created|updated|period|y+m+d*)\b| (at|on)$"
@@ -126,10 +127,10 @@ class TimeReader:
             options = " or ".join(f"{self._option}{order}" for order in fitting)
             problem = f"is ambiguous: no row shows whether the day or the month comes first. Give {options}."
             self._ambiguity = column.error(differing[0], problem)
-        if _LOCAL_ZONE.search(column.text(0)):
+        if _HAS_ZONE.search(column.text(0)):
             for order, times in fitting.items():
-                quarters, rows = np.unique(times // _QUARTER_HOUR, return_index=True)
-                noted = zip(quarters, zone_offsets(column.cells.take(rows)), strict=True)
+                quarters = pd.Series(times // _QUARTER_HOUR).drop_duplicates()
+                noted = zip(quarters, zone_offsets(column.cells.take(quarters.index.to_numpy())), strict=True)
                 self._offsets.setdefault(order, {}).update(noted)
         return fitting
 

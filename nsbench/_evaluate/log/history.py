@@ -1,7 +1,6 @@
 """A log's rows in time order, with its traffic, its periods, its strata and its arms' lifetimes."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -38,7 +37,7 @@ class Timeline(NamedTuple):
     starved: Mask
     start: Floats
     hour: Ints | None = None  # Of the day or, from Monday, of the week. None if a cycle could not be seen.
-    clock: Floats | None = None  # The local time at `start`. None if the log has no dates.
+    has_clock: bool = False  # Whether `start` is the local time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +53,6 @@ class LogHistory:
     @property
     def n_periods(self) -> int:
         return int(self.timeline.period[-1]) + 1
-
-    @property
-    def local_times(self) -> Floats:
-        """Of each row, or NaN."""
-        if self.timeline.clock is None or self.rows.time is None:
-            return np.full(len(self.step), np.nan)
-        return self.rows.time + (self.timeline.clock - self.timeline.start)[self.step]
 
     def with_rows(self, **columns: Any) -> "LogHistory":
         """The same steps and strata, with some columns of the rows replaced."""
@@ -90,13 +82,7 @@ class LogHistory:
         return [self.arms[arm] for arm in np.flatnonzero(is_lone)]
 
 
-def history_of(
-    arms: list[str],
-    rows: LogRows,
-    periods: int | None = None,
-    dated: bool = False,
-    local: Callable[[Floats], Floats] = np.copy,
-) -> LogHistory:
+def history_of(arms: list[str], rows: LogRows, periods: int | None = None, dated: bool = False) -> LogHistory:
     """`periods` are equal spans of time. Without it, they are chosen to suit the log."""
     if periods and periods > MAX_PERIODS:
         raise UsageError(f"evaluate takes at most {MAX_PERIODS} periods. Lower --periods, or leave it out.")
@@ -113,8 +99,7 @@ def history_of(
     trials, totals = (sum_table(step, rows.arm, values, shape) for values in (rows.trials, rows.reward))
     hour = None if cycle is None else ((start - MONDAY) // HOUR % cycle).astype(np.int64)
     traffic, lifetimes = trials.sum(axis=1).astype(np.int64), lifetimes_of(trials, totals)
-    clock = local(start) if dated else None
-    timeline = Timeline(traffic, period, lifetimes.live, lifetimes.starved, start, hour, clock)
+    timeline = Timeline(traffic, period, lifetimes.live, lifetimes.starved, start, hour, dated)
     fewest = None if rows.propensity is None else _WEIGHTED_STRATUM
     stratum = strata_of(time, rows.trials, dated, fewest)
     if dated and rows.propensity is None:

@@ -70,8 +70,8 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
     others = {name: log.others[name] for name in names if name not in dropped}
 
     notes: list[str] = []
-    if log.dated:
-        rows = _with_times_of_day(rows, others, notes)
+    if log.dated and rows.time is not None:
+        rows = _with_times_of_day(rows._replace(time=log.local(rows.time)), others, notes)
     rows = _with_outliers_clipped(_without_stray_times(rows, log.dated, notes), notes)
     if log.dated:
         rows = _without_outlier_days(rows, notes)
@@ -80,7 +80,7 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
     place = np.zeros(len(log.arms), np.int64)
     place[order] = np.arange(len(order))
     arms = [log.arms[arm] for arm in order]
-    history = history_of(arms, rows._replace(arm=place[rows.arm]), form.periods, log.dated, log.local)
+    history = history_of(arms, rows._replace(arm=place[rows.arm]), form.periods, log.dated)
     return Reading(history, form, others, notes)
 
 
@@ -90,6 +90,10 @@ def _with_times_of_day(rows: LogRows, others: dict[str, Column], notes: list[str
         return rows
     for name, column in others.items():
         if (seconds := time_of_day(column)) is not None:
+            if np.isnan(seconds).any():
+                line = f"{column.line_word} {column.lines[np.isnan(seconds).argmax()]}"
+                notes.append(f"column {quoted(name)} is not used as the time of day, as {line} has none.")
+                continue
             notes.append(f"column {quoted(name)} is taken as the time of day. If it is not, --ignore it.")
             return rows._replace(time=rows.time + seconds)
     return rows

@@ -44,7 +44,7 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
     saved, _ = read_experiment(overrides, catalog)
     keys = saved.keys | overrides
     defaults = [*DEFAULT_POLICIES]
-    if model.timeline.clock is not None and len(model.arms) <= _MOST_ARMS_FOR_A_CLOCK:
+    if model.timeline.has_clock and len(model.arms) <= _MOST_ARMS_FOR_A_CLOCK:
         defaults.append(FOR_A_CLOCK)
     if model.timeline.hour is not None:
         defaults.append(FOR_CYCLES)

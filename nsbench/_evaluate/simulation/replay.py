@@ -92,7 +92,7 @@ def replay_all(
     least, (low, high) = rows.propensity.min(), env.reward_range
     expected = least * len(rows.arm)
     live = history.timeline.live | (not env.has_absent_arms)
-    clock = history.local_times
+    clock = rows.time if history.dated and rows.time is not None else np.full(len(rows.arm), np.nan)
     passes: dict[str, list[Floats]] = {cell.policy_label: [] for cell in cells}
     for seed in cells[0].seeds[:_PASSES]:
         rng = generator(seed, ENVIRONMENT)

@@ -39,7 +39,7 @@ class Worlds(Environment):
         extremes = np.array(data.reward_range)
         super().__init__(len(data.arms), horizon, changes, range_of(extremes, reward_range), data.arms)
         self.has_absent_arms = not self._always_live and not (timeline.live & ~timeline.starved).all()
-        self.varies_by_seed, self.has_clock = True, timeline.clock is not None
+        self.varies_by_seed, self.has_clock = True, timeline.has_clock
         places = {name: place for place, name in enumerate(data.arms)}
         self._by_name = np.array([places[name] for name in in_order(data.arms)])
 
@@ -53,7 +53,7 @@ class Worlds(Environment):
         return world._replace(live=world.live | self._always_live)
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
-        world, clock = self.world(self.model.pick(rng)), self.model.timeline.clock
+        world = self.world(self.model.pick(rng))
         for start, stop in spans(0, self.horizon, min(self.n_arms, _WIDEST_BLOCK)):
             steps = self._steps(np.arange(start, stop))
             draws = rng.random((stop - start, 1))
@@ -61,12 +61,11 @@ class Worlds(Environment):
                 draws = self._rewards(world, steps, draws, rng)
             rows = steps[:1] if steps[0] == steps[-1] else steps
             block = Block(start, BERNOULLI if self.model.has_clicks else GIVEN, world.means[rows], draws)
-            block = block if clock is None else block._replace(times=clock[steps])
+            block = block._replace(times=self.model.timeline.start[steps]) if self.has_clock else block
             yield block._replace(available=world.live[rows]) if self.has_absent_arms else block
 
     def times(self, rounds: Ints) -> Floats:
-        assert self.model.timeline.clock is not None
-        return self.model.timeline.clock[self._steps(rounds)]
+        return self.model.timeline.start[self._steps(rounds)]
 
     def baselines(self, number: int, shipped: Sequence[int]) -> tuple[float, float, float]:
         """In one world: an even split's expected reward, its regret, and the regret of shipping.

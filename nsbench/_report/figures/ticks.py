@@ -15,6 +15,7 @@ from nsbench._report.figures.text_fit import label_room
 from nsbench._report.figures.theme import MUTED
 
 PLAIN_TICKS = "{x:,.10g}"
+_MOST_DATES = 12
 
 
 def mark_changes(axes: Axes, change_points: Sequence[int], colour: str = MUTED) -> None:
@@ -46,13 +47,15 @@ def tick_dates(axis: Axis, times: Sequence[int], horizon: int, inches: float) ->
 
     Traffic is uneven, so the marks are too, and one that would touch the last is left out.
     """
-    clock = dates.date2num(np.maximum.accumulate(times).astype("datetime64[s]"))
-    locator = dates.AutoDateLocator(datetime.UTC, minticks=4, maxticks=12)
-    ticks = locator.tick_values(*dates.num2date([clock[0], clock[-1]], datetime.UTC)) if np.ptp(clock) else []
+    seconds, firsts = np.unique(np.maximum.accumulate(times), return_index=True)
+    ticks = clock = dates.date2num(seconds.astype("datetime64[s]"))
+    if len(clock) > _MOST_DATES:  # Or else each time has its mark, as the clock stands still between them.
+        locator = dates.AutoDateLocator(datetime.UTC, minticks=4, maxticks=_MOST_DATES)
+        ticks = np.array(locator.tick_values(*dates.num2date([clock[0], clock[-1]], datetime.UTC)))
     moments = dates.num2date([tick for tick in ticks if clock[0] <= tick <= clock[-1]], datetime.UTC)
     has_hours = any(moment.time() != datetime.time() for moment in moments)
     form = "%m-%d %H:%M" if has_hours else "%Y-%m-%d" if any(m.day > 1 for m in moments) else "%Y-%m"
-    places = np.interp(dates.date2num(moments), clock, np.linspace(0, horizon - 1, len(clock)))
+    places = np.interp(dates.date2num(moments), clock, firsts * (horizon - 1) / (len(times) - 1))
     marks: dict[str, float] = {}
     for place, label in zip(places, (moment.strftime(form) for moment in moments), strict=True):
         if (place - max(marks.values(), default=-math.inf)) / horizon * inches > label_room([label]):

@@ -17,7 +17,7 @@ class VarianceFit(NamedTuple):
 
     A weight is made of random steps. `squares` adds up the squares of their estimates from all the rewards,
     and `draws` counts how many of them the rewards have pinned down. Both come from one pass backwards
-    through the history, with the disturbance smoother's r and N (Durbin and Koopman 2012, section 4.5).
+    through the history, with the disturbance smoother's r and N (Durbin and Koopman 2012).
     """
 
     terms: Ints  # Of each feature.
