@@ -376,10 +376,14 @@ def test_replay_keeps_the_rows_that_agree(batch, delay, calls):
         np.repeat([0, 1], [4, 3]),
         np.array([[1, 1, 1], [0, 1, 1]]),
     )
-    candidates = CandidateRows(np.arange(7) * 10, arms, np.arange(7) / 10, steps, live > 0)
+    candidates = CandidateRows(
+        np.arange(7) * 10, arms, np.arange(7) / 10, np.arange(7) + 100.0, steps, live > 0
+    )
+    times = np.zeros(7)
     policy, mask, kept = FirstLive(), np.ones((1, 3), bool), np.full(7, -1)
     player = AmongLiveArms(policy, mask, 0, mask[0].copy(), np.full(1, -1))
-    assert replay(player, candidates, mask[0], batch, delay, kept, None)
+    assert replay(player, candidates, mask[0], times, batch, delay, kept, None)
+    assert times[:5].tolist() == [100, 102, 103, 104, 106]  # Of the first row that each round could keep.
     assert kept.tolist() == [1, 2, -1, 5, 6, -1, -1]
     assert policy.calls == calls
 
