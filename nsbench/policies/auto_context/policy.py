@@ -67,21 +67,19 @@ class AutoContext(NamedTuple):
             set_calendar(self.regression.forecasts.workings.features, slot)
 
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
-        tracker, state = self.tracker, self.state[0]
-        if state.slots == 0:
-            return tracker.select(t, rng, available)
-        has_scale = tracker.population.rounds[0] > 0
-        arm = self.best_arm(t, available) if has_scale else tracker.select(t, rng, available)
-        notes = self.pending.notes[self.pending.keep(t, arm)]
-        notes[TIME], notes[FORECAST], notes[TRACKED] = (
-            state.time,
-            self.means[arm],
-            tracker.score_inputs.means[arm],
-        )
-        # Either's estimate of the noise may be far too low just after a change.
-        noise = max(self.regression.forecasts.noises[arm], tracker.score_inputs.noises[arm] / 2)
-        notes[NOISE] = noise if has_scale else 0.0
+        has_clock, has_scale = self.state[0].slots > 0, self.tracker.population.rounds[0] > 0
+        uses_regression = has_clock and has_scale
+        arm = self.best_arm(t, available) if uses_regression else self.tracker.select(t, rng, available)
+        if has_clock:
+            self.note_forecasts(self.pending.notes[self.pending.keep(t, arm)], arm, has_scale)
         return arm
+
+    def note_forecasts(self, notes: Floats, arm: int, has_scale: bool) -> None:
+        tracked = self.tracker.score_inputs
+        notes[TIME], notes[FORECAST], notes[TRACKED] = self.state[0].time, self.means[arm], tracked.means[arm]
+        # Either's estimate of the noise may be far too low just after a change.
+        noise = max(self.regression.forecasts.noises[arm], tracked.noises[arm] / 2)
+        notes[NOISE] = noise if has_scale else 0.0
 
     def best_arm(self, t: int, available: Mask | None) -> int:
         tracker, regression, state = self.tracker, self.regression, self.state[0]

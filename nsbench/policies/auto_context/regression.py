@@ -57,25 +57,27 @@ class Regression(NamedTuple):
             history.close_slot()
         rate = (rewards.mean[0] * rewards.seen[0] + profile.ceiling) / (rewards.seen[0] + 2)
         state.least_rate, state.time = LEAST_RATE * rarity(rate, profile), np.nan
-        self.learn_from(first, profile)
-        if is_due or history.is_full():
-            self.fit.refit(self.filters, history, scale_of(rate, profile))
-            if history.is_whole[0]:
+        is_due = is_due or history.is_full()
+        passes = 2 if is_due and history.is_whole[0] else 1
+        for is_again in range(passes):  # Two calls would double the code that is compiled.
+            if is_again:
                 self.filters.reset()
                 state.centre, state.noise, state.noise_draws = rewards.mean[0], profile.scatter + TINY, 1.0
                 state.next_refit = GROWTH * rewards.seen[0]
-                self.learn_from(np.int64(0), profile)  # A plain 0 would compile it a second time.
+            self.learn_from(0 if is_again else first, profile)
+            if is_due and not is_again:
+                self.fit.refit(self.filters, history, scale_of(rate, profile))
         if history.is_full():
             self.fit.carry_over()
             history.clear()
 
-    def learn_from(self, first: int | np.int64, profile: RewardProfile) -> None:
+    def learn_from(self, first: int, profile: RewardProfile) -> None:
         for place in range(first, self.history.size[0]):
             if self.history.entries[place].which == self.filters.shared:
                 self.learn_slot(first, place, profile)
                 first = place + 1
 
-    def learn_slot(self, first: int | np.int64, last: int, profile: RewardProfile) -> None:
+    def learn_slot(self, first: int, last: int, profile: RewardProfile) -> None:
         """The errors' covariance is diagonal but for the shared variance, so Sherman-Morrison inverts it."""
         filters, history, entries = self.filters, self.history, self.history.entries
         shared, shared_variance, surprises, precisions = entries[last], 0.0, 0.0, 0.0
