@@ -34,8 +34,8 @@ def _pickled_as_copy(target: Any) -> bytes:
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
             reduced = super().reducer_override(value)
-            if not (isinstance(value, type) and isinstance(reduced, tuple)):
-                return reduced
+            if not (isinstance(value, type) and isinstance(reduced, tuple)) or reduced[0] is type:
+                return reduced  # `type` rebuilds NoneType and its like, which have no tag.
             make, args, *state = reduced  # By pickle's protocol.
             named = zip(inspect.signature(make).parameters, args, strict=False)
             return make, tuple(None if name == "class_tracker_id" else arg for name, arg in named), *state

@@ -80,3 +80,9 @@ def test_classes_of_every_kind_come_back_as_working_copies():
     assert colour.SCARLET is colour.RED and settings(arm=1) == {"arm": 1}
     with pytest.raises(TypeError, match="abstract"):
         shape()
+
+
+def test_the_types_that_have_no_name_to_import_are_sent():
+    """An annotation such as Optional[int] holds the first."""
+    kinds = [type(None), type(...), type(NotImplemented)]
+    assert pickle.loads(pickle_by_value(kinds, [])) == kinds
