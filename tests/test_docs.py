@@ -90,10 +90,10 @@ def test_reference_names_everything(group, page):
     assert [name for name in Catalog().files[group] if f"`{name}`" not in text and name != "custom"] == []
 
 
-def test_every_ratio_in_the_readme_and_the_leaderboards_summary_is_in_its_tables():
-    page = (DOCS / "evidence" / "leaderboard.md").read_text()
-    tables = "\n".join(line for line in page.splitlines() if line.startswith("|"))
-    claims = (ROOT / "README.md").read_text() + page.partition("\n## ")[0]
+def test_every_ratio_in_the_readme_and_the_leaderboards_summaries_is_in_their_tables():
+    pages = [(DOCS / "evidence" / name).read_text() for name in ("leaderboard.md", "real-drift.md")]
+    tables = "\n".join(line for page in pages for line in page.splitlines() if line.startswith("|"))
+    claims = (ROOT / "README.md").read_text() + "".join(page.partition("\n## ")[0] for page in pages)
     ratios = re.findall(r"\d\.\d\d \[\d\.\d\d, \d\.\d\d\]", claims)
     assert ratios
     assert [ratio for ratio in ratios if ratio not in tables] == []
