@@ -72,7 +72,7 @@ def row_times(dates: list[Column], labels: list[Column], date_order: str | None,
 
 def _serial_times(column: Column) -> Floats | None:
     """For a column of dates that a spreadsheet saved as numbers of days, such as 45446.375."""
-    if name_key(column.name) not in ("date", "datetime", "timestamp"):
+    if name_key(column.name) not in ("date", "time", "datetime", "timestamp"):
         return None
     days = column.plain_numbers("," if column.fullmatches(r"\d+,\d+").any() else ".")
     if days is None or days.min() < _SERIAL_2000 or days.max() >= _SERIAL_2100:
