@@ -16,6 +16,7 @@ from leaderboard_method import (
     columns_of,
     kept,
     one_setting,
+    trial_seeds,
     tuning_seeds,
 )
 from leaderboard_tables import (
@@ -38,8 +39,7 @@ from nsbench._tune.problem import Seeds, TuningProblem
 from nsbench._tune.spaces import with_space
 
 KEPT = ROOT / "outputs/real_leaderboard"
-# Which of a series' tuning seeds the search plays, and then each stage of the final selection.
-SEARCH, STAGES = slice(0, 1), (slice(8, 11), slice(11, 14))
+STAGES = slice(8, 12), slice(12, 16)  # Which of a series' tuning seeds each stage of the selection plays.
 HOURLY = ["melbourne_hourly", "auckland_hourly", "parking", "house_rooms", "traffic_experts"]
 
 
@@ -54,7 +54,7 @@ def seeds_at(places: slice) -> Seeds:
 
 def tuned_without(left_out: Cell, cells: list[Cell]) -> Candidate:
     others = TuningProblem([cell for cell in cells if cell is not left_out])
-    return one_setting((others, seeds_at(SEARCH)), [(others, seeds_at(stage)) for stage in STAGES])
+    return one_setting((others, trial_seeds), [(others, seeds_at(stage)) for stage in STAGES])
 
 
 def record_of(policy: str) -> Record:
@@ -70,7 +70,7 @@ def record_of(policy: str) -> Record:
                 settings[env] = one.setting
         return {"one": settings, "problems": problems}
 
-    return kept(KEPT, cells, [SEARCH, STAGES, lent], study)
+    return kept(KEPT, cells, [STAGES, lent], study)
 
 
 def print_by_clock(records: dict[str, Record], ours: pd.DataFrame) -> None:
