@@ -6,21 +6,22 @@ import numbers
 import operator
 import pickle
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nsbench._common.clock import seconds_of
+from nsbench._common.contexts import checked_context
 from nsbench._common.errors import UsageError
 from nsbench._common.source_digests import package_digest
-from nsbench._common.types import Floats, Mask, Rng
+from nsbench._common.types import NO_CONTEXT, Floats, Mask, Rng, Shape
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
 from nsbench._compiler.state import can_compile
 from nsbench._engine import single_steps
 from nsbench._engine.capabilities import capabilities
-from nsbench._engine.wrappers import NO_CONTEXT, AmongLiveArms, Observing
+from nsbench._engine.wrappers import NO_CONTEXTS, AmongLiveArms, Observing
 from nsbench._usercode.pickling import pickle_by_value
 from nsbench._usercode.recipe import Recipe
 
@@ -30,26 +31,40 @@ _LAST_ROUND = 2**53
 class LivePolicy:
     """What `make_policy` returns. It can be copied and pickled, with all that it has learnt."""
 
-    def __init__(self, recipe: Recipe, n_arms: int, horizon: int, compiled: bool) -> None:
+    def __init__(
+        self, recipe: Recipe, n_arms: int, horizon: int, compiled: bool, context_shape: Shape | None = None
+    ) -> None:
         self._name, self._n_arms, self._horizon, self._compiled = recipe.name, n_arms, horizon, compiled
         self._sources = {code.module: code.digest for code in recipe.parts.values() if code.built_in}
         self._users_digest = recipe.users_digest
-        self._state = recipe.builder()(n_arms=n_arms, horizon=horizon)
         self._learnt = 0  # The number of rounds whose rewards it has had.
+        self._observed = -1  # The last round whose context it has had.
         self._has_warned = self._has_time = False
+        self._shape = context_shape  # None until a round has shown whether there is a context.
+        # A policy that is sized for its context is built again when the first one comes.
+        self._recipe = recipe if recipe.asks_for("context_shape") and context_shape is None else None
+        self._build(recipe)
+
+    def _build(self, recipe: Recipe) -> None:
+        told = {"n_arms": self._n_arms, "horizon": self._horizon, "has_clock": True}
+        self._state = recipe.builder()(**told, context_shape=self._shape or NO_CONTEXT)
         self._prepare()
 
     def observe(self, t: int, time: Any, context: ArrayLike | None = None) -> None:
-        """Tells it the time of round `t`, before `select`. A policy that reads no clock ignores it.
+        """Tells it the time and the context of round `t`, before `select`. A policy may ignore either.
 
-        `time` is a datetime, whose wall clock counts, or the local time in seconds since 1970.
+        `time` is a datetime, whose wall clock counts, the local time in seconds since 1970, or None.
+        `context` has the visitor's features, or a row of features for each arm.
         """
-        t, seconds = self._round(t), seconds_of(time, "time")
-        if context is not None and np.size(context):
-            raise UsageError("no policy is given a context yet. Leave it out.")
+        t, seconds = self._round(t), math.nan if time is None else seconds_of(time, "time")
+        features = self._context(context, "context", self._shape)
+        if features.size and t < max(self._observed, self._learnt):
+            raise UsageError(f"contexts come in order, and round {t} is over.")
+        self._settle_shape(features.shape)
         if self._can.observes:
-            self._call(single_steps.observe, self._state, t, seconds, NO_CONTEXT)
+            self._call(single_steps.observe, self._state, t, seconds, features)
         self._has_time |= not math.isnan(seconds)
+        self._observed = t
 
     def select(self, t: int, rng: Rng, available: ArrayLike | None = None) -> int:
         """The arm to play in round `t`, counted from 0. `available` marks the arms that are live."""
@@ -58,6 +73,7 @@ class LivePolicy:
             raise UsageError(f"round {t} has had its update. Select for round {self._learnt}.")
         self._require_clock(self._has_time, "Call observe(t, time) before select.")
         mask = self._mask(available, (self._n_arms,))
+        self._require_context(t, t == self._observed)
         if mask is None:
             return self._arm(self._call(single_steps.select, self._state, t, _generator(rng)))
         arm = self._arm(self._call(single_steps.select_among, self._state, t, _generator(rng), mask.copy()))
@@ -74,6 +90,7 @@ class LivePolicy:
             )
         if not (isinstance(reward, numbers.Real | np.bool_) and math.isfinite(reward)):
             raise UsageError(f"reward must be a finite number, not {reward!r:.60}.")
+        self._require_context(t, t <= self._observed)
         self._call(single_steps.update, self._state, t, arm, float(reward))
         self._learnt += 1
 
@@ -84,6 +101,7 @@ class LivePolicy:
         rng: Rng | None = None,
         available: ArrayLike | None = None,
         times: ArrayLike | None = None,
+        contexts: Iterable[ArrayLike] | None = None,
     ) -> None:
         """Learns a log, from the round after its last update. Each array has a row per round."""
         played, got = np.asarray(arms), np.asarray(rewards)
@@ -98,22 +116,61 @@ class LivePolicy:
         if got.dtype.kind not in "biuf" or not np.isfinite(got).all():
             raise UsageError("rewards must be finite numbers.")
         self._round(self._learnt + len(played) - 1)
-        player, masks = self._state, self._mask(available, (len(played), self._n_arms))
+        masks, seconds = self._mask(available, (len(played), self._n_arms)), _seconds(times, len(played))
+        self._require_clock(not np.isnan(seconds[0]), "Give feed the rounds' times.")
+        rng = np.random.default_rng(0) if rng is None else _generator(rng)
+        features = self._contexts(contexts, len(played))
+        self._settle_shape(features.shape[1:])
+        player = self._state
         if masks is not None:
             shown = np.zeros(self._n_arms, bool)
             player = AmongLiveArms(
                 player, masks.reshape(-1, self._n_arms), self._learnt, shown, np.zeros(1, np.int64)
             )
-        seconds = _seconds(times, len(played))
-        self._require_clock(not np.isnan(seconds[0]), "Give feed the rounds' times.")
         if self._can.observes:
-            player = Observing(player, seconds, self._learnt)
-        rng = np.random.default_rng(0) if rng is None else _generator(rng)
+            player = Observing(player, seconds, self._learnt, features)
         self._call(
             single_steps.feed, player, self._learnt, np.array(played, np.int64), np.array(got, float), rng
         )
         self._learnt += len(played)
         self._has_time |= not np.isnan(seconds).all()
+
+    def _context(self, given: Any, what: str, shape: Shape | None) -> Floats:
+        if given is None or not self._can.observes or (hasattr(given, "__len__") and not len(given)):
+            given, shape = (), (shape if self._can.observes else None) or NO_CONTEXT
+        return checked_context(given, what, self._n_arms, shape)
+
+    def _contexts(self, given: Iterable[ArrayLike] | None, rounds: int) -> Floats:
+        if given is None or not self._can.observes:
+            self._context(None, "contexts", self._shape)
+            return NO_CONTEXTS
+        rows = list(np.asarray(given) if hasattr(given, "__array__") else given)
+        if len(rows) != rounds:
+            raise UsageError(f"feed takes a context for each of the {rounds:,} rounds, not {len(rows):,}.")
+        shape = self._context(rows[0], "contexts[0]", self._shape).shape
+        return np.array([self._context(row, f"contexts[{i}]", shape) for i, row in enumerate(rows)])
+
+    def _settle_shape(self, shape: Shape) -> None:
+        if self._shape is None:
+            if not self._can.accepts(shape):
+                raise UsageError(
+                    f"{self._name} needs {self._can.needed_context}. Give it to observe or feed."
+                )
+            self._shape = shape
+            if shape != NO_CONTEXT:
+                try:
+                    self._build(self._recipe) if self._recipe else self._prepare()
+                except UsageError:
+                    self._shape = None
+                    raise
+            self._recipe = None
+
+    def _require_context(self, t: int, is_observed: bool) -> None:
+        self._settle_shape(self._shape or NO_CONTEXT)
+        if self._can.observes and self._shape != NO_CONTEXT and not is_observed:
+            raise UsageError(
+                f"{self._name} needs each round's context. Call observe({t}, time, context) first."
+            )
 
     def _require_clock(self, has_time: bool, fix: str) -> None:
         if self._can.needs_clock and not has_time:
@@ -163,8 +220,8 @@ class LivePolicy:
         select = single_steps.select if mask is None else single_steps.select_among
         self._compiled = self._entry_point(select, state, *choice, only_if=chooses_integers) is not select
         self._entry_point(single_steps.update, state, 0, 0, 0.0)
-        if self._can.observes:
-            self._entry_point(single_steps.observe, state, 0, 0.0, NO_CONTEXT)
+        if self._can.observes and self._can.accepts(shape := self._shape or NO_CONTEXT):
+            self._entry_point(single_steps.observe, state, 0, 0.0, np.zeros(shape))
 
     def _call(self, step: Callable[..., Any], *args: Any) -> Any:
         return self._entry_point(step, *args)(*args)
@@ -186,15 +243,18 @@ class LivePolicy:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_state": pickle_by_value(self._state, []), "_entry_points": None, "_can": None}
+        by_value = {"_state": pickle_by_value(self._state, []), "_recipe": pickle_by_value(self._recipe, [])}
+        return vars(self) | by_value | {"_entry_points": None, "_can": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         if any(package_digest(module) != digest for module, digest in saved["_sources"].items()):
             raise UsageError(
                 f"this {saved['_name']} was pickled by another version of nsbench. Load it with that one."
             )
-        self._users_digest, self._has_time = "unknown", False  # Earlier releases stored neither.
-        vars(self).update(saved, _state=pickle.loads(saved["_state"]))
+        # Earlier releases stored none of these.
+        self._users_digest, self._has_time, self._shape, self._observed = "unknown", False, None, -1
+        recipe = pickle.loads(saved["_recipe"]) if "_recipe" in saved else None
+        vars(self).update(saved, _state=pickle.loads(saved["_state"]), _recipe=recipe)
         self._prepare()
 
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nsbench._api.live_policy import LivePolicy
+from nsbench._common.contexts import checked_shape
 from nsbench._common.errors import UsageError
 from nsbench._common.labels import is_tuned
 from nsbench._common.params import checked
-from nsbench._common.types import Arms, Length
+from nsbench._common.types import NO_CONTEXT, Arms, Length, Shape
 from nsbench._config.build.cells import DEFAULT_RUNS
 from nsbench._config.build.trial import again_if_code_grows, trial_of_policy
 from nsbench._config.catalog import Catalog
@@ -33,12 +36,14 @@ def make_policy(
     *,
     config_dir: str | Path | Sequence[str | Path] = (),
     compiled: bool = True,
+    context_shape: int | Sequence[int] | None = None,
     **params: Any,
 ) -> LivePolicy:
     """The policy that a run would build, with `select(t, rng)` and `update(t, arm, reward)`.
 
     `name` is a name from `nsbench list` or `config_dir`, "my_policy.py:MyPolicy", or a class. `params` are
     its parameters. Rewards should be on a scale of 0 to 1. Raises UsageError for bad input.
+    `context_shape` is d or (n_arms, d). Without it, a policy is sized and compiled for its first context.
 
     >>> import nsbench
     >>> import numpy as np
@@ -57,19 +62,23 @@ def make_policy(
         raise UsageError(
             f"make_policy takes one name, class or function, not a {type(name).__name__} object."
         )
+    shape = None
+    if context_shape is not None:
+        sizes = checked("context_shape", np.ravel(context_shape).tolist(), list[int])
+        shape = checked_shape(tuple(sizes), "context_shape", n_arms)
     catalog = Catalog(config_dir)
     compiled, built_in = checked("compiled", compiled, bool), False
     try:
-        recipe = _checked_recipe({name: params}, {"n_arms": n_arms, "horizon": horizon}, catalog)
+        recipe = _checked_recipe({name: params}, {"n_arms": n_arms, "horizon": horizon}, shape, catalog)
         built_in = recipe.built_in
-        return LivePolicy(recipe, n_arms, horizon, compiled)
+        return LivePolicy(recipe, n_arms, horizon, compiled, shape)
     finally:
         if not built_in:  # A user's policy that is being run may make a built-in one, and needs its modules.
             withdraw()
 
 
 @again_if_code_grows
-def _checked_recipe(policy: Tree, size: Tree, catalog: Catalog) -> Recipe:
+def _checked_recipe(policy: Tree, size: Tree, shape: Shape | None, catalog: Catalog) -> Recipe:
     """Of the environment, a policy may know only the `size`."""
     chosen = entries("policy", {"policy": policy}, None, catalog)
     configs = compose_options(catalog, [("policy", entry.name) for entry in chosen])
@@ -90,6 +99,9 @@ def _checked_recipe(policy: Tree, size: Tree, catalog: Catalog) -> Recipe:
     if recipe.asks_for("oracle"):
         told = prior_knowledge(variant, values, is_oracle=True).in_words
         raise UsageError(f"{name} is told {told}, which only a run knows. Use nsbench.run.")
-    for warning in trial_of_policy(variant.label, recipe, **size).warnings(size["horizon"]):
+    can = trial_of_policy(variant.label, recipe, **size, context_shape=shape or NO_CONTEXT, has_clock=True)
+    if shape and not can.accepts(shape):
+        raise UsageError(f"{name} needs {can.needed_context}, which context_shape={shape} is not.")
+    for warning in can.warnings(size["horizon"]):
         log.warning("%s: %s", variant.label, warning)
     return recipe

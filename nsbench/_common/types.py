@@ -11,9 +11,12 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Rng = np.random.Generator
+Shape = tuple[int, ...]  # Of a round's context: (0,) for none, (d,) for a visitor's, or (arms, d).
 
 MAX_HORIZON = 1_000_000_000
 MAX_ARMS = 100_000
+MAX_FEATURES = 500  # In a context. A policy keeps their square for each arm.
+NO_CONTEXT: Shape = (0,)
 EVERY_ARM = -1  # In an alarm.
 ASSUMED_CHANGES = 4  # The default of a policy's `changes`. Any other value is knowledge of the environment.
 

@@ -56,8 +56,29 @@ class MeanTable:
         return None if self.times is None else _digest([], self.times)
 
 
+@dataclass(frozen=True, eq=False)
+class LabelledRows:
+    """A row per round, whose label is the arm that pays.
+
+    The features are `numbers`, and then one for each category: 1 in the places that `categories` lists.
+    """
+
+    arms: list[str]
+    labels: Ints
+    numbers: Floats  # [row, column of numbers]
+    categories: Ints  # [row, column of text]
+    n_features: int
+    source: str
+    times: Floats | None = None
+
+    @functools.cached_property
+    def digest(self) -> str:
+        times = [] if self.times is None else [self.times]
+        return _digest(self.arms, self.labels, self.numbers, self.categories, *times)
+
+
 def _digest(arms: list[str], *arrays: Floats | Ints) -> str:
     digest = hashlib.sha256(repr(arms).encode())
     for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
+        digest.update(np.ravel(array).data)
     return f"sha256:{digest.hexdigest()}"

@@ -10,8 +10,9 @@ from nsbench._common.paths import user_path
 from nsbench._data.datasets import BUNDLED
 from nsbench._data.means_file import read_means
 from nsbench._data.pools_file import read_pools
+from nsbench._data.stream_file import read_stream
 
-READERS: dict[str, Callable[..., Any]] = {"pools": read_pools, "means": read_means}
+READERS: dict[str, Callable[..., Any]] = {"pools": read_pools, "means": read_means, "stream": read_stream}
 
 
 def locate(path: str, beside: Path | None = None) -> Path:

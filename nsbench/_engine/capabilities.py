@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nsbench._common.contexts import CONTEXT_WORDS, kind_of_context
+from nsbench._common.types import NO_CONTEXT, Shape
 from nsbench._compiler.state import can_compile
 
 _DATA = (np.ndarray, float, int, str)
 # A plain class may keep its parts in attributes. Beyond this many steps lie the innards of other libraries.
 _ATTRIBUTE_DEPTH = 2
-OTHER_OBSERVE = (
-    "nsbench does not call its method observe. To be told the time, name the arguments (t, time, context)."
-)
+OTHER_OBSERVE = "nsbench does not call its method observe. For that, name the arguments (t, time, context)."
 
 
 class Capabilities(NamedTuple):
@@ -26,11 +26,21 @@ class Capabilities(NamedTuple):
     observes: bool  # It has `observe(t, time, context)`.
     has_other_observe: bool  # It has one that may be meant as that, but is never called.
     needs_clock: bool  # A part says `needs_clock = True`.
+    needs_context: bool | str  # What a part says: True for either shape, or else "visitor" or "arms".
     has_trace: bool
     longest_wait: float  # The most rounds for which every part can wait for a reward.
     extra_cost: float  # Rough nanoseconds a round that built-in parts take, beyond scoring the arms.
     raises_alarms: bool
     detectors: tuple[Any, ...]  # The built-in ones, which can say whether their settings allow an alarm.
+
+    def accepts(self, context_shape: Shape) -> bool:
+        if self.needs_context in ("visitor", "arms") and self.needs_context != kind_of_context(context_shape):
+            return False
+        return context_shape != NO_CONTEXT or not self.needs_context
+
+    @property
+    def needed_context(self) -> str:
+        return CONTEXT_WORDS.get(str(self.needs_context), "a context")
 
     def warnings(self, horizon: int) -> tuple[str, ...]:
         reasons = filter(None, (detector.why_no_alarm(horizon) for detector in self.detectors))
@@ -50,6 +60,8 @@ def capabilities(policy: Any) -> Capabilities:
         observes=observes,
         has_other_observe=has_other_observe,
         needs_clock=observes and any(getattr(part, "needs_clock", False) for part in fields),
+        needs_context=observes
+        and next(filter(None, (getattr(part, "needs_context", False) for part in fields)), False),
         has_trace=hasattr(policy, "trace"),
         longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),
         extra_cost=sum(

@@ -8,7 +8,7 @@ import numpy as np
 
 from nsbench._common.types import EVERY_ARM, Floats, Ints
 from nsbench.envs.base import Environment
-from nsbench.envs.blocks import Block
+from nsbench.envs.blocks import RESTED, Block
 from nsbench.envs.custom import Custom
 
 # A user's environment need not declare its changes. If they come oftener than this, it drifts.
@@ -39,7 +39,7 @@ class Changes:
         self._gradual = self.drifts = False
 
     def see(self, block: Block) -> None:
-        if len(block.blend):
+        if len(block.blend) or block.kind == RESTED:
             self._gradual = self.drifts = True
         if self.drifts or block.start < self._stop:
             return

@@ -10,7 +10,8 @@ from nsbench._common.types import Ints
 from nsbench._usercode.global_generators import GlobalGenerators
 from nsbench._usercode.recipe import Recipe
 from nsbench.envs.base import Environment
-from nsbench.envs.custom import Custom
+from nsbench.envs.custom import CustomRestless
+from nsbench.envs.custom_rested import CustomRested
 
 Arrays = dict[str, NDArray[Any]]  # Each has a row per seed.
 
@@ -53,7 +54,10 @@ def build_env(recipe: Recipe) -> Environment:
         return build(data=recipe.data)
     with GlobalGenerators():
         built = build(data=recipe.data)
-        return built if isinstance(built, Environment) else Custom(built, recipe.params["horizon"])
+        if isinstance(built, Environment):
+            return built
+        kind = CustomRested if hasattr(built, "rested_means") else CustomRestless
+        return kind(built, recipe.params["horizon"])
 
 
 def curve_rounds(horizon: int, points: int) -> Ints:

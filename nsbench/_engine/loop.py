@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nsbench._common.types import Floats, Ints, Rng
-from nsbench.envs.blocks import NOISY_MEANS, Block
+from nsbench.envs.blocks import NOISY_MEANS, RESTED, Block
 
 REGRET, PSEUDO_REGRET, REWARD, OPTIMAL_PULLS = range(4)
 
@@ -55,7 +55,7 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
     reward, optimal = totals[REWARD], totals[OPTIMAL_PULLS]
     point, first = ledger.next_point[0], 0
     # Most blocks have one row of means, and then a round costs a look-up and four additions.
-    is_steady = len(block.means) == 1 and len(block.available) <= 1 and block.kind != NOISY_MEANS
+    is_steady = len(block.means) == 1 and len(block.available) <= 1 and block.kind < NOISY_MEANS
     best, means = block.best_mean(0), block.means[0]
     while first < len(block.draws):
         last = min(ledger.rounds[point] - block.start, len(block.draws))
@@ -72,5 +72,6 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
             point += 1
         first = last
     totals[REGRET], totals[PSEUDO_REGRET] = regret, pseudo_regret
-    totals[REWARD], totals[OPTIMAL_PULLS] = reward, optimal
+    totals[REWARD] = reward
+    totals[OPTIMAL_PULLS] = block.rested.optimal_pulls() if block.kind == RESTED else optimal
     ledger.next_point[0] = point

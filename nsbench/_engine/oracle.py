@@ -5,6 +5,7 @@ import numpy as np
 from nsbench._common.types import Floats, Ints
 from nsbench._engine.seeds import ENVIRONMENT, generator
 from nsbench.envs.base import Environment
+from nsbench.envs.blocks import RESTED
 
 
 class Oracle:
@@ -12,9 +13,11 @@ class Oracle:
         self._env, self._seed = env, seed
 
     def mean_totals(self) -> Floats:
-        """Each arm's means, summed over the horizon."""
+        """Each arm's means, summed over the horizon, if it were always played."""
         totals = np.zeros(self._env.n_arms)
         for block in self._env.blocks(generator(self._seed, ENVIRONMENT)):
+            if block.kind == RESTED:
+                return block.rested.means.sum(axis=0)
             rounds = len(block.draws)
             if len(block.blend):
                 totals += rounds * block.means[0] + block.blend.sum() * (block.means[1] - block.means[0])

@@ -18,10 +18,10 @@ from nsbench._engine.wrappers import (
     Checked,
     InvalidArm,
     Late,
-    Observing,
     RewardBuffer,
     among_live_arms,
     invalid_arm,
+    observing,
 )
 from nsbench._usercode.sources import is_library
 from nsbench.envs.base import Environment
@@ -31,7 +31,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 class Run:
-    """`masked` says whether the policy is shown the live arms, and `observes` whether it is told the time.
+    """`masked` says whether the policy is shown the live arms, and `observes` whether it has `observe`.
 
     `buffer` holds rewards that come late. With an `order`, the policy's arm i is the environment's arm
     `order[i]`, here and in the ledger.
@@ -70,7 +70,7 @@ class Run:
             player = among_live_arms(player, self.block, self._absent_choice)
         if self._buffer:
             player = Late(player, self._buffer)
-        return Observing(player, self.block.times, self.block.start) if self._observes else player
+        return observing(player, self.block) if self._observes else player
 
     def advance(
         self, stop: int, play: Callable[..., bool], score: Callable[..., None], stopwatch: Stopwatch

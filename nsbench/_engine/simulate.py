@@ -87,7 +87,7 @@ class _Simulation:
         ledger = loop.Ledger(arrays["totals"][row], self.rounds, *curves, np.zeros(1, np.int64))  # type: ignore[call-arg]
         try:
             told = {"oracle": Oracle(env, seed)} if self.is_oracle else {}
-            policy = self.build(n_arms=env.n_arms, horizon=env.horizon, **told)
+            policy = self.build(**env.common_knowledge, **told)
             if not self.loops:  # Every run has the same kind of policy.
                 self.can = capabilities(policy)
             buffer = new_reward_buffer(self.job.batch, self.job.delay, env.horizon)

@@ -1,4 +1,4 @@
-"""What stands between the loop and a policy: for the clock, absent arms, late rewards and plain Python.
+"""What stands between the loop and a policy: for `observe`, absent arms, late rewards and plain Python.
 
 Each has the methods of a policy, so the loop is the same, and a run that needs none pays for none.
 """
@@ -12,19 +12,21 @@ import numpy as np
 from nsbench._common.types import Floats, Ints, Mask, Rng
 from nsbench.envs.blocks import Block
 
-NO_CONTEXT = np.zeros(0)
+NO_CONTEXTS = np.zeros((1, 0))
 
 
 class Observing(NamedTuple):
-    """Tells the policy each round's time before it chooses. It stands outside the other wrappers."""
+    """Tells the policy each round's time and context. It stands outside the other wrappers."""
 
     policy: Any
     times: Floats  # One for each round from `start`, or none.
     start: int
-    context: Floats = NO_CONTEXT
+    contexts: Floats = NO_CONTEXTS  # One for all rounds, or one for each.
 
     def select(self, t: int, rng: Rng) -> int:
-        self.policy.observe(t, self.times[t - self.start] if len(self.times) else math.nan, self.context)
+        row = t - self.start
+        time = self.times[row] if len(self.times) else math.nan
+        self.policy.observe(t, time, self.contexts[row if len(self.contexts) > 1 else 0])
         return self.policy.select(t, rng)
 
     def update(self, t: int, arm: int, reward: float) -> None:
@@ -93,6 +95,12 @@ def new_reward_buffer(batch: int, delay: int, horizon: int) -> RewardBuffer | No
     return RewardBuffer(batch, delay, np.zeros(room, np.int64), np.zeros(room), np.zeros(1, np.int64))
 
 
+def observing(policy: Any, block: Block) -> Observing:
+    rounds, rows, _ = block.contexts.shape
+    contexts = block.contexts.reshape(rounds, -1) if rows == 1 else block.contexts
+    return Observing(policy, block.times, block.start, contexts if rounds else NO_CONTEXTS)
+
+
 def among_live_arms(policy: Any, block: Block, absent_choice: Ints) -> AmongLiveArms:
     n_arms = block.means.shape[1]
     available = block.available if len(block.available) else np.ones((1, n_arms), bool)
@@ -110,7 +118,7 @@ class Checked:
         self._policy, self._n_arms = policy, n_arms
 
     def observe(self, t: int, time: float, context: Floats) -> None:
-        self._policy.observe(t, float(time), context)
+        self._policy.observe(t, float(time), context.copy())
 
     def select(self, t: int, rng: Rng, *available: Mask) -> int:
         choice = self._policy.select(t, rng, *available)

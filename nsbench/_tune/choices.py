@@ -118,7 +118,8 @@ def _entry(variant: Variant, settings: dict[str, Any], label: str) -> dict[str, 
     keys = ("target", "parts", "told") if template.name == "custom" else ("target",) * is_own_file
     code = {key: template.config.get(key) for key in keys if key == "target" or key in template.config}
     deletions = {DELETION + key: None for key in variant.deleted if key not in settings}
-    return {template.name: {**code, **deletions, **settings, "label": label}}
+    column = {"sweep": {"label": [settings["label"]]}} if "label" in settings else {}  # Of a stream.
+    return {template.name: {**code, **deletions, **settings, **column, "label": label}}
 
 
 def _storable(value: Any) -> Any:

@@ -13,6 +13,6 @@ A class of your own is an environment if it has `means(t)`:
 `nsbench.run(env=Overtaken, ...)` runs it; docs/how-to/own-environment.md is the guide.
 """
 
-from nsbench.envs.protocols import MeansEnvironment, RewardsEnvironment
+from nsbench.envs.protocols import MeansEnvironment, RestedEnvironment, RewardsEnvironment
 
-__all__ = ["MeansEnvironment", "RewardsEnvironment"]
+__all__ = ["MeansEnvironment", "RestedEnvironment", "RewardsEnvironment"]

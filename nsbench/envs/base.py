@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from nsbench._common.errors import UsageError
-from nsbench._common.types import MAX_ARMS, Floats, Ints, Rng
-from nsbench.envs.blocks import (
-    Block,
-)
+from nsbench._common.types import MAX_ARMS, NO_CONTEXT, Floats, Ints, Rng
+from nsbench.envs.blocks import Block
+
+COMMON_KNOWLEDGE = ("n_arms", "horizon", "context_shape", "has_clock")
 
 
 class Environment:
@@ -32,9 +33,15 @@ class Environment:
         self.has_absent_arms = False
         self.has_clock = False  # Whether its blocks have `times`.
         self.clock_problem = ""  # Why its dates give no clock. Policies that observe are refused.
+        self.context_shape = NO_CONTEXT
         self.varies_by_seed = False  # Whether each seed draws another problem.
         self.reward_range = reward_range
         self.arm_names = [str(arm) for arm in (range(n_arms) if arm_names is None else arm_names)]
+
+    @property
+    def common_knowledge(self) -> dict[str, Any]:
+        """All that a policy is told of it when it is built."""
+        return {name: getattr(self, name) for name in COMMON_KNOWLEDGE}
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         """Covers the horizon in order. All randomness comes from `rng`."""

@@ -9,7 +9,7 @@ import numpy as np
 from nsbench._common.types import Floats, Ints, Mask, Rng
 
 # How a block turns its draws into rewards.
-BERNOULLI, GAUSSIAN, POOLS, GIVEN, NOISY_MEANS = range(5)
+BERNOULLI, GAUSSIAN, POOLS, GIVEN, NOISY_MEANS, RESTED = range(6)
 # Blocks keep memory flat in the horizon, and are small enough to stay in the processor's cache.
 _BLOCK_CELLS = 1 << 15
 # Each step of a binary search is a coin toss to the branch predictor. So few values are quicker counted.
@@ -34,6 +34,32 @@ class Urns(NamedTuple):
         return self.values[first]
 
 
+class RestedArms(NamedTuple):
+    """A run's arms, if each changes only when it is pulled. The two tables are [earlier pulls, arm]."""
+
+    means: Floats
+    rewards: Floats
+    pulls: Ints  # So far.
+    best_pulls: Ints  # The allocation of the whole horizon that earns the most.
+    best_gains: Floats  # For each round of the block, what it adds to the most that can be earned.
+
+    def pull(self, arm: int, present_means: Floats) -> float:
+        for other in range(len(present_means)):
+            present_means[other] = self.means[self.pulls[other], other]
+        self.pulls[arm] += 1
+        return self.rewards[self.pulls[arm] - 1, arm]
+
+    def optimal_pulls(self) -> float:
+        """Those so far that the best allocation makes too."""
+        count = 0.0
+        for arm in range(len(self.pulls)):
+            count += min(self.pulls[arm], self.best_pulls[arm])
+        return count
+
+
+_NO_TABLE, _NO_PULLS = np.zeros((0, 0)), np.zeros(0, np.int64)
+
+
 class Block(NamedTuple):
     """Consecutive rounds of one run, with all their randomness already drawn.
 
@@ -42,6 +68,8 @@ class Block(NamedTuple):
     or every arm's reward. `urn_of` is laid out like `means`. No arm outside `contenders`, if it is
     given, is ever better than all of them. `available` marks the live arms, in one row or a row per round;
     with no rows, all are live. `times` has each round's local clock in seconds since 1970, or is empty.
+    `contexts` is [round, row, feature], with one row for a visitor or a row for each arm, or is empty.
+    With `rested` arms, each round's row of `means` is filled in as it is played.
     """
 
     start: int
@@ -55,6 +83,8 @@ class Block(NamedTuple):
     contenders: Ints = np.zeros(0, np.int64)
     available: Mask = np.zeros((0, 0), bool)
     times: Floats = np.zeros(0)
+    contexts: Floats = np.zeros((0, 0, 0))
+    rested: RestedArms = RestedArms(_NO_TABLE, _NO_TABLE, _NO_PULLS, _NO_PULLS, np.zeros(0))
 
     def mean(self, i: int, arm: int) -> float:
         if len(self.blend):
@@ -62,6 +92,8 @@ class Block(NamedTuple):
         return self.means[i if len(self.means) > 1 else 0, arm]
 
     def best_mean(self, i: int) -> float:
+        if self.kind == RESTED:
+            return self.rested.best_gains[i]
         if len(self.available):
             best, live = -math.inf, self.available[i if len(self.available) > 1 else 0]
             for arm in range(len(live)):
@@ -86,7 +118,7 @@ class Block(NamedTuple):
 
     def reward(self, i: int, arm: int) -> float:
         if self.kind >= GIVEN:
-            return self.draws[i, arm]
+            return self.rested.pull(arm, self.means[i]) if self.kind == RESTED else self.draws[i, arm]
         draw = self.draws[i, 0]
         if self.kind != POOLS:
             mean = self.means[i if len(self.means) > 1 else 0, arm]
@@ -100,7 +132,7 @@ class Block(NamedTuple):
 
 
 def reordered(block: Block, order: Ints) -> Block:
-    """The same rounds, with arm `order[i]` as arm i."""
+    """The same rounds, with arm `order[i]` as arm i. They may not be rested, or have their own features."""
     by_arm = ["means", "urn_of", "available"] + ["draws"] * (block.kind >= GIVEN)
     moved = {name: table.take(order, axis=1) for name in by_arm if len(table := getattr(block, name))}
     return block._replace(**moved, contenders=np.argsort(order)[block.contenders])

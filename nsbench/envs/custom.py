@@ -1,81 +1,64 @@
 """A user's class as an environment."""
 
 import copy
+import inspect
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from nsbench._common.clock import seconds_of
+from nsbench._common.contexts import checked_context
 from nsbench._common.errors import UsageError
-from nsbench._common.types import Floats, Ints, Mask, Rng
+from nsbench._common.types import NO_CONTEXT, Floats, Ints, Mask, Rng
 from nsbench._usercode.global_generators import GlobalGenerators
 from nsbench.envs.base import Environment, range_of
 from nsbench.envs.blocks import BERNOULLI, GIVEN, Block, spans
+from nsbench.envs.uncalled_methods import names_used_by, refuse_uncalled
+
+OPTIONAL_METHODS = ("available", "local_time", "reset")
 
 
 class Custom(Environment):
-    """Wraps an object with `means(t)`. It may have `rewards`, `available`, `local_time` and `reset`."""
+    """What any user's class may have: the optional methods, and some attributes."""
 
-    def __init__(self, source: Any, horizon: int) -> None:
-        if not callable(getattr(source, "means", None)):
-            raise UsageError(f"{type(source).__name__} needs a method means(t) that gives each arm's mean.")
-        self._source = source
-        trial = self._fresh(rng := np.random.default_rng(0))
-        first = np.asarray(copy.deepcopy(trial).means(0), dtype=float)
+    def __init__(self, source: Any, n_arms: int, horizon: int) -> None:
         super().__init__(
-            first.size,
+            n_arms,
             horizon,
             getattr(source, "change_points", ()),
             range_of(np.zeros(1), getattr(source, "reward_range", None)),
             getattr(source, "arm_names", None),
         )
+        self._source = source
         self.has_absent_arms = callable(getattr(source, "available", None))
         self.has_clock = callable(getattr(source, "local_time", None))
+        fresh_copy(source, rng := np.random.default_rng(0))
         self.varies_by_seed = rng.random() != np.random.default_rng(0).random()  # Whether `reset` drew.
         if len(self.arm_names) != self.n_arms:
             raise UsageError(f"arm_names has {len(self.arm_names)} names for {self.n_arms} arms.")
-        self._block(trial, 0, 1, np.random.default_rng(0))
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         own_draws = GlobalGenerators(rng.bit_generator.seed_seq)  # Apart from the policy's, like `rng`.
         with own_draws:
-            source = self._fresh(rng)
-        for start, stop in spans(0, self.horizon, self.n_arms):
+            blocks = self._blocks(fresh_copy(self._source, rng), rng)
+        while True:
             with own_draws:
-                block = self._block(source, start, stop, rng)
+                block = next(blocks, None)
+            if block is None:
+                return
             yield block
 
     def times(self, rounds: Ints) -> Floats:
         with GlobalGenerators():
-            return _local_times(self._fresh(np.random.default_rng(0)), rounds.tolist())
+            return self._times(fresh_copy(self._source, np.random.default_rng(0)), rounds.tolist())
 
-    def _fresh(self, rng: Rng) -> Any:
-        source = copy.deepcopy(self._source)  # It may keep state, and one run must not see another's.
-        if hasattr(source, "reset"):
-            source.reset(rng)
-        return source
+    def _blocks(self, source: Any, rng: Rng) -> Iterator[Block]:
+        raise NotImplementedError
 
-    def _block(self, source: Any, start: int, stop: int, rng: Rng) -> Block:
-        means, rewards = np.empty((2, stop - start, self.n_arms))
-        available = np.ones((stop - start, self.n_arms), bool)
-        draws_its_own = hasattr(source, "rewards")
-        for i, t in enumerate(range(start, stop)):
-            if self.has_absent_arms:
-                available[i] = self._mask(t, source.available(t))
-            means[i] = self._per_arm(f"means({t})", source.means(t), available[i])
-            if draws_its_own:
-                rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng), available[i])
-        available = available if self.has_absent_arms else available[:0]
-        times = _local_times(source, range(start, stop) if self.has_clock else ())
-        if draws_its_own:
-            return Block(start, GIVEN, means, rewards, available=available, times=times)
-        for i, arm in np.argwhere((means < 0) | (means > 1))[:1]:
-            raise UsageError(
-                f"means({start + i}) gave {means[i, arm]:g}, and Bernoulli means lie in [0, 1]. "
-                "For other rewards, add a method rewards(t, rng)."
-            )
-        return Block(start, BERNOULLI, means, rng.random((stop - start, 1)), available=available, times=times)
+    def _times(self, source: Any, rounds: Iterable[int]) -> Floats:
+        asked = rounds if self.has_clock else ()
+        return np.array([seconds_of(source.local_time(t), f"local_time({t})") for t in asked], float)
 
     def _mask(self, t: int, values: Any) -> Mask:
         mask = np.asarray(values)
@@ -85,14 +68,92 @@ class Custom(Environment):
             raise UsageError(f"available({t}) leaves no arm to play. Keep at least one live.")
         return mask
 
-    def _per_arm(self, call: str, values: Any, live: Mask) -> Floats:
+    def _per_arm(self, call: str, values: Any, live: Mask | None = None) -> Floats:
         array = np.asarray(values, dtype=float)
-        if self.has_absent_arms and array.shape == live.shape:  # An absent arm may have NaN or None.
+        if live is not None and array.shape == live.shape:  # An absent arm may have NaN or None.
             array = np.where(live, array, 0.0)
         if array.shape != (self.n_arms,) or not np.isfinite(array).all():
             raise UsageError(f"{call} must give {self.n_arms} finite numbers, one per arm, not {values!r}.")
         return array
 
 
-def _local_times(source: Any, rounds: Iterable[int]) -> Floats:
-    return np.array([seconds_of(source.local_time(t), f"local_time({t})") for t in rounds], float)
+class CustomRestless(Custom):
+    """Wraps an object with `means(t)`. It may have `rewards(t, rng)` and `context(t[, rng])`."""
+
+    def __init__(self, source: Any, horizon: int) -> None:
+        refuse_uncalled(source, ("means", "rewards", "context", *OPTIONAL_METHODS))
+        if not callable(getattr(source, "means", None)):
+            raise UsageError(
+                f"{type(source).__name__} needs a method means(t) that gives each arm's mean or, if arms "
+                "change only when they are pulled, rested_means(pulls)."
+            )
+        trial = fresh_copy(source, np.random.default_rng(0))
+        self._context_arguments = _context_arguments(first := copy.deepcopy(trial))
+        context = self._context(first, 0, np.random.default_rng(0)) if self._context_arguments else None
+        super().__init__(source, np.asarray(first.means(0), dtype=float).size, horizon)
+        if self._context_arguments:
+            live = self._mask(0, first.available(0)) == 1 if self.has_absent_arms else None
+            self.context_shape = checked_context(context, "context(0)", self.n_arms, live=live).shape
+        self._block(trial, 0, 1, np.random.default_rng(0))
+
+    def _blocks(self, source: Any, rng: Rng) -> Iterator[Block]:
+        width = self.n_arms + int(np.prod(self.context_shape))
+        return (self._block(source, start, stop, rng) for start, stop in spans(0, self.horizon, width))
+
+    def _block(self, source: Any, start: int, stop: int, rng: Rng) -> Block:
+        means, rewards = np.empty((2, stop - start, self.n_arms))
+        available = np.ones(((stop - start) * self.has_absent_arms, self.n_arms), bool)
+        contexts = np.empty((stop - start, *self.context_shape))
+        draws_its_own = hasattr(source, "rewards")
+        for i, t in enumerate(range(start, stop)):
+            live = None
+            if self.has_absent_arms:
+                available[i] = self._mask(t, source.available(t))
+                live = available[i]
+            if self._context_arguments:
+                given = self._context(source, t, rng)
+                contexts[i] = checked_context(given, f"context({t})", self.n_arms, self.context_shape, live)
+            means[i] = self._per_arm(f"means({t})", source.means(t), live)
+            if draws_its_own:
+                rewards[i] = self._per_arm(f"rewards({t}, rng)", source.rewards(t, rng), live)
+        block = Block(start, GIVEN, means, rewards, available=available)
+        block = block._replace(times=self._times(source, range(start, stop)))
+        if self.context_shape != NO_CONTEXT:
+            block = block._replace(contexts=contexts.reshape(stop - start, -1, self.context_shape[-1]))
+        if draws_its_own:
+            return block
+        require_chances(means, "means", start, "rewards(t, rng)")
+        return block._replace(kind=BERNOULLI, draws=rng.random((stop - start, 1)))
+
+    def _context(self, source: Any, t: int, rng: Rng) -> Any:
+        return source.context(*(t, rng)[: self._context_arguments])
+
+
+def fresh_copy(source: Any, rng: Rng) -> Any:
+    source = copy.deepcopy(source)  # It may keep state, and one run must not see another's.
+    if hasattr(source, "reset"):
+        source.reset(rng)
+    return source
+
+
+def require_chances(means: Floats, method: str, first: int, for_rewards: str) -> None:
+    for i, arm in np.argwhere((means < 0) | (means > 1))[:1]:
+        raise UsageError(
+            f"{method}({first + i}) gave {means[i, arm]:g}, and Bernoulli means lie in [0, 1]. "
+            f"For other rewards, add a method {for_rewards}."
+        )
+
+
+def _context_arguments(source: Any) -> int:
+    """How many of (t, rng) its `context` takes. 0 if it has none, or only a helper that has that name."""
+    if not callable(getattr(source, "context", None)):
+        return 0
+    names = list(inspect.signature(source.context).parameters)
+    count = 2 if [name.strip("_") for name in names[1:2]] == ["rng"] else 1
+    if "context" in names_used_by(source):
+        try:
+            given = copy.deepcopy(source).context(*(0, np.random.default_rng(0))[:count])
+            return count * (np.asarray(given, float).ndim > 0)
+        except (TypeError, ValueError):
+            return 0
+    return count

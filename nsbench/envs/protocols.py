@@ -12,6 +12,7 @@ class MeansEnvironment(Protocol):
 
     It may also have `arm_names`, `change_points`, and `reset(rng)`, which is called as each run starts.
     With `local_time(t)`, which gives a datetime that depends on `t` alone, it has a clock.
+    With `context(t)` or `context(t, rng)`, which is called before `means(t)`, it has a context.
     """
 
     def means(self, t: int, /) -> ArrayLike:
@@ -23,3 +24,10 @@ class RewardsEnvironment(MeansEnvironment, Protocol):
 
     def rewards(self, t: int, rng: Rng, /) -> ArrayLike:
         """Every arm's reward, so that all policies face the same draws."""
+
+
+class RestedEnvironment(Protocol):
+    """Arms that change only when they are pulled. It may also have `rested_rewards(pulls, rng)`."""
+
+    def rested_means(self, pulls: int, /) -> ArrayLike:
+        """Every arm's mean, were it to have been pulled so many times before."""

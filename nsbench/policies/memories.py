@@ -133,9 +133,9 @@ def sliding_window(
     return LastRounds(new_tally(n_arms), np.zeros(length, np.int64), np.zeros(length), np.zeros(1, np.int64))
 
 
-def check_window_size(rewards: int) -> None:
+def check_window_size(rewards: int, fix: str = "Lower policy.window.") -> None:
     if rewards > MAX_WINDOW_REWARDS:
-        raise UsageError(f"windows may hold {MAX_WINDOW_REWARDS:,} rewards in all. Lower policy.window.")
+        raise UsageError(f"windows may hold {MAX_WINDOW_REWARDS:,} rewards in all. {fix}")
 
 
 def window_length(window: Window, horizon: int, changes: int, scale: float) -> int:

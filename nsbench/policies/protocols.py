@@ -13,7 +13,8 @@ from nsbench.policies.tally import Tally
 class Policy(Protocol):
     """It may also have `observe(t, time, context)`, which is called before each `select`.
 
-    `time` is the local clock in seconds since 1970, or NaN where there is none. `context` is an empty array.
+    `time` is the local clock in seconds since 1970, or NaN where there is none. `context` is an array: empty,
+    the visitor's features, or a row of features for each arm.
     """
 
     def select(self, t: int, rng: Rng, /) -> int:

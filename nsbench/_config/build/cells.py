@@ -29,9 +29,9 @@ class CellBuilder:
         self.variant, self._options, self._recipe = variant, options, template.recipe(values)
         self._env = trial(f"env={variant.label}", self._recipe, functools.partial(build_env, self._recipe))
         self._seeds = options.seed or range(options.runs or checked("runs", runs, Runs))
-        self._size = {"n_arms": self._env.n_arms, "horizon": self._env.horizon}
+        size = {"n_arms": self._env.n_arms, "horizon": self._env.horizon}
         self._written = written | {"runs": len(self._seeds)}
-        self._variables = variables | {"env": self._recipe.defaults | values | self._size}
+        self._variables = variables | {"env": self._recipe.defaults | values | size}
 
     def cell(self, policy: Variant) -> Cell:
         env, options = self._env, self._options
@@ -39,7 +39,7 @@ class CellBuilder:
         recipe = policy.template.recipe(with_true_changes(values, env.n_changes))
         is_oracle = recipe.asks_for("oracle")
         told: dict[str, Any] = {"oracle": Oracle(_first_block_of(env), 0)} if is_oracle else {}
-        can = trial_of_policy(policy.label, recipe, **self._size, **told)
+        can = trial_of_policy(policy.label, recipe, **env.common_knowledge, **told)
         lateness = {
             key: self._recipe.params.get(key, usual) for key, usual in self._recipe.for_engine.items()
         }

@@ -1,8 +1,9 @@
-"""Whether a policy can play an environment with late rewards, arms that come and go, or no clock."""
+"""Whether a policy can play an environment: its late rewards, absent arms, clock and context."""
 
 import logging
 from collections.abc import Iterable
 
+from nsbench._common.contexts import CONTEXT_WORDS, kind_of_context
 from nsbench._common.errors import UsageError
 from nsbench._engine.capabilities import Capabilities
 from nsbench._engine.job import Job
@@ -32,6 +33,10 @@ class NeedsClock(CannotPlay):
     why = "need a clock"
 
 
+class NeedsContext(CannotPlay):
+    why = "need a context that it lacks"
+
+
 def require_compatible(
     can: Capabilities, env: Environment, job: Job, policy_label: str, env_label: str
 ) -> None:
@@ -48,6 +53,14 @@ def require_compatible(
             policy_label,
             f"needs the time of day, and env={env_label} has no clock. Leave it out, "
             "or use an environment that has one, such as a table with dates or env=melbourne_hourly.",
+        )
+    if not can.accepts(env.context_shape):
+        found = CONTEXT_WORDS.get(kind_of_context(env.context_shape), "none")
+        example = "env=linear_drift" + " env.context=arms" * (can.needs_context == "arms")
+        raise NeedsContext(
+            policy_label,
+            f"needs {can.needed_context}, and env={env_label} has {found}. "
+            f"Leave it out, or use another environment, such as {example}.",
         )
     if min(job.batch + job.delay, env.horizon) > can.longest_wait:
         raise UsageError(

@@ -11,6 +11,7 @@ from nsbench._config.compose.nested_targets import TARGET, FlatParts, is_part, p
 from nsbench._config.dotted_keys import Tree, with_value
 from nsbench._usercode.code import Code, find_code
 from nsbench._usercode.recipe import Part, Recipe, signature, takes_any_keyword
+from nsbench.envs.base import COMMON_KNOWLEDGE
 
 SEARCH = "_search_"  # The ranges that `tune` searches.
 # Keys of a config file that are not parameters.
@@ -27,7 +28,7 @@ RESERVED = (
     "label",
 )
 MISSING = "???"
-_CONTEXT = {"env": ("data",), "policy": ("n_arms", "horizon", "oracle")}
+_CONTEXT = {"env": ("data",), "policy": (*COMMON_KNOWLEDGE, "oracle")}
 # The engine's, on every environment but a user's class that has such a parameter of its own.
 _LATENESS = {"batch": (Length, 1), "delay": (Count, 0)}
 _PACKAGES = {"env": "nsbench.envs", "policy": "nsbench.policies"}
@@ -52,7 +53,10 @@ class Template:
             raise UsageError(f"{group}={name}: 'parts' must map names to code, such as rule: .rules.ucb:ucb.")
         self.parts = {role: self._find(part) for role, part in {**parts, "target": target}.items()}
         self.supplied = frozenset({*_CONTEXT[group], *self.parts})
-        self.defaults = {key: value for key, value in config.items() if key not in (*RESERVED, SEARCH)}
+        # A stream's `label` names its column of classes, where any other's names the environment.
+        self.takes_label = config.get("reads") == "stream"
+        reserved = {*RESERVED, SEARCH} - ({"label"} if self.takes_label else set())
+        self.defaults = {key: value for key, value in config.items() if key not in reserved}
         self._takes_any = any(takes_any_keyword(code.load()) for code in self.parts.values())
         self.parameters = self._parameters(self._assembly(self.defaults))
 

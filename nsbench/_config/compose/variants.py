@@ -121,6 +121,11 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
     }
     if template.group == "env":
         _require_true_label(entry, given)
+    label = entry.label or template.config.get("label") or entry.name
+    if template.takes_label:
+        if entry.label and not (template.defaults.get("label") or "label" in {*entry.settings, *given}):
+            entry = replace(entry, settings=entry.settings | {"label": entry.label}, label=None)
+        label = entry.label or entry.name
     own = {
         key: value if isinstance(value, Sweep) else Sweep([value]) for key, value in entry.settings.items()
     }
@@ -136,7 +141,6 @@ def _expand(entry: Entry, template: Template, params: Tree, shown: Tree, context
     for values in itertools.product(*sweeps.values()):
         settings = dict(zip(sweeps, values, strict=True))
         swept = {**shown, **{key: value for key, value in settings.items() if len(sweeps[key]) > 1}}
-        label = entry.label or template.config.get("label") or entry.name
         yield Variant(str(label), template, settings, swept, entry.only, dict(space))
 
 

@@ -25,6 +25,7 @@ fdsw_ucb changepoint_ts ads_ts adr_ts gamma_swgts moss qcd_plus fdsw_ucb_adaptiv
 ucb_tuned variance_ucb ads_kl_ucb adaptive_window_ucb change_point_ucb eff_raw_ucb bob ar2 kalman_ts
 predictive_sampling softmax gradient_bandit optimistic_init explore_then_commit adaptive_greedy
 adaptive_epsilon_greedy best_fixed_arm hourly_ts auto_context restart_oracle
+lin_ucb d_lin_ucb sw_lin_ucb weighted_lin_ucb restart_lin_ucb lin_ts d_lin_ts r_ed_ucb
 """
 _PLACES = {name: place for place, name in enumerate(_BUILT_IN.split())}
 _BUILT_IN_COLOURS = (*COLOURS, "#999933", "#882255")

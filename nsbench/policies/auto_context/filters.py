@@ -7,6 +7,7 @@ import numpy as np
 
 from nsbench._common.types import Floats
 from nsbench._compiler.kernels import always_compiled
+from nsbench.policies.vectors import dot
 
 OWN, SHARED = range(2)
 
@@ -67,13 +68,6 @@ def new_filters(n_arms: int, variances: Floats, memories: Floats) -> Filters:
     count, size = n_arms + 1, len(memories)
     weights, covariances = np.zeros((count, size)), np.zeros((count, size, size))
     return Filters(weights, covariances, np.full(count, -np.inf), variances, memories, n_arms, np.zeros(size))
-
-
-def dot(one: Floats, other: Floats) -> float:
-    total = 0.0
-    for i in range(len(one)):
-        total += one[i] * other[i]
-    return total
 
 
 @always_compiled

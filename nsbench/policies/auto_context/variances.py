@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nsbench._common.types import Floats, Ints
-from nsbench.policies.auto_context.filters import Filters, dot, fade_and_add, multiply
+from nsbench.policies.auto_context.filters import Filters, fade_and_add, multiply
 from nsbench.policies.auto_context.history import History
+from nsbench.policies.vectors import dot
 
 SQUARES, DRAWS = range(2)
 CARRIED = 0.8  # The share of its evidence that outlasts a history.

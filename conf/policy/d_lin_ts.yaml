@@ -1,0 +1,18 @@
+description: "lin_ts on discounted rewards; needs a context"
+target: .linear.policy:linear_policy
+parts:
+  design: .linear.ridge:design
+  memory: .linear.memories:discounted
+  rule: .linear.rules:thompson_after_warm_up
+told:
+  the length of the weights' path: [path_length]
+alpha: 1.0
+ridge: 0.1
+intercept: auto
+gamma: auto
+path_length: auto
+_search_:
+  alpha: tag(log,interval(0.003,3))
+  ridge: tag(log,interval(0.01,100))
+  intercept: [false, true]
+  gamma: tag(logit,interval(0.8,0.9999999))

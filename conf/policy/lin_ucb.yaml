@@ -1,0 +1,15 @@
+description: "UCB on a ridge regression; needs a context"
+target: .linear.policy:linear_policy
+parts:
+  design: .linear.ridge:design
+  memory: .linear.memories:all_history
+  rule: .linear.rules:ucb
+alpha: 1.0
+ridge: 0.1
+intercept: auto
+sigma: 1.0
+delta: 0.01
+_search_:
+  alpha: tag(log,interval(0.001,3))
+  ridge: tag(log,interval(0.01,100))
+  intercept: [false, true]

@@ -1,0 +1,69 @@
+"""Finds a method of a user's environment that is meant to shape the problem, and that nothing would call."""
+
+import difflib
+import inspect
+from collections.abc import Collection, Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+from nsbench._common.errors import UsageError
+from nsbench._usercode.sources import is_library
+
+_REACTS = "If an arm changes as it is pulled, give rested_means(pulls) in place of means(t)."
+_ADVICE = {
+    **dict.fromkeys(["update", "step", "pull", "play", "act", "observe", "feedback", "on_pull"], _REACTS),
+    **dict.fromkeys(["reward", "sample", "draw"], "For rewards of your own, give rewards(t, rng)."),
+    **dict.fromkeys(["features", "observation"], "For a context, give context(t)."),
+    **dict.fromkeys(["time", "clock"], "For a clock, give local_time(t)."),
+}
+_IF_RESTED = {
+    "means": "Arms change either by the round or by the pull, so keep one of it and rested_means.",
+    "rewards": "Rested arms take rested_rewards(pulls, rng).",
+    "reward": "Rested arms take rested_rewards(pulls, rng).",
+    "context": "Rested arms have no context.",
+}
+_ALIKE = 0.85
+
+
+def refuse_uncalled(source: Any, called: Collection[str]) -> None:
+    """nsbench calls the methods in `called`. Those that the class itself names are its helpers."""
+    is_rested, helpers = "rested_means" in called, names_used_by(source)
+    advice = _ADVICE | (
+        _IF_RESTED if is_rested else dict.fromkeys(["rested_mean", "rested_rewards"], _REACTS)
+    )
+    for name in _methods(source):
+        if name in called or name in helpers or name.startswith("_"):
+            continue
+        stem = name.removeprefix("get_")
+        meant = difflib.get_close_matches(
+            stem, [one for one in called if not hasattr(source, one)], 1, _ALIKE
+        )
+        fix = f"Did you mean {meant[0]}?" if meant and name not in advice else advice.get(stem)
+        if fix:
+            fix = (
+                "nsbench counts the pulls itself, for rested_means." if is_rested and fix == _REACTS else fix
+            )
+            raise UsageError(
+                f"nsbench never calls {type(source).__name__}.{name}, so the results would be those of "
+                f"another problem. {fix} If it is meant for something else, rename it _{name}."
+            )
+
+
+def names_used_by(source: Any) -> set[str]:
+    return {name for method in _methods(source).values() for name in _names_in(method.__code__)}
+
+
+def _methods(source: Any) -> dict[str, FunctionType]:
+    """Less those that it has from a library's class."""
+    members = inspect.getmembers(type(source), inspect.isfunction)
+    is_installed = any(
+        is_library(one.__code__.co_filename) for name, one in members if name.endswith("means")
+    )
+    return {name: one for name, one in members if is_installed or not is_library(one.__code__.co_filename)}
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names_in(inner)

@@ -1,0 +1,1 @@
+"""Linear bandits: a ridge regression that may forget, under a rule that explores."""
