@@ -35,12 +35,12 @@ def run_trials(
 
     No two have the same setting, so a problem with fewer settings than that has fewer trials.
     """
-    proposers = {problem: _Proposer(problem, budget, start) for problem in problems}
+    proposers = {problem: Proposer(problem, budget, start) for problem in problems}
     trials: dict[TuningProblem, list[Trial]] = {problem: [] for problem in problems}
     for done in range(0, budget, _AT_ONCE):
         count = min(_AT_ONCE, budget - done)
         asked = [(problem, proposal) for problem in problems for proposal in proposers[problem].ask(count)]
-        entries = [(problem, _setting(problem, proposal.params)) for problem, proposal in asked]
+        entries = [(problem, setting_at(problem, proposal.params)) for problem, proposal in asked]
         results = run_settings(entries, seeds, measure, f"trials to {done + count} of {budget}")
         for (problem, proposal), runs in zip(asked, results, strict=True):
             proposers[problem].study.tell(proposal, runs.score)
@@ -53,7 +53,7 @@ def best_trials(trials: Sequence[Trial], count: int) -> list[Trial]:
     return sorted(finished, key=lambda trial: trial.runs.score)[:count]
 
 
-class _Proposer:
+class Proposer:
     """Optuna's proposals. Where one repeats a setting, the nearest new setting takes its place."""
 
     def __init__(self, problem: TuningProblem, budget: int, start: Point | None) -> None:
@@ -92,7 +92,7 @@ class _Proposer:
     def _is_new(self, point: Point) -> bool:
         """Only the first time that it is asked about a setting."""
         count = len(self._tried)
-        self._tried.add(repr(_setting(self._problem, point)))
+        self._tried.add(repr(setting_at(self._problem, point)))
         return len(self._tried) > count
 
     def _point(self, shares: Floats) -> Point:
@@ -146,5 +146,5 @@ def _distributions(problem: TuningProblem) -> dict[str, Any]:
     }
 
 
-def _setting(problem: TuningProblem, point: Mapping[str, float]) -> dict[str, Any]:
+def setting_at(problem: TuningProblem, point: Mapping[str, float]) -> dict[str, Any]:
     return {key: scale.value(point[key]) for key, scale in problem.scales.items()}

@@ -104,12 +104,18 @@ def policies() -> None:
     print(aligned(rows))
 
 
-def peers() -> None:
-    home = Path(os.environ.get("NSBENCH_PEERS", ROOT / ".venv-peers"))
-    python = home / "bin" / "python"
-    if not python.exists() or subprocess.run([python, "-m", "pip", "show", "-qq", "pymab"]).returncode:
+def peers_python(purpose: str, packages: list[str]) -> Path:
+    """That of an environment with the packages. Each benchmark has its own, as their versions clash."""
+    home = Path(os.environ.get("NSBENCH_PEERS", ROOT / ".venv-peers")) / purpose
+    python, first = home / "bin" / "python", packages[0].partition("=")[0]
+    if not python.exists() or subprocess.run([python, "-m", "pip", "show", "-qq", first]).returncode:
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    return python
+
+
+def peers() -> None:
+    python = peers_python("speed", PEER_PACKAGES)
     problem = json.dumps({"means": MEANS, "horizon": HORIZON, "window": WINDOW, "gamma": GAMMA})
     output = subprocess.check_output([python, Path(__file__).with_name("peers.py"), problem], text=True)
     rows = [["policy", "peer", "its steps / CPU s", "nsbench's", "ratio", "its regret", "nsbench's"]]
