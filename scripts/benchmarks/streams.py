@@ -39,7 +39,7 @@ PEERS: dict[str, dict[str, Scale]] = {
         "amount": NumericRange(0, 1, "linear", False),
         "step": Categorical(["adaptive", "constant"]),
         "rate": NumericRange(0.001, 10, "log", False),
-        "cb_type": Categorical(["mtr", "dr", "dm"]),
+        "cb_type": Categorical(["mtr", "dr", "ips"]),
     },
     "river": {
         "alpha": NumericRange(0.01, 100, "log", False),

@@ -5,6 +5,7 @@ evolution strategy would rank them and miss those runs.
 """
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,14 +15,22 @@ from nsbench._engine.simulate import simulate
 PAIRS_PER_STEP, LEARNING_RATE = 40, 0.15
 
 
-def loss(job: Job, reference: float, constants: dict[str, float], seed: int) -> float:
-    policy = dataclasses.replace(job.policy, params=job.policy.params | constants)
-    ratio = simulate(dataclasses.replace(job, policy=policy), [seed]).arrays["totals"][0, 0] / reference
+def with_parameters(job: Job, constants: dict[str, float]) -> Job:
+    return dataclasses.replace(
+        job, policy=dataclasses.replace(job.policy, params=job.policy.params | constants)
+    )
+
+
+def loss(job: Job, reference: float, seed: int) -> float:
+    ratio = simulate(job, [seed]).arrays["totals"][0, 0] / reference
     return float(ratio if ratio < 6 else 12 * np.sqrt(ratio / 6) - 6)  # So that no one run decides a step.
 
 
 def descend(
-    pool: list[tuple[Job, float]], search: dict[str, tuple[float, float]], steps: int
+    pool: list[tuple[Job, float]],
+    search: dict[str, tuple[float, float]],
+    steps: int,
+    apply: Callable[[Job, dict[str, float]], Job] = with_parameters,
 ) -> dict[str, float]:
     """`pool` has jobs, each with the regret to measure it against. `search` has each constant's start, and
     the size of its perturbation in log space."""
@@ -36,8 +45,9 @@ def descend(
         signs = rng.choice([-1.0, 1.0], (PAIRS_PER_STEP, len(search)))
         losses = np.zeros((PAIRS_PER_STEP, 2))
         for pair, nudge in enumerate(signs * sizes):
-            scenario, seed = pool[rng.integers(len(pool))], 2000 + step * PAIRS_PER_STEP + pair
-            losses[pair] = [loss(*scenario, constants(path[-1] + way * nudge), seed) for way in (1, -1)]
+            (job, reference), seed = pool[rng.integers(len(pool))], 2000 + step * PAIRS_PER_STEP + pair
+            tried = (constants(path[-1] + way * nudge) for way in (1, -1))
+            losses[pair] = [loss(apply(job, each), reference, seed) for each in tried]
         rises = losses[:, 0] - losses[:, 1]
         scale += (np.linalg.norm(rises) - scale) / min(step + 1, 10)
         path.append(path[-1] - LEARNING_RATE * sizes * np.clip(rises @ signs / scale, -3, 3))

@@ -8,6 +8,8 @@ from nsbench._common.types import Floats
 
 DAILY_HARMONICS, WEEKEND_HARMONICS, WEEKLY_HARMONICS = 4, 2, 3
 SATURDAY, YEAR = 5, 365 * DAY
+MINUTE = 60.0  # How long a round is taken to last, where there is a context and no clock.
+SLOT = 900.0  # In seconds. Times are rounded down to it, so that busy traffic costs few updates.
 
 
 class Term(NamedTuple):

@@ -36,11 +36,19 @@ class Filters(NamedTuple):
 
     def forecast(self, which: int, time: float, workings: Workings) -> tuple[float, float]:
         """The mean and variance of the weights times the features. A filter ages only when it is used."""
-        features, kept, covariances = workings.features, workings.kept, workings.covariances
-        gap, variances = max(time - self.times[which], 0.0), self.variances[self.side(which)]
-        for i in range(len(features)):
+        self.age(which, time, workings.kept)
+        return self.predict(which, workings)
+
+    def age(self, which: int, time: float, kept: Floats) -> None:
+        gap = max(time - self.times[which], 0.0)
+        for i in range(len(kept)):
             is_as_before = i > 0 and self.memories[i] == self.memories[i - 1]
             kept[i] = kept[i - 1] if is_as_before else math.exp(-gap / self.memories[i])
+
+    def predict(self, which: int, workings: Workings) -> tuple[float, float]:
+        features, kept, covariances = workings.features, workings.kept, workings.covariances
+        variances = self.variances[self.side(which)]
+        for i in range(len(features)):
             self.scratch[i] = kept[i] * features[i]
         multiply(covariances, self.covariances[which], self.scratch)
         for i in range(len(features)):
@@ -58,6 +66,13 @@ class Filters(NamedTuple):
         for i in range(len(kept)):
             self.covariances[which, i, i] += variances[i] * (1 - kept[i] * kept[i])
         self.times[which] = time
+
+    def copy(self, which: int, source: "Filters") -> None:
+        self.times[which] = source.times[which]
+        for i in range(len(self.memories)):
+            self.weights[which, i] = source.weights[which, i]
+            for j in range(len(self.memories)):
+                self.covariances[which, i, j] = source.covariances[which, i, j]
 
     def reset(self) -> None:
         for which in range(len(self.times)):

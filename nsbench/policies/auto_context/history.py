@@ -12,7 +12,18 @@ NO_ENTRY = -1
 _ROOM, _ROOM_PER_ARM = 12_000, 16
 
 # One filter's part in one slot: its rewards, and then what the filter made of them.
-_NUMBERS = ("time", "pulls", "total", "squares", "forecast", "noise", "surprise", "precision")
+_NUMBERS = (
+    "time",
+    "pulls",
+    "total",
+    "squares",
+    "is_jump",
+    "forecast",
+    "variance",
+    "noise",
+    "surprise",
+    "precision",
+)
 _ENTRY = np.dtype([("which", np.int64), *((name, float) for name in _NUMBERS)])
 
 
@@ -40,6 +51,7 @@ class History(NamedTuple):
         self.size[0] += 1
         entry = self.entries[place]
         entry.which, entry.time, entry.pulls, entry.total, entry.squares = which, time, 0.0, 0.0, 0.0
+        entry.is_jump = 0.0
         for i in range(len(features)):
             self.vectors[place, 0, i] = features[i]
 

@@ -1,18 +1,19 @@
-"""The policy: auto's index of the regression's forecast, mixed with auto's own."""
+"""The policy where there is no context: auto's index of the regression's forecast, mixed with auto's own."""
 
 import math
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Mask, NonNegative, Positive, Range, Rng
+from nsbench._common.types import NO_CONTEXT, Floats, Mask, NonNegative, Positive, Range, Rng, Shape
 from nsbench._compiler.argmax import first_highest
 from nsbench.policies.auto.arm_status import NO_ARM
 from nsbench.policies.auto.bank import Forecast
 from nsbench.policies.auto.hypotheses import TINY
 from nsbench.policies.auto.index import OptimisticIndex
 from nsbench.policies.auto.policy import Auto
-from nsbench.policies.auto_context.features import set_calendar, terms
+from nsbench.policies.auto_context.context_policy import AutoWithContext, auto_with_context
+from nsbench.policies.auto_context.features import FIRST_OF_CALENDAR, SLOT, set_calendar, terms
 from nsbench.policies.auto_context.history import NO_ENTRY
 from nsbench.policies.auto_context.outliers import RewardRange, new_reward_range
 from nsbench.policies.auto_context.regression import Regression, new_regression
@@ -20,7 +21,6 @@ from nsbench.policies.live_arms import is_live, nth_live
 from nsbench.policies.pending import Pending, new_pending
 from nsbench.policies.records import Records, one_record
 
-SLOT = 900.0  # In seconds. Times are rounded down to it, so that busy traffic costs few updates.
 # The notes on a choice: its slot, both forecasts of its reward, and the reward's variance or 0.
 TIME, FORECAST, TRACKED, NOISE = range(4)
 
@@ -157,10 +157,13 @@ def auto_context(
     forecast_staleness: NonNegative,
     most_trust: LogOdds,
     most_doubt: LogOdds,
-) -> AutoContext:
-    regression = new_regression(
-        n_arms, terms(prior_level, prior_drift, prior_calendar).values(), prior_shared
-    )
+    context_shape: Shape = NO_CONTEXT,
+    has_clock: bool = True,
+) -> AutoContext | AutoWithContext:
+    model = list(terms(prior_level, prior_drift, prior_calendar).values())
+    if context_shape != NO_CONTEXT:
+        return auto_with_context(tracker, context_shape, model if has_clock else model[:FIRST_OF_CALENDAR])
+    regression = new_regression(n_arms, model, prior_shared)
     return AutoContext(
         tracker,
         regression,

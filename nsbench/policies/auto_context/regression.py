@@ -55,7 +55,7 @@ class Regression(NamedTuple):
         first, is_due = history.first_open[0], self.is_refit_due(rewards)
         if history.has_open_slot():
             history.close_slot()
-        rate = (rewards.mean[0] * rewards.seen[0] + profile.ceiling) / (rewards.seen[0] + 2)
+        rate = smoothed_rate(rewards, profile)
         state.least_rate, state.time = LEAST_RATE * rarity(rate, profile), np.nan
         is_due = is_due or history.is_full()
         passes = 2 if is_due and history.is_whole[0] else 1
@@ -158,6 +158,11 @@ class Regression(NamedTuple):
             rounds = rounds_per_slot + filters.memories[i] * rounds_per_second
             drift += filters.variances[OWN, i] * feature * feature / rounds
         return drift
+
+
+def smoothed_rate(rewards: Rewards, profile: RewardProfile) -> float:
+    """Laplace's estimate, for clicks."""
+    return (rewards.mean[0] * rewards.seen[0] + profile.ceiling) / (rewards.seen[0] + 2)
 
 
 def scale_of(rate: float, profile: RewardProfile) -> float:

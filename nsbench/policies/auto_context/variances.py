@@ -9,12 +9,12 @@ from nsbench.policies.auto_context.filters import Filters, fade_and_add, multipl
 from nsbench.policies.auto_context.history import History
 from nsbench.policies.vectors import dot
 
-SQUARES, DRAWS = range(2)
+SQUARES, DRAWS, DRIFT_SQUARES, DRIFT_DRAWS = range(4)
 CARRIED = 0.8  # The share of its evidence that outlasts a history.
 
 
 class VarianceFit(NamedTuple):
-    """Sets each term's variance to (squares + prior) / (draws + 1), which is MacKay's (1992) fixed point.
+    """Sets each term's variance to (squares + n·prior) / (penalty·draws + n), after MacKay (1992).
 
     A weight is made of random steps. `squares` adds up the squares of their estimates from all the rewards,
     and `draws` counts how many of them the rewards have pinned down. Both come from one pass backwards
@@ -23,7 +23,9 @@ class VarianceFit(NamedTuple):
 
     terms: Ints  # Of each feature.
     priors: Floats  # [OWN or SHARED, term]
-    evidence: Floats  # [OWN or SHARED, term, SQUARES or DRAWS]
+    strengths: Floats  # n, of each term.
+    penalties: Floats
+    evidence: Floats  # [OWN or SHARED, term, kind]. The DRIFT kinds leave out fresh starts.
     earlier: Floats  # The same, from histories that were cleared.
     slopes: Floats  # r: of the later rewards' log-likelihood, in each filter's weights.
     curvatures: Floats  # N
@@ -37,8 +39,9 @@ class VarianceFit(NamedTuple):
             self.step_back(filters, history, place)
         for side in range(len(self.priors)):
             for i, term in enumerate(self.terms):
-                squares = self.evidence[side, term, SQUARES] + scale * self.priors[side, term]
-                filters.variances[side, i] = squares / (self.evidence[side, term, DRAWS] + 1)
+                evidence, strength = self.evidence[side, term], self.strengths[term]
+                squares = evidence[SQUARES] + strength * scale * self.priors[side, term]
+                filters.variances[side, i] = squares / (self.penalties[term] * evidence[DRAWS] + strength)
 
     def carry_over(self) -> None:
         copy_scaled(self.earlier, self.evidence, CARRIED)
@@ -57,8 +60,12 @@ class VarianceFit(NamedTuple):
             bend[i] = precision / 2 * features[i] - entry.precision * bend[i]  # N gains x·bendᵀ + bend·xᵀ.
             variance = filters.variances[side, i]
             step = variance * (1 - kept[i] * kept[i])
-            self.evidence[side, term, SQUARES] += step * variance * slopes[i] * slopes[i]
-            self.evidence[side, term, DRAWS] += step * (curvatures[i, i] + 2 * features[i] * bend[i])
+            evidence, draws = self.evidence[side, term], step * (curvatures[i, i] + 2 * features[i] * bend[i])
+            evidence[SQUARES] += step * variance * slopes[i] * slopes[i]
+            evidence[DRAWS] += draws
+            if kept[i] > 0:
+                evidence[DRIFT_SQUARES] += step * slopes[i] * slopes[i]
+                evidence[DRIFT_DRAWS] += draws
             slopes[i] *= kept[i]
             bend[i] *= kept[i]
             faded[i] = kept[i] * features[i]
@@ -71,6 +78,9 @@ def copy_scaled(target: Floats, source: Floats, factor: float) -> None:
 
 
 def new_variance_fit(filters: Filters, terms: Ints, priors: Floats) -> VarianceFit:
-    evidence, earlier = np.zeros((2, *priors.shape, 2))
+    evidence, earlier = np.zeros((2, *priors.shape, 4))
     slopes, curvatures = np.zeros(filters.weights.shape), np.zeros(filters.covariances.shape)
-    return VarianceFit(terms, priors, evidence, earlier, slopes, curvatures, np.zeros(len(terms)))
+    strengths, penalties = np.ones((2, priors.shape[1]))
+    return VarianceFit(
+        terms, priors, strengths, penalties, evidence, earlier, slopes, curvatures, np.zeros(len(terms))
+    )

@@ -1,0 +1,177 @@
+"""The model where there is a context: each round has its own features, and the weights may jump."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nsbench._common.types import Shape
+from nsbench.policies.auto.hypotheses import likelihood
+from nsbench.policies.auto.rewards import RewardProfile, Rewards, click_variance
+from nsbench.policies.auto_context.constants import Constants
+from nsbench.policies.auto_context.features import FIRST_OF_CALENDAR, MINUTE, Term
+from nsbench.policies.auto_context.filters import OWN, SHARED, Filters, Workings, new_filters
+from nsbench.policies.auto_context.history import History, new_history
+from nsbench.policies.auto_context.jumps import Jumps, new_jumps
+from nsbench.policies.auto_context.regression import GROWTH, LEAST_RATE, TINY, scale_of, smoothed_rate
+from nsbench.policies.auto_context.variances import DRIFT_DRAWS, DRIFT_SQUARES, VarianceFit, new_variance_fit
+from nsbench.policies.contexts import require_room
+from nsbench.policies.records import Records, one_record
+
+LEAST_NOISE = 1e-4  # As a share of the rewards' variance.
+
+
+class ContextRegression(NamedTuple):
+    """A reward makes two entries in the history, its arm's and then the shared filter's."""
+
+    filters: Filters
+    first_filters: Filters  # As they were when the history began.
+    jumps: Jumps
+    history: History
+    fit: VarianceFit
+    workings: Workings
+    size: int  # The slopes and the level, which come first and have one memory.
+    prior_turnover: float  # Memories a round.
+    memory_strength: float
+    state: Records
+
+    def estimate(self, which: int, time: float, t: int) -> tuple[float, float]:
+        """One filter's mean and variance for `workings.features`, whether or not it has jumped."""
+        mean, variance = self.filters.forecast(which, time, self.workings)
+        odds, jumped_mean, jumped_variance = self.jumps.forecast(which, time, t)
+        chance, apart = odds / (1 + odds), jumped_mean - mean
+        return mean + chance * apart, variance + chance * (
+            jumped_variance - variance + (1 - chance) * apart * apart
+        )
+
+    def noise(self) -> float:
+        return self.state[0].spread * self.state[0].noise_share
+
+    def learn(self, t: int, arm: int, time: float, reward: float, rewards: Rewards, seconds: float) -> None:
+        """`seconds` is how long a round lasts, on average."""
+        history, state, profile = self.history, self.state[0], rewards.profile()
+        rate, first = smoothed_rate(rewards, profile), history.size[0]
+        state.spread = click_variance(rate, profile) if profile.clicks else profile.scatter + TINY
+        history.add_entry(arm, time, self.workings.features)
+        history.add_entry(self.filters.shared, time, self.workings.features)
+        history.entries[first].total = reward
+        self.learn_from(first)
+        self.weigh_jumps(t, first, profile)
+        if rewards.seen[0] >= state.next_refit or history.is_full():
+            state.next_refit = GROWTH * rewards.seen[0]
+            state.centre = rewards.mean[0] if history.is_whole[0] else state.centre
+            self.refit(scale_of(rate, profile), seconds)
+
+    def learn_from(self, first: int) -> None:
+        filters, history, state = self.filters, self.history, self.state[0]
+        for pair in range(first, history.size[0], 2):
+            error, noise = history.entries[pair].total - state.centre, self.noise()
+            variance = noise
+            for place in range(pair, pair + 2):
+                entry, workings = history.entries[place], history.workings(place)
+                filters.age(entry.which, entry.time, workings.kept)
+                for i in range(self.jumps.moving if entry.is_jump else 0):
+                    workings.kept[i] = 0.0
+                entry.forecast, entry.variance = filters.predict(entry.which, workings)
+                error, variance = error - entry.forecast, variance + entry.variance
+            for place in range(pair, pair + 2):
+                entry = history.entries[place]
+                entry.surprise, entry.precision = error / variance, 1 / variance
+                filters.correct(
+                    entry.which, entry.time, history.workings(place), entry.surprise, entry.precision
+                )
+            # The squared residuals over their degrees of freedom, with weights that rise linearly.
+            draws = noise / variance
+            state.noise_draws += draws
+            excess = draws * error * error / variance - draws
+            state.noise_share *= 1 + excess * 2 / (state.noise_draws + draws)
+            state.noise_share = min(max(state.noise_share, LEAST_NOISE), 1.0)
+
+    def weigh_jumps(self, t: int, first: int, profile: RewardProfile) -> None:
+        history, jumps, reward = self.history, self.jumps, self.history.entries[first].total
+        for place in range(first, first + 2):
+            entry = history.entries[place]
+            mean = reward - entry.surprise / entry.precision
+            odds, own_mean, own_variance = jumps.forecast(entry.which, entry.time, t)
+            jumped_mean = mean - entry.forecast + own_mean
+            precision = 1 / (1 / entry.precision - entry.variance + own_variance)
+            jumps.restarted.correct(
+                entry.which, entry.time, jumps.workings, (reward - jumped_mean) * precision, precision
+            )
+            ratio = self.likelihood_of(jumped_mean, precision, reward, profile)
+            ratio /= self.likelihood_of(mean, entry.precision, reward, profile)
+            if jumps.weigh(entry.which, t, place, odds, ratio):
+                self.filters.copy(entry.which, jumps.restarted)
+                onset = int(jumps.filters[entry.which].onset)
+                while history.entries[onset].which != entry.which:
+                    onset += 1
+                history.entries[onset].is_jump = 1.0
+
+    def likelihood_of(self, mean: float, precision: float, reward: float, profile: RewardProfile) -> float:
+        """A straight line may leave the range of click rates, and must not make a reward impossible."""
+        least = LEAST_RATE * self.state[0].spread / profile.ceiling
+        mean = min(max(mean, least), profile.size - least) if profile.clicks else mean
+        return likelihood(mean, precision, reward, profile)
+
+    def refit(self, scale: float, seconds: float) -> None:
+        """The history is learnt again before the fit, with the jumps that were found, and after it."""
+        for is_fitted in range(2):
+            for which in range(len(self.filters.times)):
+                self.filters.copy(which, self.first_filters)
+            self.state[0].noise_draws = self.state[0].first_draws
+            self.learn_from(0)
+            if not is_fitted:
+                self.fit.refit(self.filters, self.history, scale)
+                self.refit_memory(seconds)
+        if self.history.is_full():
+            for which in range(len(self.filters.times)):
+                self.first_filters.copy(which, self.filters)
+            self.state[0].first_draws = self.state[0].noise_draws / 2
+            self.fit.carry_over()
+            self.history.clear()
+            self.jumps.forget_places()
+
+    def refit_memory(self, seconds: float) -> None:
+        """The same fixed point as for the variances, on the steps that the slopes and levels took."""
+        squares, draws = 0.0, 0.0
+        for side in range(2):
+            for term in range(self.size):
+                squares += self.fit.evidence[side, term, DRIFT_SQUARES]
+                draws += self.fit.evidence[side, term, DRIFT_DRAWS]
+        rate = squares / self.filters.memories[0] + self.memory_strength * self.prior_turnover / seconds
+        for i in range(self.size):
+            self.filters.memories[i] = (draws + self.memory_strength) / rate
+
+
+def new_context_regression(
+    n_arms: int, horizon: int, shape: Shape, terms: list[Term], fitted: Constants
+) -> ContextRegression:
+    d = shape[-1]
+    slope, level = Term(1, horizon * MINUTE, fitted.slopes / d), Term(1, horizon * MINUTE, fitted.level)
+    drifts = [term._replace(prior=fitted.level_drift * term.prior) for term in terms[1:FIRST_OF_CALENDAR]]
+    terms = [*[slope] * d, level, *drifts, *terms[FIRST_OF_CALENDAR:]]
+    sizes, memories, own = map(np.array, zip(*terms, strict=True))
+    priors = np.array([own, fitted.shared_level * own])
+    priors[SHARED, :d] = own[:d] * (fitted.shared_slopes if len(shape) == 1 else 1)
+    priors[OWN] *= 1 if len(shape) == 1 else fitted.own_share
+    term_of, moving = np.repeat(np.arange(len(sizes)), sizes), d + FIRST_OF_CALENDAR
+    require_room(4 * n_arms, len(term_of))
+
+    # The three sets of filters have the same arrays of variances and memories, and so learn them together.
+    variances, memories = priors.take(term_of, axis=1), 1.0 * memories[term_of]
+    filters, first_filters, restarted = (new_filters(n_arms, variances, memories) for _ in range(3))
+    features = 1.0 * (np.arange(len(term_of)) < moving)
+    fit = new_variance_fit(filters, term_of, priors)
+    fit.strengths[:d], fit.strengths[d:] = fitted.slope_strength, fitted.term_strength
+    fit.penalties[:d] += fitted.sparsity
+    return ContextRegression(
+        filters,
+        first_filters,
+        new_jumps(restarted, features, moving, horizon, fitted),
+        new_history(n_arms, len(term_of)),
+        fit,
+        Workings(features, *np.zeros((2, len(term_of)))),
+        d + 1,
+        fitted.turnovers / horizon,
+        fitted.memory_strength,
+        one_record(centre=0, spread=1, noise_share=1, noise_draws=3, first_draws=3, next_refit=0),
+    )

@@ -1,0 +1,71 @@
+"""Searches for the constants that auto_context has with a context, on draws and seeds from 1000 up.
+
+Usage: .venv/bin/python scripts/fitting/contexts.py [STEPS]    (about 15 CPU minutes)
+
+The loss is its regret over that at the start. No real stream is played here.
+docs/evidence/contexts.md says how the constants were chosen.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from perturbation import descend
+
+from nsbench._engine.job import Job
+from nsbench._engine.simulate import simulate
+from nsbench.policies.auto_context import constants
+
+sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+from linear_problems import cell_of, draw_problem, segments, with_useless_context
+from random_problems import draw_scenario
+
+SEARCH = {
+    "slopes": (0.15, 0.6),
+    "level": (0.05, 0.7),
+    "level_drift": (0.3, 1.0),
+    "shared_slopes": (1.0, 0.9),
+    "shared_level": (0.7, 0.9),
+    "own_share": (0.01, 1.0),
+    "slope_strength": (0.7, 0.7),
+    "term_strength": (2.0, 0.9),
+    "memory_strength": (0.7, 0.9),
+    "sparsity": (0.3, 0.7),
+    "turnovers": (0.15, 0.9),
+    "jumps": (3.0, 0.8),
+    "contagion": (0.3, 0.9),
+    "optimism": (1.0, 0.4),
+    "patience": (0.3, 0.8),
+    "useful_memories": (0.5, 0.9),
+    "shared_doubt": (0.2, 0.9),
+}
+LEAST_REFERENCE = 0.2  # Of uniform play's regret, outside linear_drift, so that no lucky run sets the scale.
+
+
+def with_constants(job: Job, values: dict[str, float]) -> Job:
+    constants.FITTED = constants.Constants(**values)
+    return job
+
+
+def regret(env: Any, policy: str) -> float:
+    return float(simulate(cell_of(env, policy).job, [1000, 1001]).arrays["totals"][:, 0].mean())
+
+
+def scenarios() -> Iterator[tuple[Job, float]]:
+    constants.FITTED = constants.Constants(**{name: start for name, (start, _) in SEARCH.items()})
+    for draw in range(1000, 1160):
+        env: Any = {"linear_drift": draw_problem(draw) | {"noise_features": (0, 0, 10)[draw % 3]}}
+        yield cell_of(env, "auto_context").job, regret(env, "auto_context")
+    for draw in range(1000, 1040):
+        family, settings = draw_scenario(draw)
+        smaller = {"horizon": min(settings["horizon"], 10_000), "n_arms": min(settings["n_arms"], 12)}
+        for env in (segments(draw), with_useless_context(family, settings | smaller, 3)):
+            least = LEAST_REFERENCE * regret(env, "uniform")
+            yield cell_of(env, "auto_context").job, max(regret(env, "auto_context"), least)
+
+
+if __name__ == "__main__":
+    steps = int(sys.argv[1]) if sys.argv[1:] else 100
+    for name, value in descend(list(scenarios()), SEARCH, steps, with_constants).items():
+        print(f"{name}: {float(f'{value:.2g}')}")
