@@ -59,6 +59,11 @@ def scenarios() -> Iterator[tuple[Job, float]]:
         yield cell_of(env, "auto_context").job, regret(env, "auto_context")
     for draw in range(1000, 1040):
         family, settings = draw_scenario(draw)
+        if draw % 4 == 0:
+            family, settings = (
+                "cycles",
+                {"horizon": 10_000, "n_arms": 4, "days": 10 + draw % 40, "changes": 2},
+            )
         smaller = {"horizon": min(settings["horizon"], 10_000), "n_arms": min(settings["n_arms"], 12)}
         for env in (segments(draw), with_useless_context(family, settings | smaller, 3)):
             least = LEAST_REFERENCE * regret(env, "uniform")

@@ -159,7 +159,7 @@ def new_context_regression(
     # The three sets of filters have the same arrays of variances and memories, and so learn them together.
     variances, memories = priors.take(term_of, axis=1), 1.0 * memories[term_of]
     filters, first_filters, restarted = (new_filters(n_arms, variances, memories) for _ in range(3))
-    features = 1.0 * (np.arange(len(term_of)) < moving)
+    features = (np.arange(len(term_of)) < moving).astype(float)
     fit = new_variance_fit(filters, term_of, priors)
     fit.strengths[:d], fit.strengths[d:] = fitted.slope_strength, fitted.term_strength
     fit.penalties[:d] += fitted.sparsity

@@ -13,7 +13,7 @@ MOST_DEVIATIONS = 4.0
 class Scaler(NamedTuple):
     """Each feature's mean and deviation so far, over all arms."""
 
-    count: Floats
+    seen: Floats
     means: Floats
     squares: Floats  # Of the differences from the mean.
 
@@ -21,13 +21,13 @@ class Scaler(NamedTuple):
         """Takes in a round's rows, which lie end to end, and then turns them into standard scores."""
         size = len(self.means)
         for first in range(0, len(rows), size):
-            self.count[0] += 1
+            self.seen[0] += 1
             for i in range(size):
                 difference = rows[first + i] - self.means[i]
-                self.means[i] += difference / self.count[0]
+                self.means[i] += difference / self.seen[0]
                 self.squares[i] += difference * (rows[first + i] - self.means[i])
         for i in range(size):
-            factor = math.sqrt(self.count[0] / self.squares[i]) if self.squares[i] > 1e-200 else 0.0
+            factor = math.sqrt(self.seen[0] / self.squares[i]) if self.squares[i] > 1e-200 else 0.0
             for place in range(i, len(rows), size):
                 score = (rows[place] - self.means[i]) * factor
                 rows[place] = min(max(score, -MOST_DEVIATIONS), MOST_DEVIATIONS)
