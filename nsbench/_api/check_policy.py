@@ -1,16 +1,19 @@
 """The checks that every policy should pass, for this project's tests and for users' own."""
 
 import contextlib
+import functools
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nsbench._common.clock import DAY, HOUR
-from nsbench._config.build.compatibility import IgnoresAbsentArms, NeedsClock
+from nsbench._common.contexts import CONTEXT_WORDS
+from nsbench._common.types import Rng
+from nsbench._config.build.compatibility import IgnoresAbsentArms, NeedsClock, NeedsContext
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import Entry
@@ -20,7 +23,8 @@ from nsbench._engine.capabilities import OTHER_OBSERVE, capabilities
 from nsbench._engine.job import Arrays, Job, build_env
 from nsbench._engine.oracle import Oracle
 from nsbench._engine.simulate import simulate
-from nsbench.envs.tables import Table
+from nsbench.envs.blocks import Block
+from nsbench.envs.tables import Reward, Table
 
 # The best arm is neither the first nor the last, so no fixed habit finds it.
 _EASY = {"means": [[0.2, 0.1, 0.9, 0.3]], "horizon": 1000}
@@ -42,6 +46,12 @@ _AWKWARD_CLOCKS = {
     "a clock with gaps of a night and of a year": _SWAP | {"steps": [1, 14 * HOUR, 0, HOUR, 365 * DAY]},
     "a clock that goes back, as when summer time ends": _SWAP | {"steps": [1200] * 40 + [1200 - HOUR]},
 }
+_AWKWARD_CONTEXTS = {
+    "features that are all 0": _SWAP | {"size": 0.0},
+    "features in the thousands": _SWAP | {"size": 5000.0},
+}
+_ROUNDS_WITH_CONTEXT = 500
+_IF_IT_NEEDS_CONTEXT = " (The context was empty. If it needs one, set needs_context = True.)"
 
 
 def check_policy(
@@ -56,6 +66,7 @@ def check_policy(
     - pays clearly less regret than uniform play on an easy problem, unless `learns` is False.
 
     A policy with `observe` must do all that with a clock too, and with clocks that stop, leap and go back.
+    One that sets `needs_context` or takes `context_shape` must do it with each shape that it accepts.
     `policy` is a class, a name, or "my_policy.py:MyPolicy". `params` are its parameters.
     """
     if isinstance(policy, str) and ":" in policy:
@@ -67,24 +78,34 @@ def check_policy(
             build_grid({"env": env, "policy": {policy: params}, "compiled": compiled}, catalog).cells[0].job
         )
 
-    try:
-        job = job_on({"piecewise": _EASY}, True)
-    except NeedsClock:
-        observes = True
-    else:
-        _check(job_on, lambda problem: {"piecewise": problem}, _AWKWARD, {"turnover": _TURNOVER}, learns)
+    def job_if_it_plays(env: Any) -> Job | None:
+        with contextlib.suppress(NeedsClock, NeedsContext):
+            return job_on(env, True)
+        return None
+
+    def check_with(what: str, env_of: Callable[[Tree], Any], awkward: dict[str, Tree]) -> None:
+        if job_if_it_plays(env_of(_EASY)):
+            try:
+                _check(job_on, env_of, awkward, env_of(_ABSENCES), learns)
+            except AssertionError as error:
+                raise AssertionError(f"with {what}, {error}") from None
+
+    observes = uses_context = True
+    if job := job_if_it_plays({"piecewise": _EASY}):
         env = build_env(job.env)
-        can = capabilities(
-            job.policy.builder()(n_arms=env.n_arms, horizon=env.horizon, oracle=Oracle(env, 0))
-        )
+        can = capabilities(job.policy.builder()(**env.common_knowledge, oracle=Oracle(env, 0)))
+        observes, uses_context = can.observes, job.policy.asks_for("context_shape")
+        try:
+            _check(job_on, lambda problem: {"piecewise": problem}, _AWKWARD, {"turnover": _TURNOVER}, learns)
+        except AssertionError as error:
+            raise AssertionError(f"{error}{_IF_IT_NEEDS_CONTEXT * observes}") from None
         if can.has_other_observe:
             warnings.warn(OTHER_OBSERVE, stacklevel=2)
-        observes = can.observes
     if observes:
-        try:
-            _check(job_on, _on_a_clock, _AWKWARD | _AWKWARD_CLOCKS, _on_a_clock(_ABSENCES), learns)
-        except AssertionError as error:
-            raise AssertionError(f"with a clock, {error}") from None
+        check_with("a clock", _on_a_clock, _AWKWARD | _AWKWARD_CLOCKS)
+    if observes and uses_context and (job or not job_if_it_plays(_on_a_clock(_EASY))):
+        for kind, words in CONTEXT_WORDS.items():
+            check_with(words, functools.partial(_with_context, kind), _AWKWARD | _AWKWARD_CONTEXTS)
 
 
 def _check(
@@ -138,3 +159,26 @@ def _on_a_clock(problem: Tree) -> Entry:
         [*map(str, range(means.shape[1]))], 1.0 * means, "check_policy", rounds, None, 1.0 * times
     )
     return Entry("custom", {"target": f"{Table.__module__}:Table", **params}, "clock", data=table)
+
+
+class _WithContext(Table):
+    """A visitor has a 1 and two random numbers. An arm has a 1 in its own place, and one random number."""
+
+    def __init__(self, data: MeanTable, horizon: int, reward: Reward, sigma: float, kind: str, size: float) -> None:
+        super().__init__(data, horizon, reward, sigma, None)
+        self._fixed, self._size = np.eye(self.n_arms) if kind == "arms" else np.ones((1, 1)), size
+        self.context_shape = (self.n_arms, self.n_arms + 1) if kind == "arms" else (3,)
+
+    def blocks(self, rng: Rng) -> Iterator[Block]:
+        rows, fixed = self._fixed.shape
+        for block in super().blocks(rng):
+            contexts = rng.uniform(-1, 1, (len(block.draws), rows, self.context_shape[-1]))
+            contexts[..., :fixed] = self._fixed
+            yield block._replace(contexts=self._size * contexts)
+
+
+def _with_context(kind: str, problem: Tree) -> Entry:
+    entry = _on_a_clock({"size": 1.0} | problem | {"horizon": min(problem["horizon"], _ROUNDS_WITH_CONTEXT)})
+    del entry.settings["reward_range"]
+    entry.settings |= {"target": f"{__name__}:_WithContext", "kind": kind}
+    return entry

@@ -6,7 +6,7 @@ import os
 import re
 
 from nsbench._cli.arguments import add_overrides, read_overrides
-from nsbench._cli.log_options import add_log_options, log_format
+from nsbench._cli.log_options import add_log_options, column_names, log_format
 from nsbench._common.errors import UsageError
 from nsbench._common.paths import user_path
 
@@ -50,7 +50,7 @@ def execute(args: argparse.Namespace) -> int:
     if not sources:
         raise UsageError("name the log: nsbench evaluate LOG --arm COL --reward COL.")
     overrides, catalog = read_overrides(args)
-    ignored = [name.strip() for names in args.ignore for name in names.split(",")]
+    ignored = column_names(args.ignore)
 
     from nsbench._evaluate.answer.report import write_evaluation
     from nsbench._evaluate.answer.wording import printed
@@ -58,6 +58,7 @@ def execute(args: argparse.Namespace) -> int:
 
     evaluation = evaluate(sources, form, overrides, catalog, args.command_line, ignored)
     write_evaluation(evaluation)
-    log.info("arms.csv, evaluation.csv and report.html are in %s", evaluation.out.folder)
+    segments = "segments.csv, " * bool(getattr(evaluation, "segments", None))
+    log.info("arms.csv, %sevaluation.csv and report.html are in %s", segments, evaluation.out.folder)
     print(printed(evaluation))
     return 0

@@ -24,6 +24,8 @@ def add_log_options(parser: argparse.ArgumentParser, evaluating: bool = False) -
     if evaluating:
         add("--cumulative", action=argparse.BooleanOptionalAction, help=f"whether {totals}")
         add("--propensity", metavar="COL", help="the column of each row's chance of showing its arm")
+        context = "columns known before the choice, such as device; says if choosing by them would pay"
+        add("--context", metavar="COL,...", action="append", help=context)
         unit = "; a visitor's rows are not independent"
         time = ", or none (by default, the log's one column of dates)"
         periods = ", at most 64 (by default, up to 32 spans with similar numbers of rows)"
@@ -45,7 +47,9 @@ def log_format(args: argparse.Namespace) -> LogFormat:
     from nsbench._data.logs.log_format import LogFormat
 
     columns = {role: getattr(args, role, None) for role in ("arm", "reward", "trials", "propensity", "unit")}
-    for role, name in (*columns.items(), ("event", args.event), ("cumulative", args.cumulative or None)):
+    context = tuple(dict.fromkeys(column_names(getattr(args, "context", None) or []))) or None
+    others = {"event": args.event, "cumulative": args.cumulative or None, "context": context}
+    for role, name in (columns | others).items():
         if args.wide and name is not None:
             raise UsageError(f"with --wide, every column is an arm and every cell one pull. Drop --{role}.")
     if not args.wide and None in (args.arm, args.reward):
@@ -67,8 +71,14 @@ def log_format(args: argparse.Namespace) -> LogFormat:
         header=not args.no_header,
         event=args.event,
         cumulative=args.cumulative,
+        context=context,
         guess_time=guess_time,
     )
+
+
+def column_names(options: list[str]) -> list[str]:
+    """From an option that takes COL,... and may be repeated."""
+    return [name.strip() for names in options for name in names.split(",")]
 
 
 def _check_shape(args: argparse.Namespace) -> None:

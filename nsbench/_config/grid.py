@@ -24,6 +24,7 @@ class Cell:
     knowledge: PriorKnowledge
     policy_warnings: tuple[str, ...]
     compiles: bool  # Whether its policy does.
+    observes: bool
     step_cost: float  # Rough nanoseconds a round, by which work is cut up and progress is weighed.
     _remake: Callable[[Variant], "Cell"]
 

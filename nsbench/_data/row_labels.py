@@ -19,6 +19,7 @@ _LABEL = re.compile(
 )
 # As likely to name an arm, such as a subscription plan.
 _LABEL_OR_ARM = re.compile(r"(year|quarter|month|season|minute|second|epoch|episode|segment)s?|(.* )?id")
+_ID = re.compile(r"(.* )?(id|uuid|code)|(user|visitor|customer)(id)?|index|unnamed: \d+")
 _SETTLE = "To settle it, set env.index to the column of labels, or to none."
 
 _log = logging.getLogger("nsbench")
@@ -26,6 +27,10 @@ _log = logging.getLogger("nsbench")
 
 def is_label_name(name: str) -> bool:
     return any(pattern.fullmatch(name_key(name)) for pattern in (_LABEL, _LABEL_OR_ARM))
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID.fullmatch(name_key(name)))
 
 
 def is_label_in_means(column: Column, place: int, columns: list[Column], delimiter: str) -> bool:

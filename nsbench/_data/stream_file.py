@@ -1,7 +1,6 @@
 """Labelled tables: a row per round, a column of labels, and the other columns as the context."""
 
 import logging
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,8 @@ from nsbench._common.types import MAX_FEATURES, Floats, Ints
 from nsbench._common.wording import counted, quoted, quoted_list
 from nsbench._data.columns import Column, joined
 from nsbench._data.datasets import BUNDLED, LabelledRows
-from nsbench._data.formats.header import name_key
 from nsbench._data.formats.sheets import Sheet, open_sheet
+from nsbench._data.row_labels import is_id_name
 from nsbench._data.table_clock import clock_columns, date_labels, row_times
 from nsbench._data.values.arms import ArmCodes, arm_name
 from nsbench._data.values.money import OneCurrency, parse_amount
@@ -20,7 +19,6 @@ from nsbench._data.values.numbers import NumberReader, is_number
 
 MOST_DEVIATIONS = 5.0
 _MOST_LABELS, _FEW_VALUES, _CELLS_TRIED = 1000, 20, 200
-_ID = re.compile(r"(.* )?(id|uuid)|index|unnamed: \d+")
 
 _log = logging.getLogger("nsbench")
 
@@ -122,7 +120,7 @@ def _numbers(columns: list[Column], delimiter: str, rows: int) -> Floats:
         reader.learn(column)
     for place, column in enumerate(columns):
         values[:, place] = reader.read(column, money=OneCurrency())
-        if _ID.fullmatch(name_key(column.name)):
+        if is_id_name(column.name):
             _log.warning(
                 f"{column.source}: column {quoted(column.name)} is taken for a quantity. "
                 "If it holds IDs, name it in env.ignore."

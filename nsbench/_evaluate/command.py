@@ -15,8 +15,9 @@ from nsbench._evaluate.checks.withholding import reason_to_withhold
 from nsbench._evaluate.log.reading import Reading, read
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.ranking import Ranking
+from nsbench._evaluate.segment_ranking import SegmentRanking
 from nsbench._evaluate.simulation.findings import Findings
-from nsbench._evaluate.simulation.plan import check_keys, is_oracle, plan
+from nsbench._evaluate.simulation.plan import can_replay, check_keys, plan
 from nsbench._evaluate.simulation.replay import replay_all
 from nsbench._runner.execute import execute
 from nsbench._runner.manifest import manifest_of
@@ -26,6 +27,7 @@ from nsbench._store.file_names import (
     PAGE,
     REPRODUCTION,
     RESULT_FILES,
+    SEGMENTS,
     TABLE_SUFFIXES,
     TABLES,
 )
@@ -45,6 +47,7 @@ class Evaluation(NamedTuple):
     settings: list[Findings]
     out: Ownership
     command: str
+    segments: SegmentRanking | None = None
 
 
 class Withheld(NamedTuple):
@@ -75,25 +78,29 @@ def evaluate(
     identity = digest_of([list(map(str, sources)), options])[:12]
     grid, trials_per_round = plan(model, identity, overrides, catalog)
     if grid.options.out is not None:
-        _check_out(user_path(grid.options.out), grid.options.overwrite, sources)
+        files = [*_USUAL_FILES, *[SEGMENTS] * bool(form.context)]
+        _check_out(user_path(grid.options.out), grid.options.overwrite, sources, files)
     if reason:
         return Withheld(reading, reason, grid.cells, _folder_without_runs(grid, command), command)
 
     results, ranking = execute(grid, command), Ranking(model)
+    segments = SegmentRanking(model, ranking) if model.segments else None
     by_env: dict[str, list[Cell]] = {}
     for cell in grid.cells:
         by_env.setdefault(cell.env_label, []).append(cell)
-    settings = [Findings(cells, results.runs, ranking, trials_per_round > 1) for cells in by_env.values()]
+    settings = [
+        Findings(cells, results.runs, ranking, trials_per_round > 1, segments) for cells in by_env.values()
+    ]
     if history.rows.propensity is not None and not history.rows.are_totals:
         for findings in settings:
-            cells = [cell for cell in findings.cells if not is_oracle(cell)]
+            cells = [cell for cell in findings.cells if can_replay(cell)]
             findings.replays = replay_all(history, cells, trials_per_round)
     out = Ownership(results.folder, grid.options.overwrite)
-    return Evaluation(reading, model, ranking, settings, out, command)
+    return Evaluation(reading, model, ranking, settings, out, command, segments)
 
 
-def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path]) -> None:
-    written = {(folder / name).resolve() for name in (*_USUAL_FILES, *RESULT_FILES)}
+def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path], files: list[str]) -> None:
+    written = {(folder / name).resolve() for name in (*files, *RESULT_FILES)}
     for source in sources:
         if source.resolve() in written:
             raise UsageError(
@@ -101,7 +108,7 @@ def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path]) -> None:
             )
     if (folder / REPRODUCTION).exists() and not overwrite:
         raise holds_other_results(folder)
-    Ownership(folder, overwrite).require(_USUAL_FILES)
+    Ownership(folder, overwrite).require(files)
 
 
 def _folder_without_runs(grid: Grid, command: str) -> Ownership:

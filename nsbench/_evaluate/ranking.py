@@ -17,10 +17,11 @@ _TIED = 1e-6
 class Ranking:
     """An arm's rate is what it would have had on all the traffic, had it done as it did while it was live."""
 
-    def __init__(self, model: RateModel) -> None:
+    def __init__(self, model: RateModel, segment: int | None = None) -> None:
         self.arms, traffic, live = model.arms, model.timeline.traffic, model.timeline.live
         # [world, arm]
-        self.rates = np.array([_on_the_same_traffic(world, traffic, live) for world in model.worlds()])
+        worlds = model.worlds(segment=segment)
+        self.rates = np.array([_on_the_same_traffic(world, traffic, live) for world in worlds])
         self.best_first: Ints = np.argsort(-self.rates.mean(axis=0), kind="stable")
         self.best, self.second = map(int, self.best_first[:2])
         is_top = self.rates >= self.rates.max(axis=1, keepdims=True) * (1 - _TIED)
@@ -31,7 +32,8 @@ class Ranking:
 
         self.best_was_withdrawn = not live[_last_part(traffic) > 0, self.best].any()
         recent = _last_part(traffic * live[:, self.best])
-        rates = np.mean([_on_the_same_traffic(w, recent, live) for w in model.worlds(_FEW_WORLDS)], axis=0)
+        worlds = model.worlds(_FEW_WORLDS, segment)
+        rates = np.mean([_on_the_same_traffic(world, recent, live) for world in worlds], axis=0)
         rivals = rates[recent @ live > 0]
         # It keeps its lead while it has half of the most that an arm gains over an even split.
         self.best_keeps_its_lead = bool(rates[self.best] >= (rivals.mean() + rivals.max()) / 2 * (1 - _TIED))

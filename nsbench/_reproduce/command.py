@@ -16,6 +16,7 @@ from nsbench._reproduce.grids import grid_of
 from nsbench._reproduce.literature import LITERATURE
 from nsbench._reproduce.paper import FinishedExperiment
 from nsbench._reproduce.piecewise import PIECEWISE
+from nsbench._reproduce.russac import RUSSAC
 from nsbench._reproduce.uep.findings import UEP
 from nsbench._runner.execute import execute_all
 from nsbench._store.checksums import checksums
@@ -25,7 +26,7 @@ from nsbench._store.record import FolderRecord
 from nsbench._store.results import csv_of
 from nsbench._store.seals import is_folder_sealed, seal_folder
 
-PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE, "literature": LITERATURE}
+PAPERS = {"uep": UEP, "fdsw": FDSW, "piecewise": PIECEWISE, "literature": LITERATURE, "russac": RUSSAC}
 
 log = logging.getLogger("nsbench")
 

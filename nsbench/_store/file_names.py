@@ -31,11 +31,12 @@ REPRODUCTION = "reproduction.json"
 # Written by `evaluate`.
 EVALUATION = "evaluation.csv"
 ARMS = "arms.csv"
+SEGMENTS = "segments.csv"
 
 # A command's own part of the report. Like the record, it is nsbench's by its name.
 SECTIONS = "report.nsbench.json"
 # What only a command can write of its report. `nsbench report` leaves these as they are.
-BESIDE_PAGE = (SECTIONS, COMPARISON, CLAIMS, EVALUATION, ARMS)
+BESIDE_PAGE = (SECTIONS, COMPARISON, CLAIMS, EVALUATION, ARMS, SEGMENTS)
 
 # Which of the other files nsbench wrote.
 RECORD = ".nsbench.json"

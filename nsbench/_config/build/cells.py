@@ -55,6 +55,7 @@ class CellBuilder:
             knowledge=prior_knowledge(policy, values, is_oracle),
             policy_warnings=can.warnings(env.horizon),
             compiles=compiles,
+            observes=can.observes,
             step_cost=step_cost(job, env, compiles, can.extra_cost),
             _remake=again_if_code_grows(self.cell),
         )

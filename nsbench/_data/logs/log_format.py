@@ -23,6 +23,7 @@ class LogFormat:
     unit: str | None = None
     event: str | None = None  # The kind of event that is a reward.
     cumulative: bool | None = None  # None where it was not said.
+    context: tuple[str, ...] | None = None  # The columns that make the segments.
     guess_time: bool = False  # No --time was given, so a column of dates may be taken for it.
 
     @property

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsbench._common.wording import quoted_list
+from nsbench._common.wording import listed, quoted_list
 from nsbench._evaluate.command import Evaluation
 from nsbench._evaluate.log.history import LogHistory
+from nsbench._evaluate.simulation.plan import can_replay, is_oracle
 from nsbench._evaluate.simulation.replay import FEWEST_KEPT, FEWEST_REWARDS
 
 _UNEVEN_SHARE = 0.2  # Of the traffic, which an even split would have sent elsewhere.
@@ -64,6 +65,10 @@ def _on_the_runs(evaluation: Evaluation) -> Iterator[str]:
     replays = [replayed for findings in evaluation.settings for replayed in findings.replays.values()]
     if any(replayed.uplift for replayed in replays):
         yield "in replay a policy learns from the kept rows alone, so it gains less than on all the traffic."
+    if replays and (
+        skipped := [c.policy_label for c in first.cells if not can_replay(c) and not is_oracle(c)]
+    ):
+        yield f"replay cannot give a policy its visitors' segments, so it leaves out {listed(skipped)}."
     if not all(replayed.uplift for replayed in replays):
         yield (
             f"replay gives no figure unless it keeps {FEWEST_KEPT} rows, and expects {FEWEST_REWARDS} of "

@@ -1,4 +1,4 @@
-"""Writes arms.csv, evaluation.csv and report.html."""
+"""Writes arms.csv, segments.csv, evaluation.csv and report.html."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,10 +15,9 @@ from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.ranking import ARMS_COLUMNS
 from nsbench._evaluate.simulation.findings import Findings, withheld_table
-from nsbench._evaluate.simulation.plan import SHIP
 from nsbench._report.build import write_report
 from nsbench._report.content import Item, Picture, ReportTable, Section
-from nsbench._store.file_names import ARMS, CURVES, EVALUATION
+from nsbench._store.file_names import ARMS, CURVES, EVALUATION, SEGMENTS
 from nsbench._store.results import csv_of
 
 _TITLE = "What should run on this traffic?"
@@ -46,6 +45,8 @@ def write_evaluation(evaluation: Evaluation | Withheld) -> None:
         sections, arms = list(_sections(evaluation)), evaluation.ranking.table()
         policies = pd.concat(findings.table() for findings in evaluation.settings)
     files = {ARMS: csv_of(arms).encode(), EVALUATION: csv_of(policies).encode()}
+    if isinstance(evaluation, Evaluation) and evaluation.segments:
+        files[SEGMENTS] = csv_of(evaluation.segments.table()).encode()
     write_report([], evaluation.out, _TITLE, sections, files=files)
 
 
@@ -54,12 +55,19 @@ def _sections(evaluation: Evaluation) -> Iterator[Section]:
     shown = evaluation.ranking.best_first[: len(figures.ARM_COLOURS)]
     opening = [
         wording.about_the_arms(evaluation),
+        *([wording.about_the_segments(evaluation)] if evaluation.segments else []),
         *wording.verdicts(evaluation),
         wording.about_the_log(evaluation),
     ]
     yield Section("Verdict", [*opening, *(f"Note: {note}" for note in notes_on(evaluation))])
     arms = [*_ranking(evaluation, shown), *_over_time(evaluation, shown), *_cycles(evaluation, shown)]
     yield Section("Arms", arms)
+    if evaluation.segments:
+        caption = "The arm that looks best in each segment. segments.csv has every arm."
+        table = ReportTable(
+            "segments", caption, wording.segments_table(evaluation), evaluation.segments.table()
+        )
+        yield Section("Segments", [table])
     yield from (_uplift_section(findings, named) for findings in settings)
     folder = evaluation.out.folder
     yield Section("Traffic", [_traffic(findings, shown, folder, named) for findings in settings])
@@ -161,7 +169,7 @@ def _uplift_section(findings: Findings, named: bool) -> Section:
 
 def _traffic(findings: Findings, shown: Ints, folder: Path, named: bool) -> Picture:
     """From the arms that were stored with the regret curves."""
-    played = [policy for policy in findings.policies if policy != SHIP]
+    played = [policy for policy in findings.policies if policy not in findings.shipped]
     policies = [*dict.fromkeys([*played[: _POLICIES_DRAWN - 1], findings.ab_test])]
     wanted = [("env", "==", findings.label), ("policy", "in", policies)]
     curves = pd.read_parquet(folder / CURVES, columns=["policy", "t", "arm"], filters=wanted)

@@ -14,7 +14,7 @@ from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.ranking import Ranking
 from nsbench._evaluate.significance.difference_test import LEVEL
 from nsbench._evaluate.simulation.findings import Findings
-from nsbench._evaluate.simulation.plan import SHIP
+from nsbench._evaluate.simulation.plan import SHIP, SHIP_BY_SEGMENT
 from nsbench._store.summary import aligned
 
 _ARMS_PRINTED, _NAMES_SHOWN = 8, 4
@@ -30,6 +30,8 @@ def printed(evaluation: Evaluation | Withheld) -> str:
     arms, settings = arms_table(evaluation), evaluation.settings
     more = f"\nand {len(arms) - _ARMS_PRINTED:,} more" * (len(arms) > _ARMS_PRINTED)
     parts = [about_the_arms(evaluation), _aligned(arms[:_ARMS_PRINTED]) + more, about_the_log(evaluation)]
+    if evaluation.segments:
+        parts += [about_the_segments(evaluation), _aligned(segments_table(evaluation))]
     for findings in settings:
         parts += [about_the_runs(findings, len(settings) > 1), _aligned(uplift_table(findings))]
         parts += [_aligned(replay_table(findings))] if findings.replays else []
@@ -61,8 +63,34 @@ def about_the_arms(evaluation: Evaluation) -> str:
     return text
 
 
-def arms_table(evaluation: Evaluation) -> pd.DataFrame:
-    table, has_clicks = evaluation.ranking.table(), evaluation.model.has_clicks
+def about_the_segments(evaluation: Evaluation) -> str:
+    assert evaluation.segments
+    by, ceiling = evaluation.segments.segments.in_words, evaluation.segments.ceiling
+    if not evaluation.segments.pays:
+        return (
+            f"Choosing by {by} is not shown to pay: one arm may well be best in every segment. "
+            f"A gain of more than {percent(ceiling.high)} over the best single arm is unlikely."
+        )
+    findings = evaluation.settings[0]
+    gain = findings.lead(SHIP_BY_SEGMENT, SHIP)
+    return (
+        f"Choosing by {by} would pay: no one arm is best in every segment. Shipping each segment's best gets "
+        f"{_with_interval(gain)} over shipping {_best_arm(findings)} to all."
+    )
+
+
+def segments_table(evaluation: Evaluation) -> pd.DataFrame:
+    """Each segment, with the arm that looks best in it."""
+    assert evaluation.segments
+    segments, rankings = evaluation.segments.segments, evaluation.segments.rankings
+    table = arms_table(evaluation, pd.concat([own.table()[:1] for own in rankings], ignore_index=True))
+    table.insert(0, "segment", segments.names)
+    table.insert(1, "traffic", [f"{share:.1%}" for share in segments.shares])
+    return table.rename(columns={"arm": "best arm" if evaluation.segments.pays else "looks best"})
+
+
+def arms_table(evaluation: Evaluation, table: pd.DataFrame | None = None) -> pd.DataFrame:
+    table, has_clicks = evaluation.ranking.table() if table is None else table, evaluation.model.has_clicks
     scale, unit = (100, "%") if has_clicks else (1, "")
     # Two digits of the narrowest interval.
     width = scale * max((table["rate_high"] - table["rate_low"]).min(), 1e-7 * table["rate"].abs().max())
@@ -102,7 +130,8 @@ def about_the_runs(findings: Findings, named: bool) -> str:
 def uplift_table(findings: Findings) -> pd.DataFrame:
     def name(policy: str) -> str:
         told = f" (told {findings.told[policy]})" * bool(findings.told[policy])
-        return f"ship {_best_arm(findings)}" if policy == SHIP else policy + told
+        shipping = {SHIP: f"ship {_best_arm(findings)}", SHIP_BY_SEGMENT: "ship by segment"}
+        return shipping.get(policy, policy + told)
 
     def over(policy: str, other: str) -> str:
         return "" if policy == other else _with_interval(findings.lead(policy, other))
@@ -138,6 +167,8 @@ def _verdict(findings: Findings) -> str:
             f"{_with_interval(findings.ceiling)}, but nothing that was tried is sure to beat an even split. "
             "Four times the traffic would about halve the doubt about each arm."
         )
+    if findings.choice == SHIP_BY_SEGMENT:
+        return _to_ship_by_segment(findings)
     return _to_ship(findings) if findings.choice == SHIP else _to_deploy(findings, findings.choice)
 
 
@@ -153,6 +184,20 @@ def _to_ship(findings: Findings) -> str:
     if findings.is_cut_short and findings.ceiling.low > uplift.high:
         return f"{text} On all the traffic, one might gain up to {percent(findings.ceiling.middle)}."
     return text
+
+
+def _to_ship_by_segment(findings: Findings) -> str:
+    assert findings.segments
+    segments, rival = findings.segments.segments, findings.best_of(findings.candidates)
+    by_arm: dict[str, list[str]] = {}
+    for name, own in zip(segments.names, findings.segments.chosen, strict=True):
+        by_arm.setdefault(_arm(own, own.best), []).append(quoted(name))
+    plan = "; ".join(f"{arm} for {listed(names, _NAMES_SHOWN)}" for arm, names in by_arm.items())
+    return (
+        f"choose by {segments.in_words}, and ship {plan}. That beats an even split by "
+        f"{_with_interval(findings.uplift(SHIP_BY_SEGMENT))}. A bandit is not needed: the best policy tried, "
+        f"{rival}, gets {_with_interval(findings.lead(rival, SHIP_BY_SEGMENT))} over that."
+    )
 
 
 def _to_deploy(findings: Findings, policy: str) -> str:

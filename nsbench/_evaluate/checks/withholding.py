@@ -35,6 +35,11 @@ def _reasons(reading: Reading) -> Iterator[str]:
             "which must hold each row's chance of its own arm among the arms in this log."
         )
     if history.overlap.max() < LITTLE_OVERLAP and not difference_of(history).is_shown:
+        if history.segments:
+            yield (
+                f"the arms were hardly ever shown at the same time to the same {history.segments.in_words}, "
+                "so they cannot be compared. If the arm decides that column, leave it out of --context."
+            )
         yield (
             "the arms were hardly ever shown at the same time, so a better arm cannot be told from a better "
             "day. Show them side by side or, if the visitors were alike throughout, give --time none."

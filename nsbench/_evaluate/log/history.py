@@ -13,7 +13,8 @@ from nsbench._common.types import Floats, Ints, Mask
 from nsbench._evaluate.grouping import group_sums, numbered, ratio, sum_table
 from nsbench._evaluate.log.lifetimes import lifetimes_of
 from nsbench._evaluate.log.rows import LogRows
-from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_of
+from nsbench._evaluate.log.segments import Segments
+from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_in_segments
 
 # Lifetimes are kept to a step, and drift to a period, which is one or more steps.
 _STEPS = 256
@@ -49,6 +50,7 @@ class LogHistory:
     timeline: Timeline
     dated: bool = False
     compares_across_time: bool = False
+    segments: Segments | None = None
 
     @property
     def n_periods(self) -> int:
@@ -57,6 +59,12 @@ class LogHistory:
     def with_rows(self, **columns: Any) -> "LogHistory":
         """The same steps and strata, with some columns of the rows replaced."""
         return replace(self, rows=self.rows._replace(**columns))
+
+    def among(self, kept: Mask) -> "LogHistory":
+        """Some of the rows, in the same steps and strata."""
+        return replace(
+            self, rows=self.rows.take(kept), step=self.step[kept], stratum=numbered(self.stratum[kept])
+        )
 
     def by_step(self, values: Floats | Ints) -> Floats:
         """The sums, [step, arm], of a value for each row."""
@@ -82,7 +90,13 @@ class LogHistory:
         return [self.arms[arm] for arm in np.flatnonzero(is_lone)]
 
 
-def history_of(arms: list[str], rows: LogRows, periods: int | None = None, dated: bool = False) -> LogHistory:
+def history_of(
+    arms: list[str],
+    rows: LogRows,
+    periods: int | None = None,
+    dated: bool = False,
+    segments: Segments | None = None,
+) -> LogHistory:
     """`periods` are equal spans of time. Without it, they are chosen to suit the log."""
     if periods and periods > MAX_PERIODS:
         raise UsageError(f"evaluate takes at most {MAX_PERIODS} periods. Lower --periods, or leave it out.")
@@ -101,14 +115,15 @@ def history_of(arms: list[str], rows: LogRows, periods: int | None = None, dated
     traffic, lifetimes = trials.sum(axis=1).astype(np.int64), lifetimes_of(trials, totals)
     timeline = Timeline(traffic, period, lifetimes.live, lifetimes.starved, start, hour, dated)
     fewest = None if rows.propensity is None else _WEIGHTED_STRATUM
-    stratum = strata_of(time, rows.trials, dated, fewest)
+    stratum = strata_in_segments(time, rows.trials, rows.segment, dated, fewest)
     if dated and rows.propensity is None:
         stratum = cut_where_the_split_changes(stratum, rows)
-    history = LogHistory(arms, rows, step, stratum, timeline, dated)
+    history = LogHistory(arms, rows, step, stratum, timeline, dated, segments=segments)
     # A bandit may hand a new arm all the traffic at once. Then only its rivals' past compares with it.
     if timeline.starved.any() and history.lone_arms and _is_steady(history):
         timeline = timeline._replace(period=np.zeros_like(period), hour=None)
-        return replace(history, stratum=np.zeros_like(step), timeline=timeline, compares_across_time=True)
+        stratum = np.zeros_like(step) if rows.segment is None else rows.segment
+        return replace(history, stratum=stratum, timeline=timeline, compares_across_time=True)
     return history
 
 

@@ -12,15 +12,16 @@ from nsbench._common.clock import DAY
 from nsbench._common.errors import UsageError
 from nsbench._common.wording import counted, quoted, quoted_list
 from nsbench._data.columns import Column
-from nsbench._data.formats.header import find_column
+from nsbench._data.formats.header import find_column, name_key
 from nsbench._data.logs.date_columns import date_columns
 from nsbench._data.logs.log_format import LogFormat
-from nsbench._data.logs.reader import LogReader
+from nsbench._data.logs.reader import LogReader, RowBatch
 from nsbench._data.time_of_day import time_of_day
 from nsbench._data.values.times import show_time
 from nsbench._evaluate.log.history import LogHistory, history_of
 from nsbench._evaluate.log.outliers import clip_outliers, outlier_days, stray_times
 from nsbench._evaluate.log.rows import LogRows
+from nsbench._evaluate.log.segments import segments_of
 from nsbench._evaluate.log.time_columns import finest_of
 
 _WHICH_TIME = (
@@ -40,7 +41,8 @@ class Reading(NamedTuple):
 
 def read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str] = ()) -> Reading:
     dates = date_columns(sources[0], form) if form.time is None else []
-    candidates = [name for name in dates if name not in ignored] if form.guess_time else []
+    taken = [*ignored, *(form.context or ())]
+    candidates = [name for name in dates if name not in taken] if form.guess_time else []
     if not candidates and form.periods and form.time is None:
         raise UsageError("--periods needs the column of times: add --time COL.")
     untimed = functools.cache(lambda: _read(sources, form, ignored))
@@ -62,12 +64,15 @@ def read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str] = ()) 
 def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> Reading:
     log = LogReader(sources, form, keep_others=True)
     batches = list(log.batches())
-    parts = {name: [getattr(batch, name) for batch in batches] for name in LogRows._fields if name != "row"}
+    parts = {
+        name: [getattr(b, name) for b in batches] for name in LogRows._fields if name in RowBatch._fields
+    }
     rows = LogRows(**{name: np.concatenate(each) for name, each in parts.items() if each[0] is not None})
     rows = rows._replace(arm=log.place_of_code[rows.arm], row=np.arange(len(rows.arm)))
     names = list(log.others)
     dropped = {names[find_column("--ignore", names, name)] for name in ignored}
     others = {name: log.others[name] for name in names if name not in dropped}
+    context = _context_columns(form, log.others)
 
     notes: list[str] = []
     if log.dated and rows.time is not None:
@@ -80,8 +85,20 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
     place = np.zeros(len(log.arms), np.int64)
     place[order] = np.arange(len(order))
     arms = [log.arms[arm] for arm in order]
-    history = history_of(arms, rows._replace(arm=place[rows.arm]), form.periods, log.dated)
+    segments, segment = segments_of(context, rows) if context else (None, None)
+    rows = rows._replace(arm=place[rows.arm], segment=segment)
+    history = history_of(arms, rows, form.periods, log.dated, segments)
+    others = {name: column for name, column in others.items() if column not in context}
     return Reading(history, form, others, notes)
+
+
+def _context_columns(form: LogFormat, others: dict[str, Column]) -> list[Column]:
+    roles, names = {name_key(name): role for role, name in form.names.items()}, list(others)
+    for name in form.context or ():
+        if role := roles.get(name_key(name)):
+            raise UsageError(f"column {quoted(name)} is the {role}, so it cannot be in --context as well.")
+    found = (others[names[find_column("--context", names, name)]] for name in form.context or ())
+    return list(dict.fromkeys(found))
 
 
 def _with_times_of_day(rows: LogRows, others: dict[str, Column], notes: list[str]) -> LogRows:

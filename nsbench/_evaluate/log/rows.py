@@ -17,6 +17,7 @@ class LogRows(NamedTuple):
     propensity: Floats | None = None
     unit: Ints | None = None
     row: Ints | None = None
+    segment: Ints | None = None
 
     def take(self, kept: Ints | Mask) -> "LogRows":
         return LogRows._make(None if column is None else column[kept] for column in self)

@@ -38,6 +38,18 @@ def strata_of(time: Floats, trials: Ints, dated: bool, fewest: int | None = None
     return numbered(stratum)[moment]
 
 
+def strata_in_segments(
+    time: Floats, trials: Ints, segment: Ints | None, dated: bool, fewest: int | None = None
+) -> Ints:
+    """Each segment has strata of its own, as it has its own base rate."""
+    if segment is None:
+        return strata_of(time, trials, dated, fewest)
+    stratum = np.zeros(len(time), np.int64)
+    for rows in (segment == one for one in np.unique(segment)):
+        stratum[rows] = strata_of(time[rows], trials[rows], dated, fewest)
+    return numbered(segment, stratum)
+
+
 def cut_where_the_split_changes(stratum: Ints, rows: LogRows) -> Ints:
     """Thin traffic needs strata of many hours or days. They must not mix those whose splits differ."""
     assert rows.time is not None

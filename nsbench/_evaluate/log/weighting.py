@@ -21,6 +21,7 @@ class Sample(NamedTuple):
     squares: Floats
     trials: Floats
     noise: Floats  # What the row adds to the variance of a sum, in plain trials.
+    segment: Ints | None = None
 
 
 class Correlation(NamedTuple):
@@ -34,8 +35,9 @@ def sample_of(history: LogHistory, total: Floats, kept: Mask | slice = slice(Non
     """`total` has a value for each of the `kept` rows: one trial's, or a count of 1s among its trials."""
     rows = history.rows
     arm, trials = rows.arm[kept], rows.trials[kept].astype(float)
+    segment = None if rows.segment is None else rows.segment[kept]
     squares = total if rows.are_totals else total**2
-    plain = Sample(arm, history.step[kept], history.stratum[kept], total, squares, trials, trials)
+    plain = Sample(arm, history.step[kept], history.stratum[kept], total, squares, trials, trials, segment)
     weight, noise = np.ones(len(arm)), trials
     if rows.propensity is not None:
         # The share changes no comparison within a stratum, and keeps the weights near 1.

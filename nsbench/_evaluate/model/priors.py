@@ -16,7 +16,7 @@ _JUMP_SPREADS = {0.15: 0.45, 0.4: 0.45, 0.9: 0.1}  # Of the levels before and af
 _JUMP_CHANCE = 0.25
 
 _CYCLE_SPREADS = {0.03: 1, 0.07: 1, 0.14: 1, 0.25: 1, 0.4: 0.7, 0.6: 0.4, 0.9: 0.2, 1.4: 0.05}
-_CYCLE_CHANCE = 0.3
+_CYCLE_CHANCE, _SEGMENT_CHANCE = 0.3, 0.5
 _SMOOTH_HOURS, _ROUGH_HOURS = 4.5, 3.0  # Over which a daily pattern's correlation falls to 1/e.
 _MOST_CYCLE_TERMS = 96
 
@@ -64,8 +64,19 @@ def cycle_priors(hours: Ints) -> list[Prior]:
     shapes = [smooth, rough] * int(apart.max() > 0.5) + [weekly] * int(hours.max() >= 24)
     if len(shapes) == 3:
         shapes += [(smooth + weekly) / 2, 0.4 * rough + 0.4 * rough * weekly + 0.2 * weekly]
-    each = _CYCLE_CHANCE / max(len(shapes), 1) / sum(_CYCLE_SPREADS.values())
-    return [Prior(np.zeros((len(hours), 1)), 0.0, 1 - _CYCLE_CHANCE)] + [
+    return _none_or_one_of(shapes, len(hours), _CYCLE_CHANCE)
+
+
+def segment_priors(groupings: list[Ints]) -> list[Prior]:
+    """An effect for each segment, or mostly one for each value of a column. The first has no spread."""
+    own, *by_column = (1.0 * (group[:, None] == group) for group in groupings)
+    shapes = [own, *(0.9 * same + 0.1 * own for same in by_column)]
+    return _none_or_one_of(shapes, len(own), _SEGMENT_CHANCE)
+
+
+def _none_or_one_of(shapes: list[Floats], size: int, chance: float) -> list[Prior]:
+    each = chance / max(len(shapes), 1) / sum(_CYCLE_SPREADS.values())
+    return [Prior(np.zeros((size, 1)), 0.0, 1 - chance)] + [
         Prior(spread * root, spread, weight * each)
         for root, (spread, weight) in itertools.product(map(_root, shapes), _CYCLE_SPREADS.items())
     ]

@@ -36,16 +36,7 @@ class DifferenceTest(NamedTuple):
 
 def difference_of(history: LogHistory) -> DifferenceTest:
     sample = reward_sample(history)
-    by_step, (skew, kurtosis) = excesses_of(history, sample), _tails(history, sample)
-    scatter = scatter_of(history, sample, by_step)
-    by_step = by_step._replace(
-        variance=by_step.variance * scatter.factor, shared=by_step.shared * scatter.factor
-    )
-    # Only the part of the factor that is above 1 was estimated.
-    freedom = min(KNOWN_FREEDOM, scatter.freedom / max(1 - 1 / scatter.factor, 1e-9) ** 2)
-    if history.rows.unit is not None:  # A few stores measure their own spread poorly.
-        units = numbered(history.rows.unit, sample.arm).max() + 1
-        freedom = min(freedom, max(units - len(history.arms), 1))
+    (by_step, scatter, freedom), (skew, kurtosis) = _widened(history, sample), _tails(history, sample)
     shares, p_values = [], []
     for share, span in _groupings(history):
         sums = by_step.summed(span)
@@ -55,7 +46,34 @@ def difference_of(history: LogHistory) -> DifferenceTest:
     compared = whole.information > 0
     errors = np.sqrt(whole.variance[compared]) / whole.information[compared]
     error = float(np.median(errors)) if len(errors) else np.inf
-    return DifferenceTest(min(1.0, min(p_values) * sum(shares)), scatter.factor, error)
+    return DifferenceTest(min(1.0, min(p_values) * sum(shares)), scatter, error)
+
+
+def p_of_lead(history: LogHistory, arm: int, least_scatter: float) -> float:
+    """One-sided, for that arm's lead over the others in the whole of a history."""
+    if np.ptp(history.rows.reward / history.rows.trials) == 0:
+        return 1.0
+    sample = reward_sample(history)
+    by_step, _, freedom = _widened(history, sample, least_scatter)
+    own = Excesses._make(part[[arm]] for part in by_step.whole())
+    return _one_arm(own, _tails(history, sample)[0], freedom) / 2 if own.excess[0] > 0 else 1.0
+
+
+def _widened(history: LogHistory, sample: Sample, least: float = 1.0) -> tuple[Excesses, float, float]:
+    """The excesses, with their variances times the scatter; that factor; and their degrees of freedom."""
+    by_step = excesses_of(history, sample)
+    scatter = scatter_of(history, sample, by_step)
+    factor = max(scatter.factor, least)
+    # Only the part of the factor that is above 1 was estimated.
+    freedom = min(KNOWN_FREEDOM, scatter.freedom / max(1 - 1 / scatter.factor, 1e-9) ** 2)
+    if history.rows.unit is not None:  # A few stores measure their own spread poorly.
+        units = numbered(history.rows.unit, sample.arm).max() + 1
+        freedom = min(freedom, max(units - len(np.unique(sample.arm)), 1))
+    return (
+        by_step._replace(variance=by_step.variance * factor, shared=by_step.shared * factor),
+        factor,
+        freedom,
+    )
 
 
 def _groupings(history: LogHistory) -> Iterator[tuple[float, Ints]]:

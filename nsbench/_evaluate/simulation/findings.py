@@ -12,7 +12,8 @@ from nsbench._config.grid import Cell
 from nsbench._engine.seeds import ENVIRONMENT, generator
 from nsbench._evaluate.intervals import MedianInterval, median_interval
 from nsbench._evaluate.ranking import Ranking
-from nsbench._evaluate.simulation.plan import SHIP, is_ab_test, is_oracle
+from nsbench._evaluate.segment_ranking import SegmentRanking
+from nsbench._evaluate.simulation.plan import SHIP, SHIP_BY_SEGMENT, is_ab_test, is_oracle
 from nsbench._evaluate.simulation.recommendation import choose, is_sure
 from nsbench._evaluate.simulation.replay import ReplayResult
 from nsbench._evaluate.simulation.worlds import Worlds
@@ -33,24 +34,39 @@ class Findings:
     `is_cut_short` says that it played fewer rounds than the log has, without being asked to.
     """
 
-    def __init__(self, cells: list[Cell], runs: pd.DataFrame, ranking: Ranking, is_cut_short: bool) -> None:
+    def __init__(
+        self,
+        cells: list[Cell],
+        runs: pd.DataFrame,
+        ranking: Ranking,
+        is_cut_short: bool,
+        segments: SegmentRanking | None = None,
+    ) -> None:
         self.cells, self.ranking, self.is_cut_short = cells, ranking, is_cut_short
         self.label, self.env = cells[0].env_label, cast(Worlds, cells[0].env)
         self.told = {cell.policy_label: cell.told for cell in cells} | {SHIP: "the log's best arm"}
+        # Each way to ship, and whether its arms still led at the end.
+        shipments, self._still_leads = {SHIP: [ranking.shipped]}, {SHIP: ranking.best_keeps_its_lead}
+        if segments and segments.pays:
+            shipments[SHIP_BY_SEGMENT] = [own.shipped for own in segments.chosen]
+            self._still_leads[SHIP_BY_SEGMENT] = segments.keeps_its_lead
+            self.told[SHIP_BY_SEGMENT] = "each segment's best arm"
+        self.segments = segments
         self.replays: dict[str, ReplayResult] = {}
 
         # Shipping needs no runs, so it is measured in all the worlds.
         model = self.env.model
-        baselines = [self.env.baselines(number, ranking.shipped) for number in range(model.n_worlds)]
-        even_reward, even_regret, shipped_regret = np.array(baselines).T
+        baselines = [self.env.baselines(number, *shipments.values()) for number in range(model.n_worlds)]
+        even_reward, even_regret, *of_shipments = np.array(baselines).T
         self.ceiling = median_interval(even_regret / even_reward)
-        self._shipped = pd.Series((even_regret - shipped_regret) / even_reward)
+        shipped_regrets = pd.DataFrame(dict(zip(shipments, of_shipments, strict=True)))
+        self.shipped = shipped_regrets.rsub(even_regret, axis=0).div(even_reward, axis=0)
 
         # Pseudo-regrets are free of the noise of single rewards.
         own = runs[runs["env"] == self.label]
         regrets = own.pivot(index="seed", columns="policy", values="pseudo_regret")
         played = [model.pick(generator(seed, ENVIRONMENT)) for seed in regrets.index]
-        regrets[SHIP] = shipped_regret[played]
+        regrets[list(shipments)] = shipped_regrets.to_numpy()[played]
         self.uplifts = regrets.rsub(even_regret[played], axis=0).div(even_reward[played], axis=0)
 
     @property
@@ -72,25 +88,26 @@ class Findings:
     def choice(self) -> str | None:
         if not self.env.model.difference.is_shown:
             return None
-        options = [SHIP] * self.ranking.best_keeps_its_lead + self.candidates
+        options = [name for name, leads in self._still_leads.items() if leads] + self.candidates
         sure = {name: self.uplifts[name] for name in options if is_sure(self.in_each_world(name))}
-        return choose(sure, SHIP)
+        return choose(sure, *self.shipped)
 
     def best_of(self, policies: Iterable[str]) -> str:
         """By the mean, in which a policy pays for its bad luck."""
         return max(policies, key=lambda policy: self.uplifts[policy].mean())
 
     def in_each_world(self, policy: str) -> pd.Series:
-        return self._shipped if policy == SHIP else self.uplifts[policy]
+        return self.shipped[policy] if policy in self.shipped else self.uplifts[policy]
 
     def uplift(self, policy: str) -> MedianInterval:
         """With more traffic than was played, a policy could gain anything up to the ceiling."""
         played = median_interval(self.in_each_world(policy).to_numpy())
-        could_learn_more = self.is_cut_short and policy != SHIP
+        could_learn_more = self.is_cut_short and policy not in self.shipped
         return played._replace(high=max(played.high, self.ceiling.high)) if could_learn_more else played
 
     def lead(self, policy: str, other: str) -> MedianInterval:
-        return median_interval(((1 + self.uplifts[policy]) / (1 + self.uplifts[other]) - 1).to_numpy())
+        uplifts = self.shipped if policy != other and {policy, other} <= {*self.shipped} else self.uplifts
+        return median_interval(((1 + uplifts[policy]) / (1 + uplifts[other]) - 1).to_numpy())
 
     def table(self) -> pd.DataFrame:
         """The rows of evaluation.csv."""

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from nsbench._common.errors import UsageError
 from nsbench._common.params import checked
-from nsbench._common.types import Count, Length
-from nsbench._config.build.compatibility import IgnoresAbsentArms, NeedsClock
+from nsbench._common.types import NO_CONTEXT, Count, Length
+from nsbench._config.build.compatibility import IgnoresAbsentArms, NeedsClock, NeedsContext
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.entries import Entry, entries
@@ -21,9 +21,9 @@ from nsbench._evaluate.simulation.worlds import Worlds
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
 FOR_CYCLES, FOR_A_CLOCK = "foresight", "auto_context"
 _MOST_ARMS_FOR_A_CLOCK = 200  # auto_context scores every arm in every round.
-AB_TEST, SHIP = "ab_test", "ship_best_arm"
+AB_TEST, SHIP, SHIP_BY_SEGMENT = "ab_test", "ship_best_arm", "ship_by_segment"
 
-MOST_ROUNDS = 3_000_000
+MOST_ROUNDS, _COST_OF_A_CONTEXT = 3_000_000, 10
 FEWEST_RUNS, MOST_RUNS = 16, 200
 _ROUNDS_IN_ALL, _ARMS_THAT_DOUBLE_THE_COST = 12_000_000, 30
 
@@ -44,17 +44,22 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
     saved, _ = read_experiment(overrides, catalog)
     keys = saved.keys | overrides
     defaults = [*DEFAULT_POLICIES]
-    if model.timeline.has_clock and len(model.arms) <= _MOST_ARMS_FOR_A_CLOCK:
+    is_chosen = "policy" in overrides or "policy" in saved.entries
+    shows_segments = model.has_crossover or bool(model.segments and is_chosen)
+    if (model.timeline.has_clock or shows_segments) and len(model.arms) <= _MOST_ARMS_FOR_A_CLOCK:
         defaults.append(FOR_A_CLOCK)
     if model.timeline.hour is not None:
         defaults.append(FOR_CYCLES)
-    horizon = min(model.volume, MOST_ROUNDS)
+    horizon = min(model.volume, MOST_ROUNDS // (_COST_OF_A_CONTEXT if shows_segments else 1))
     runs = int(_ROUNDS_IN_ALL / horizon / (1 + len(model.arms) / _ARMS_THAT_DOUBLE_THE_COST))
-    if FOR_CYCLES in defaults:  # It costs more than the others together, and more again with a cycle.
+    if shows_segments:
+        runs //= _COST_OF_A_CONTEXT
+    elif FOR_CYCLES in defaults:  # It costs more than the others together, and more again with a cycle.
         runs //= 4 if model.has_cycles else 3
     elif FOR_A_CLOCK in defaults:
         runs //= 2
     settings = {"target": _target(Worlds), "horizon": horizon, "log": identity}
+    settings |= {"show_segments": True} if shows_segments else {}
     env = Entry("custom", settings, "log", about={"runs": min(max(runs, FEWEST_RUNS), MOST_RUNS)}, data=model)
     trials_per_round = 1.0 if "env.horizon" in keys else model.volume / horizon
     waits = _in_rounds(keys, trials_per_round) if trials_per_round > 1 else {}
@@ -71,19 +76,24 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
             f"policy={error.policy} needs the time of day, and the log has no dates. "
             "Give --time with a column of dates, or leave the policy out."
         ) from None
+    except NeedsContext as error:
+        raise UsageError(
+            f"policy={error.policy} needs a context that the log does not give. For features of the visitor, "
+            "name their columns in --context."
+        ) from None
     if len(grid.cells[0].seeds) < 2:
         raise UsageError("an interval needs many worlds, and each seed is one. Leave runs= and seed= out.")
     for variant in {id(cell.env_variant): cell.env_variant for cell in grid.cells}.values():
         variant.swept |= {key: waits[key][value] for key, value in variant.swept.items() if key in waits}
-    if any(cell.policy_label == SHIP for cell in grid.cells):
-        raise UsageError(f"{SHIP} is the name of a row that evaluate adds. Give your policy another label.")
+    for name in {SHIP, SHIP_BY_SEGMENT} & {cell.policy_label for cell in grid.cells}:
+        raise UsageError(f"{name} is the name of a row that evaluate adds. Give your policy another label.")
     # As with a built-in experiment, an upgrade may change what the same command plays.
     return Plan(dataclasses.replace(grid, is_built_in=True), trials_per_round)
 
 
 def _policies(overrides: dict[str, Any], defaults: Any, catalog: Catalog) -> Sweep:
     chosen = entries("policy", overrides, defaults, catalog)
-    found = [entry for entry in chosen if entry.name not in (AB_TEST, SHIP)]
+    found = [entry for entry in chosen if entry.name not in (AB_TEST, SHIP, SHIP_BY_SEGMENT)]
     if "policy.target" in overrides and not any(entry.name == "custom" for entry in found):
         raise UsageError("policy.target is for policy=custom. Add that, as in policy=custom,auto.")
     found.append(Entry("custom", {"target": _target(ab_test)}, AB_TEST))
@@ -106,6 +116,11 @@ def is_ab_test(cell: Cell) -> bool:
 
 def is_oracle(cell: Cell) -> bool:
     return cell.job.policy.asks_for("oracle")
+
+
+def can_replay(cell: Cell) -> bool:
+    """Replay waits for a row with the chosen arm, which would be that of another visitor."""
+    return not is_oracle(cell) and not (cell.observes and cell.env.context_shape != NO_CONTEXT)
 
 
 def _target(code: Any) -> str:

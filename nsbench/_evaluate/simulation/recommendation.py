@@ -14,14 +14,14 @@ def is_sure(uplifts: pd.Series) -> bool:
     return bool((uplifts > 0).mean() >= SURE)
 
 
-def choose(options: Mapping[str, pd.Series], shipping: str | None = None) -> str | None:
+def choose(options: Mapping[str, pd.Series], *shipping: str) -> str | None:
     """The first option that is about as good as the best. Each has its uplifts in the same worlds."""
     if not options:
         return None
     best = max(options.values(), key=lambda uplifts: uplifts.mean())
 
     def is_as_good(name: str) -> bool:
-        loss, allowed = best - options[name], _LEAST_GAIN_OF_A_BANDIT if name == shipping else _SMALL_LOSS
+        loss, allowed = best - options[name], _LEAST_GAIN_OF_A_BANDIT if name in shipping else _SMALL_LOSS
         return bool(loss.mean() <= max(allowed * abs(best.mean()), _STANDARD_ERRORS * loss.sem()))
 
     return next(filter(is_as_good, options))

@@ -122,7 +122,7 @@ def _play(cell: Cell, rows: CandidateRows, horizon: int, rows_per_round: float, 
     kept, live, times = np.full(horizon, _NONE), np.ones((1, n_arms), bool), np.zeros(horizon)
     try:
         with seeded_globals(job, seed):
-            player = policy = job.policy.builder()(n_arms=n_arms, horizon=horizon)
+            player = policy = job.policy.builder()(**cell.env.common_knowledge | {"horizon": horizon})
             if not cell.compiles:
                 player = Checked(policy, n_arms)
             if (can := capabilities(policy)).takes_mask:
