@@ -14,6 +14,7 @@ from nsbench._engine.simulate import simulate
 
 NSBENCH = [sys.executable, "-m", "nsbench"]
 NEED_A_CLOCK = ("hourly_ts",)  # tests/policies/test_clocked_policies.py has the generic checks of these.
+NEED_A_CONTEXT = tuple(name for name in Catalog().files["policy"] if "lin_" in name)
 
 
 def cell(env, policy="uniform", **options):

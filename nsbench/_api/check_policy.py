@@ -164,7 +164,9 @@ def _on_a_clock(problem: Tree) -> Entry:
 class _WithContext(Table):
     """A visitor has a 1 and two random numbers. An arm has a 1 in its own place, and one random number."""
 
-    def __init__(self, data: MeanTable, horizon: int, reward: Reward, sigma: float, kind: str, size: float) -> None:
+    def __init__(
+        self, data: MeanTable, horizon: int, reward: Reward, sigma: float, kind: str, size: float
+    ) -> None:
         super().__init__(data, horizon, reward, sigma, None)
         self._fixed, self._size = np.eye(self.n_arms) if kind == "arms" else np.ones((1, 1)), size
         self.context_shape = (self.n_arms, self.n_arms + 1) if kind == "arms" else (3,)

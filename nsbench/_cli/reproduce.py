@@ -5,13 +5,14 @@ import logging
 
 from nsbench._common.errors import UsageError, unknown
 
-_PAPERS = ("uep", "fdsw", "piecewise", "literature")
+_PAPERS = ("uep", "fdsw", "piecewise", "literature", "russac")
 _HELP = """papers:
   uep         UEP and 22 baselines on five synthetic environments (25 runs)
   fdsw        FDSW-UCB on MovieLens and the Open Bandit Dataset (60 runs)
   piecewise   Besson's thesis: two piecewise-stationary problems (1000 runs)
   literature  later policies, on the problems for which others have figures (40 to 100 runs)
-  all         the four together
+  russac      four linear policies on the two problems of Russac et al. (100 runs)
+  all         the five together
 
 keys:
   runs=N                  seeds 0..N-1; side studies take no more than their own number
@@ -30,7 +31,7 @@ log = logging.getLogger("nsbench")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paper", metavar="uep|fdsw|piecewise|literature|all", help="what to reproduce")
+    parser.add_argument("paper", metavar="uep|fdsw|piecewise|literature|russac|all", help="what to reproduce")
     parser.add_argument("overrides", nargs="*", default=[], metavar="KEY=VALUE", help="the keys below")
     parser.epilog = _HELP
 

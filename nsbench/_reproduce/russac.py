@@ -12,8 +12,8 @@ _CAPTIONS = {
     "figures": "Beside the plots in the authors' repository, read by eye.",
 }
 _SLIP = (
-    "d_lin_ucb follows the recursion in Russac et al.'s paper. Their code departs from it, and its plots show "
-    "about 970 on linear_abrupt and 235 on linear_slow, where ours has {:.0f} and {:.0f}."
+    "d_lin_ucb follows the recursion in Russac et al.'s paper. Their code departs from it, and its plots "
+    "show about 970 on linear_abrupt and 235 on linear_slow, where ours has {:.0f} and {:.0f}."
 )
 
 
@@ -30,7 +30,9 @@ def examine(finished: dict[str, FinishedExperiment]) -> PaperFindings:
     ]
     ours = cells[cells["policy"] == "d_lin_ucb"].set_index("env")["ours"]
     remark = _SLIP.format(ours["linear_abrupt"], ours["linear_slow"])
-    return PaperFindings(cells, [claim], [Section("Linear bandits", [*tables, *explained([claim])])], [remark])
+    return PaperFindings(
+        cells, [claim], [Section("Linear bandits", [*tables, *explained([claim])])], [remark]
+    )
 
 
 RUSSAC = Paper("linear bandits", [PaperExperiment("russac", 100, curve_points=100)], examine, False)

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Length, Rng
 from nsbench._data.datasets import LabelledRows
 from nsbench.envs.base import Environment
@@ -26,9 +25,8 @@ class Stream(Environment):
         date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     ) -> None:
         rows = len(data.labels)
-        if horizon and horizon > rows:
-            raise UsageError(f"env.horizon is at most {rows:,}, as each row of {data.source} is played once.")
-        super().__init__(len(data.arms), horizon or rows, arm_names=data.arms)
+        super().__init__(len(data.arms), min(horizon or rows, rows), arm_names=data.arms)
+        self._is_cut_short = (horizon or rows) > rows
         self._data, self.context_shape, self.has_clock = data, (data.n_features,), data.times is not None
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
@@ -40,6 +38,9 @@ class Stream(Environment):
             np.put_along_axis(contexts, data.categories[start:stop], 1.0, axis=1)
             block = Block(start, GIVEN, rewards, rewards, contexts=contexts[:, None])
             yield block._replace(times=self.times(np.arange(start, stop))) if self.has_clock else block
+
+    def warnings(self) -> list[str]:
+        return [f"it ends after {self.horizon:,} rounds, as each row is played once."] * self._is_cut_short
 
     def times(self, rounds: Ints) -> Floats:
         assert self._data.times is not None

@@ -36,8 +36,9 @@ TRIALS, TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM = 60, 20, 2
 FINALISTS = (6, 2)  # The trials that are still in each stage of the final selection.
 BUDGET = (SEEDS, ROUNDS_PER_TRIAL, FEWEST_RUNS, TRIALS, TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM, FINALISTS)
 
-# Two oracles, another name for fdsw_ucb_max, and a second network.
-LEFT_OUT = ("best_fixed_arm", "restart_oracle", "fdsw_ucb", "uep_recency", *TEMPLATES)
+LINEAR = ("d_lin_ucb", "weighted_lin_ucb", "sw_lin_ucb", "restart_lin_ucb", "d_lin_ts", "lin_ucb", "lin_ts")
+# Two oracles, another name for fdsw_ucb_max, a second network, and those for rested arms or for contexts.
+LEFT_OUT = ("best_fixed_arm", "restart_oracle", "fdsw_ucb", "uep_recency", "r_ed_ucb", *LINEAR, *TEMPLATES)
 # Too slow to search. One takes the setting of the same method with a quicker forecaster.
 SLOW = {"uep": "uep_smoothing", "foresight": None, "auto_context": None}
 

@@ -89,7 +89,8 @@ def numpy_ucb1() -> float:
 
 def compiled_policies() -> list[str]:
     """But for the one that needs a clock, as this problem has none."""
-    return [name for name in Catalog().files["policy"] if name not in (*TEMPLATES, "hourly_ts")]
+    names = [name for name in Catalog().files["policy"] if name not in (*TEMPLATES, "hourly_ts")]
+    return [name for name in names if "lin_" not in name]  # streams.py times the linear policies.
 
 
 def policies() -> None:

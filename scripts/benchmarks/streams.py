@@ -16,6 +16,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from leaderboard_method import LINEAR
 from speed import ROOT, peers_python
 
 from nsbench._common.clock import DAY
@@ -30,7 +31,6 @@ from nsbench._tune.spaces import with_space
 from nsbench._tune.trials import Proposer, setting_at
 
 STREAMS = ("context_rain", "context_smog")
-LINEAR = ("d_lin_ucb", "weighted_lin_ucb", "sw_lin_ucb", "restart_lin_ucb", "d_lin_ts", "lin_ucb", "lin_ts")
 TRIALS, TUNING_SEED, SEEDS = 40, 1000, range(5)
 FOLDER = ROOT / "outputs" / "streams"
 PEERS: dict[str, dict[str, Scale]] = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import NEED_A_CLOCK, cell, play
+from support import NEED_A_CLOCK, NEED_A_CONTEXT, cell, play
 
 from nsbench import UsageError, make_policy
 from nsbench._api import live_policy
@@ -16,7 +16,8 @@ from nsbench._engine.seeds import ENVIRONMENT, generator
 HORIZON = 60
 ENV = {"abrupt": {"horizon": HORIZON}}
 NAMES = sorted(
-    Catalog().files["policy"].keys() - {"custom", "best_fixed_arm", "restart_oracle", *NEED_A_CLOCK}
+    Catalog().files["policy"].keys()
+    - {"custom", "best_fixed_arm", "restart_oracle", *NEED_A_CLOCK, *NEED_A_CONTEXT}
 )
 MINE = """
 from typing import NamedTuple

@@ -48,9 +48,10 @@ def test_all_with_one_run(tmp_path, capsys):
         "fdsw": 36,
         "piecewise": 14,
         "literature": 41,
+        "russac": 12,
     }
     sources = comparison["source"].value_counts().drop("published").to_dict()
-    assert sources == {"an independent implementation": 10, "the authors' code": 4}
+    assert sources == {"an independent implementation": 18, "the authors' code": 4}
     assert "| published" not in (out / "tables" / "literature_independent.md").read_text("utf-8")
 
     cells = comparison.set_index(["paper", "table", "env", "policy"])

@@ -51,6 +51,7 @@ def test_ranks_of_the_published_means_are_the_published_ranks(table):
         ("fdsw", "fdsw_datasets", 36),
         ("piecewise", "piecewise", 14),
         ("literature", "literature geometric yahoo", 41),
+        ("russac", "russac", 8),
     ],
 )
 def test_every_published_cell_is_run(name, experiments, count):

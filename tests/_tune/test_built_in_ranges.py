@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 import pytest
-from support import NEED_A_CLOCK
+from support import NEED_A_CLOCK, NEED_A_CONTEXT
 
 import nsbench
 from nsbench._config.build.grid_builder import build_grid
@@ -31,7 +31,9 @@ STAND_INS = {
     "window_scale": {"window"},
     "c": {"level_scale"},
     "alpha": {"sigma"},
-    "delta": {"sigma"},
+    "delta": {"sigma", "alpha"},
+    "sigma": {"alpha"},
+    "path_length": {"window", "gamma"},
     "test_every": None,
     "train_every": None,
     "hypotheses": None,
@@ -56,7 +58,7 @@ AUTHORS = {
 
 @functools.cache
 def problem(name):
-    env = "retail" if name in NEED_A_CLOCK else "piecewise_1"
+    env = "retail" if name in NEED_A_CLOCK else "linear_slow" if name in NEED_A_CONTEXT else "piecewise_1"
     return TuningProblem(build_grid({"env": env, "policy": name}, Catalog(), with_space).cells)
 
 

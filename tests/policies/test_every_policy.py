@@ -1,7 +1,7 @@
 """Generic checks on everything in conf/policy, so that a new file is tested with no more work."""
 
 import pytest
-from support import cell
+from support import NEED_A_CONTEXT, cell
 
 import nsbench
 from nsbench._compiler.state import can_compile
@@ -21,8 +21,10 @@ def test_policy_passes_the_generic_checks(name):
 def test_every_policy_is_compiled_and_described_and_only_oracles_are_told_anything():
     told = set()
     for name in POLICIES:
-        found = cell({"cycles": {"days": 3}}, name)
-        assert can_compile(found.job.policy.builder()(n_arms=4, horizon=1000, oracle=Oracle(found.env, 0)))
+        found = cell("linear_drift" if name in NEED_A_CONTEXT else {"cycles": {"days": 3}}, name)
+        assert can_compile(
+            found.job.policy.builder()(**found.env.common_knowledge, oracle=Oracle(found.env, 0))
+        )
         assert Catalog().description("policy", name)
         assert found.job.policy.asks_for("oracle") == bool(found.told)
         told |= {name} if found.told else set()

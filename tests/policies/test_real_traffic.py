@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import NEED_A_CLOCK, cell, make, play, stored
+from support import NEED_A_CLOCK, NEED_A_CONTEXT, cell, make, play, stored
 
 import nsbench
 from nsbench._config.build.compatibility import IgnoresAbsentArms
@@ -16,7 +16,9 @@ from nsbench._engine.seeds import ENVIRONMENT, generator
 from nsbench._engine.simulate import simulate
 from nsbench.policies.pending import new_pending
 
-POLICIES = [name for name in Catalog().files["policy"] if name not in ("custom", *NEED_A_CLOCK)]
+POLICIES = [
+    name for name in Catalog().files["policy"] if name not in ("custom", *NEED_A_CLOCK, *NEED_A_CONTEXT)
+]
 ORACLES = ("best_fixed_arm", "restart_oracle")
 TURNOVER = {"n_arms": 7, "live": 2, "horizon": 160}
 LATE = {"batch": 7, "delay": 5}

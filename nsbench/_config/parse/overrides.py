@@ -18,7 +18,7 @@ from nsbench._config.parse.intervals import interval_as_written, interval_of
 
 MAX_SWEEP = 1_000_000
 # These need the user to name a file or a class, so a glob leaves them out.
-TEMPLATES = ("custom", "pools", "table", "piecewise")
+TEMPLATES = ("custom", "pools", "table", "piecewise", "stream")
 _NEVER_PARSED = ("out", "cache_dir", "address")
 _HYDRAS_TARGETS = ("env._target_", "policy._target_")
 _HYDRAS_FUNCTIONS = create_functions().functions

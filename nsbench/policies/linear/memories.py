@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints, Length, Positive, Rate
+from nsbench._common.types import ASSUMED_CHANGES, Floats, Ints, Positive, Rate
 from nsbench.policies.linear.ridge import Design, Ridge, new_ridge
-from nsbench.policies.memories import check_window_size
+from nsbench.policies.memories import Window, check_window_size, window_length
 
 ASSUMED_PATH_LENGTH = 4.0
 Auto = Literal["auto"]
@@ -62,7 +62,7 @@ def all_history(design: Design) -> Restarted:
     return Restarted(new_ridge(design), np.inf)
 
 
-def restarted(design: Design, horizon: int, window: Length | Auto, path_length: Positive | Auto) -> Restarted:
+def restarted(design: Design, horizon: int, window: Window | Auto, path_length: Positive | Auto) -> Restarted:
     return Restarted(new_ridge(design), float(_window(window, design, horizon, path_length)))
 
 
@@ -77,7 +77,7 @@ def weighted(design: Design, horizon: int, gamma: Rate | Auto, path_length: Posi
 
 
 def sliding_window(
-    design: Design, horizon: int, window: Length | Auto, path_length: Positive | Auto
+    design: Design, horizon: int, window: Window | Auto, path_length: Positive | Auto
 ) -> LastRounds:
     length = min(_window(window, design, horizon, path_length), horizon)
     check_window_size(length * design.size)
@@ -91,8 +91,10 @@ def _memory(design: Design, horizon: int, path_length: float | Auto) -> float:
     return max((design.size * horizon / length) ** (2 / 3), 2)
 
 
-def _window(window: int | Auto, design: Design, horizon: int, path_length: float | Auto) -> int:
-    return round(_memory(design, horizon, path_length)) if window == "auto" else window
+def _window(window: Window | Auto, design: Design, horizon: int, path_length: float | Auto) -> int:
+    if window == "auto":
+        return round(_memory(design, horizon, path_length))
+    return window_length(window, horizon, ASSUMED_CHANGES, 1.0)
 
 
 def _gamma(gamma: float | Auto, design: Design, horizon: int, path_length: float | Auto) -> float:
