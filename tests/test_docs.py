@@ -21,11 +21,13 @@ FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 GUIDES = {
     "start/first-run": "sw_ucb_tuned",
     "how-to/ci": "avg rank",
+    "how-to/contexts": "Verdict: choose by device, and ship short for 'phone'; long for 'desktop'.",
     "how-to/evaluate": "Verdict: ship photo",
     "how-to/hydra": "avg rank",
     "how-to/own-environment": "avg rank",
     "how-to/own-log": "avg rank",
     "how-to/own-policy": "avg rank",
+    "how-to/rested": "best_fixed_arm *",
     "how-to/running": "short_window",
     "how-to/service": "mostly spring",
 }

@@ -47,7 +47,7 @@ _IF_TIME = (
     "If it is the time, in dates or numbers, give --time {word}; if the arm caused it, --ignore {word}."
 )
 _IF_KNOWN_BEFORE = (
-    "If it was known before the arm was chosen, evaluate the rows of each of its values apart, or give each "
+    "If it was known before the arm was chosen, give --context {word}, or each "
     "row's chance of its own arm as --propensity. If the arm caused it, give --ignore {word}."
 )
 
