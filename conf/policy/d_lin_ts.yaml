@@ -12,7 +12,7 @@ intercept: auto
 gamma: auto
 path_length: auto
 _search_:
-  alpha: tag(log,interval(0.003,3))
-  ridge: tag(log,interval(0.01,100))
-  intercept: [false, true]
-  gamma: tag(logit,interval(0.8,0.9999999))
+  alpha: tag(log,interval(0.003,2))
+  ridge: tag(log,interval(0.01,10))
+  intercept: [auto, true]
+  gamma: tag(logit,interval(0.9,0.99999))

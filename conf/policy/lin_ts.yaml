@@ -8,6 +8,6 @@ alpha: 1.0
 ridge: 0.1
 intercept: auto
 _search_:
-  alpha: tag(log,interval(0.003,3))
-  ridge: tag(log,interval(0.01,100))
-  intercept: [false, true]
+  alpha: tag(log,interval(0.003,2))
+  ridge: tag(log,interval(0.01,10))
+  intercept: [auto, true]

@@ -10,6 +10,6 @@ intercept: auto
 sigma: 1.0
 delta: 0.01
 _search_:
-  alpha: tag(log,interval(0.001,3))
-  ridge: tag(log,interval(0.01,100))
-  intercept: [false, true]
+  alpha: tag(log,interval(0.003,2))
+  ridge: tag(log,interval(0.01,10))
+  intercept: [auto, true]

@@ -14,7 +14,7 @@ delta: 0.01
 window: auto
 path_length: auto
 _search_:
-  alpha: tag(log,interval(0.001,3))
-  ridge: tag(log,interval(0.01,100))
-  intercept: [false, true]
-  window: tag(log,interval(5,${env.horizon}))
+  alpha: tag(log,interval(0.003,2))
+  ridge: tag(log,interval(0.01,10))
+  intercept: [auto, true]
+  window: tag(log,interval(10,${env.horizon}))

@@ -5,26 +5,27 @@ from typing import NamedTuple
 
 class Constants(NamedTuple):
     # Prior variances, as shares of the rewards' scale.
-    slopes: float = 0.15  # Of all the slopes together.
-    level: float = 0.05
-    level_drift: float = 0.3  # As a share of the prior where there is no context.
-    shared_slopes: float = 1.0  # As shares of an arm's own.
-    shared_level: float = 0.7
-    own_share: float = 0.01  # What is left of an arm's own, if it has features to stand for it.
+    slopes: float = 0.2  # Of all the slopes together.
+    level: float = 0.023
+    level_drift: float = 0.6  # As a share of the prior where there is no context.
+    shared_slopes: float = 0.3  # As shares of an arm's own.
+    shared_level: float = 0.81
+    own_share: float = 0.0047  # What is left of an arm's own, if it has features to stand for it.
     # How many draws each prior is worth.
-    slope_strength: float = 0.7
-    term_strength: float = 2.0
-    memory_strength: float = 0.7
-    sparsity: float = 0.3  # A slope must explain this much more than chance would, or its variance shrinks.
+    slope_strength: float = 1.0
+    term_strength: float = 2.8
+    memory_strength: float = 1.1
+    sparsity: float = 0.05  # A slope must explain this much more than chance would, or its variance shrinks.
+    looseness: float = 0.55  # How far a slope's prior follows its variance.
     # What is expected within the horizon.
-    turnovers: float = 0.15  # Memories of the weights.
-    jumps: float = 3.0
-    contagion: float = 0.3  # What a jump adds to the odds of the other arms'.
+    turnovers: float = 0.36  # Memories of the weights.
+    jumps: float = 4.7
+    contagion: float = 0.16  # What a jump adds to the odds of the other arms'.
     # The index.
     optimism: float = 1.0
-    patience: float = 0.3  # As a share of auto's.
-    useful_memories: float = 0.5
-    shared_doubt: float = 0.2  # The share of the shared variance that counts, as much of it cancels.
+    patience: float = 0.56  # As a share of auto's.
+    useful_memories: float = 0.37
+    shared_doubt: float = 0.17  # The share of the shared variance that counts, as much of it cancels.
 
 
 FITTED = Constants()

@@ -69,7 +69,7 @@ class AutoWithContext(NamedTuple):
 
     def best_arm(self, t: int, available: Mask | None) -> int:
         regression, place, profile = self.regression, self.contexts.present(), self.rewards.profile()
-        time, noise = self.contexts.time(place), regression.noise()
+        time = self.contexts.time(place)
         rounds_left = float(max(self.horizon - t, 1) if t <= self.horizon else t)
         memory = regression.filters.memories[0] / self.seconds_per_round(t)
         useful_rounds = 1 / (1 / rounds_left + 1 / (self.useful_memories * memory))
@@ -82,6 +82,7 @@ class AutoWithContext(NamedTuple):
                 mean, variance = regression.estimate(arm, time, t)
                 mean += regression.state[0].centre + shared_mean
                 variance = max(variance + self.shared_doubt * shared_variance, TINY)
+                noise = regression.noise_at(mean, profile)
                 variance /= 1 + self.arm_status.waiting[arm] * variance / (noise * regression.size)
                 score = self.rule.optimistic_mean(Forecast(mean, variance, noise, useful_rounds), profile)
                 self.means[arm] = mean

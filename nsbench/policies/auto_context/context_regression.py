@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Shape
+from nsbench._common.types import Floats, Shape
 from nsbench.policies.auto.hypotheses import likelihood
 from nsbench.policies.auto.rewards import RewardProfile, Rewards, click_variance
 from nsbench.policies.auto_context.constants import Constants
@@ -18,6 +18,7 @@ from nsbench.policies.contexts import require_room
 from nsbench.policies.records import Records, one_record
 
 LEAST_NOISE = 1e-4  # As a share of the rewards' variance.
+FEW_REWARDS = 30
 
 
 class ContextRegression(NamedTuple):
@@ -30,6 +31,8 @@ class ContextRegression(NamedTuple):
     fit: VarianceFit
     workings: Workings
     size: int  # The slopes and the level, which come first and have one memory.
+    first_priors: Floats  # Of a slope, [OWN or SHARED].
+    looseness: float
     prior_turnover: float  # Memories a round.
     memory_strength: float
     state: Records
@@ -43,8 +46,12 @@ class ContextRegression(NamedTuple):
             jumped_variance - variance + (1 - chance) * apart * apart
         )
 
-    def noise(self) -> float:
-        return self.state[0].spread * self.state[0].noise_share
+    def noise_at(self, mean: float, profile: RewardProfile) -> float:
+        """That of clicks is not learnt. Rare ones would give too low an estimate, and then look like drift."""
+        state = self.state[0]
+        if profile.clicks:
+            return max(click_variance(mean, profile), state.spread)
+        return state.spread * state.noise_share
 
     def learn(self, t: int, arm: int, time: float, reward: float, rewards: Rewards, seconds: float) -> None:
         """`seconds` is how long a round lasts, on average."""
@@ -54,25 +61,35 @@ class ContextRegression(NamedTuple):
         history.add_entry(arm, time, self.workings.features)
         history.add_entry(self.filters.shared, time, self.workings.features)
         history.entries[first].total = reward
-        self.learn_from(first)
+        self.learn_from(first, profile)
         self.weigh_jumps(t, first, profile)
         if rewards.seen[0] >= state.next_refit or history.is_full():
             state.next_refit = GROWTH * rewards.seen[0]
-            state.centre = rewards.mean[0] if history.is_whole[0] else state.centre
-            self.refit(scale_of(rate, profile), seconds)
+            if history.is_whole[0]:
+                state.centre = self.average_level() if rewards.seen[0] > FEW_REWARDS else rewards.mean[0]
+            self.refit(scale_of(rate, profile), seconds, profile)
 
-    def learn_from(self, first: int) -> None:
+    def average_level(self) -> float:
+        """Of all arms for all visitors. The rewards' mean is higher, as it is that of the chosen arms."""
+        filters, total = self.filters, 0.0
+        for which in range(len(filters.times)):
+            for i in range(self.size - 1, self.jumps.moving):
+                total += filters.weights[which, i] / (1 if which == filters.shared else filters.shared)
+        return self.state[0].centre + total
+
+    def learn_from(self, first: int, profile: RewardProfile) -> None:
         filters, history, state = self.filters, self.history, self.state[0]
         for pair in range(first, history.size[0], 2):
-            error, noise = history.entries[pair].total - state.centre, self.noise()
-            variance = noise
+            mean, variance = state.centre, 0.0
             for place in range(pair, pair + 2):
                 entry, workings = history.entries[place], history.workings(place)
                 filters.age(entry.which, entry.time, workings.kept)
                 for i in range(self.jumps.moving if entry.is_jump else 0):
                     workings.kept[i] = 0.0
                 entry.forecast, entry.variance = filters.predict(entry.which, workings)
-                error, variance = error - entry.forecast, variance + entry.variance
+                mean, variance = mean + entry.forecast, variance + entry.variance
+            error, noise = history.entries[pair].total - mean, self.noise_at(mean, profile)
+            variance += noise
             for place in range(pair, pair + 2):
                 entry = history.entries[place]
                 entry.surprise, entry.precision = error / variance, 1 / variance
@@ -112,15 +129,16 @@ class ContextRegression(NamedTuple):
         mean = min(max(mean, least), profile.size - least) if profile.clicks else mean
         return likelihood(mean, precision, reward, profile)
 
-    def refit(self, scale: float, seconds: float) -> None:
+    def refit(self, scale: float, seconds: float, profile: RewardProfile) -> None:
         """The history is learnt again before the fit, with the jumps that were found, and after it."""
         for is_fitted in range(2):
             for which in range(len(self.filters.times)):
                 self.filters.copy(which, self.first_filters)
             self.state[0].noise_draws = self.state[0].first_draws
-            self.learn_from(0)
+            self.learn_from(0, profile)
             if not is_fitted:
                 self.fit.refit(self.filters, self.history, scale)
+                self.loosen_priors(scale)
                 self.refit_memory(seconds)
         if self.history.is_full():
             for which in range(len(self.filters.times)):
@@ -130,6 +148,14 @@ class ContextRegression(NamedTuple):
             self.history.clear()
             self.jumps.forget_places()
 
+    def loosen_priors(self, scale: float) -> None:
+        """Each slope's prior follows its variance part of the way, in the logarithm. That gives the priors long
+        tails, so that a variance can get near 0, or far above the others."""
+        for side in range(2):
+            for i in range(self.size - 1):
+                first = self.first_priors[side]
+                self.fit.priors[side, i] = first * (self.filters.variances[side, i] / (scale * first)) ** self.looseness
+
     def refit_memory(self, seconds: float) -> None:
         """The same fixed point as for the variances, on the steps that the slopes and levels took."""
         squares, draws = 0.0, 0.0
@@ -138,8 +164,10 @@ class ContextRegression(NamedTuple):
                 squares += self.fit.evidence[side, term, DRIFT_SQUARES]
                 draws += self.fit.evidence[side, term, DRIFT_DRAWS]
         rate = squares / self.filters.memories[0] + self.memory_strength * self.prior_turnover / seconds
+        # The variances move on the same evidence, so a full step would overshoot.
+        memory = max((draws + self.memory_strength) / rate, self.filters.memories[0] / 2)
         for i in range(self.size):
-            self.filters.memories[i] = (draws + self.memory_strength) / rate
+            self.filters.memories[i] = memory
 
 
 def new_context_regression(
@@ -171,6 +199,8 @@ def new_context_regression(
         fit,
         Workings(features, *np.zeros((2, len(term_of)))),
         d + 1,
+        priors[:, 0].copy(),
+        fitted.looseness,
         fitted.turnovers / horizon,
         fitted.memory_strength,
         one_record(centre=0, spread=1, noise_share=1, noise_draws=3, first_draws=3, next_refit=0),
