@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from leaderboard_method import DEFAULTS, LINEAR, own_setting, reported, tuning_seeds
+from leaderboard_method import LINEAR, ROOT, Candidate, kept, own_setting, reported, tuning_seeds
 from linear_problems import cell_of, draw_problem, segments, with_useless_context
 from random_problems import draw_scenario
 from scipy.stats import gmean
@@ -20,9 +20,13 @@ from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._engine.simulate import simulate
 from nsbench._tune.problem import TuningProblem
+from nsbench._tune.scales import Categorical
 from nsbench._tune.spaces import with_space
+from nsbench._tune.trials import setting_at
+from nsbench._usercode.recipe import digest_of
 
-DRAWS, SEEDS = range(20), range(8)
+DRAWS, SEEDS, TRIALS = range(20), range(8), 40
+FOLDER = ROOT / "outputs" / "contexts"  # The rivals' results are kept here.
 
 
 def regret(env: Any, policy: Any) -> float:
@@ -30,10 +34,17 @@ def regret(env: Any, policy: Any) -> float:
 
 
 def tuned_regret(env: Any, policy: str, number: int) -> float:
-    """As the leaderboard tunes a policy for one problem."""
+    """As the leaderboard tunes a policy for one problem, with more trials, from the middle of its ranges."""
     keys = {"env": env, "policy": policy, "seed": list(tuning_seeds(number))}
-    problem = TuningProblem(build_grid(keys, Catalog(), with_space).cells)
-    return float(np.mean(reported(problem, {"each": own_setting(problem, DEFAULTS)[1]})["each"]))
+    cells = build_grid(keys, Catalog(), with_space).cells
+    problem = TuningProblem(cells)
+    middle = {key: 1 if isinstance(scale, Categorical) else 0.5 for key, scale in problem.scales.items()}
+
+    def study() -> dict[str, Any]:
+        setting = own_setting(problem, Candidate(setting_at(problem, middle), middle), TRIALS)[1]
+        return reported(problem, {"each": setting}) | {"setting": setting}
+
+    return float(np.mean(kept(FOLDER / digest_of(env)[:12], cells, TRIALS, study)["each"]))
 
 
 def one_draw(settings: dict[str, Any]) -> dict[str, Any]:

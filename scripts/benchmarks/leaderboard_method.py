@@ -106,9 +106,11 @@ def one_setting(
     return field[ranked[0]]
 
 
-def own_setting(problem: TuningProblem, one: Candidate) -> tuple[float, Setting]:
+def own_setting(
+    problem: TuningProblem, one: Candidate, trials: int = TRIALS_PER_PROBLEM
+) -> tuple[float, Setting]:
     """The lowest on further seeds, of the defaults, the one setting and the best trials, with its regret."""
-    found = searched(problem, TRIALS_PER_PROBLEM, FINALISTS_PER_PROBLEM, trial_seeds, one.point)
+    found = searched(problem, trials, FINALISTS_PER_PROBLEM, trial_seeds, one.point)
     field = list({repr(candidate.setting): candidate for candidate in [one, DEFAULTS, *found]}.values())
     settings = (candidate.setting for candidate in field)
     return min(zip(scores(problem, selection_seeds, field), settings, strict=True), key=lambda pair: pair[0])

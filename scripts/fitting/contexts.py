@@ -1,8 +1,8 @@
 """Searches for the constants that auto_context has with a context, on draws and seeds from 1000 up.
 
-Usage: .venv/bin/python scripts/fitting/contexts.py [STEPS]    (about 15 CPU minutes)
+Usage: .venv/bin/python scripts/fitting/contexts.py [STEPS]    (about 30 CPU minutes)
 
-The loss is its regret over that at the start. No real stream is played here.
+The loss is its regret over that at the present constants. No real stream is played here.
 docs/evidence/contexts.md says how the constants were chosen.
 """
 
@@ -21,30 +21,14 @@ sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 from linear_problems import cell_of, draw_problem, segments, with_useless_context
 from random_problems import draw_scenario
 
-SEARCH = {
-    "slopes": (0.15, 0.6),
-    "level": (0.05, 0.7),
-    "level_drift": (0.3, 1.0),
-    "shared_slopes": (1.0, 0.9),
-    "shared_level": (0.7, 0.9),
-    "own_share": (0.01, 1.0),
-    "slope_strength": (0.7, 0.7),
-    "term_strength": (2.0, 0.9),
-    "memory_strength": (0.7, 0.9),
-    "sparsity": (0.3, 0.7),
-    "turnovers": (0.15, 0.9),
-    "jumps": (3.0, 0.8),
-    "contagion": (0.3, 0.9),
-    "optimism": (1.0, 0.4),
-    "patience": (0.3, 0.8),
-    "useful_memories": (0.5, 0.9),
-    "shared_doubt": (0.2, 0.9),
-}
+START = constants.FITTED
+SIZES = {"optimism": 0.4, "looseness": 0.15}  # Of the perturbations in log space, where they are not 0.8.
+SEARCH = {name: (value, SIZES.get(name, 0.8)) for name, value in START._asdict().items()}
 LEAST_REFERENCE = 0.2  # Of uniform play's regret, outside linear_drift, so that no lucky run sets the scale.
 
 
 def with_constants(job: Job, values: dict[str, float]) -> Job:
-    constants.FITTED = constants.Constants(**values)
+    constants.FITTED = constants.Constants(**values | {"looseness": min(values["looseness"], 0.95)})
     return job
 
 
@@ -53,7 +37,6 @@ def regret(env: Any, policy: str) -> float:
 
 
 def scenarios() -> Iterator[tuple[Job, float]]:
-    constants.FITTED = constants.Constants(**{name: start for name, (start, _) in SEARCH.items()})
     for draw in range(1000, 1160):
         env: Any = {"linear_drift": draw_problem(draw) | {"noise_features": (0, 0, 10)[draw % 3]}}
         yield cell_of(env, "auto_context").job, regret(env, "auto_context")

@@ -27,9 +27,9 @@ class AutoWithContext(NamedTuple):
 
         mean of arm k = centre + x·(shared weights + weights of k).
 
-    x has the context's standard scores, the visitor's or the arm's own, and then `AutoContext`'s terms. Each
-    slope has a variance that is learned, so a feature that says nothing loses its weight (automatic relevance
-    determination, MacKay 1992). So is the rate at which the weights drift, and they may jump. z is auto's.
+    x has standard scores of the visitor's or the arm's features, their squares, and `AutoContext`'s terms.
+    Each slope's variance is learned, so a feature that says nothing loses its weight (automatic relevance
+    determination, MacKay 1992). The rate of drift is learned too, and weights may jump. z is auto's.
     docs/explanation/auto-context.md has the maths.
     """
 
@@ -102,10 +102,13 @@ class AutoWithContext(NamedTuple):
     def set_features(self, place: int, arm: int) -> None:
         features, state = self.regression.workings.features, self.state[0]
         self.contexts.copy_row(place, arm, features)
+        slopes = self.regression.size - 1
+        for i in range(slopes - self.contexts.size):
+            features[self.contexts.size + i] = self.scaler.square(i, features[i])
         slot = self.contexts.time(place) // SLOT * SLOT
         if state.has_clock and slot != state.slot and len(features) > self.regression.jumps.moving:
             state.slot = slot
-            set_calendar(features[self.contexts.size :], slot)
+            set_calendar(features[slopes:], slot)
 
     def seconds_per_round(self, t: int) -> float:
         return (self.state[0].seconds + MINUTE) / (t + 1)

@@ -19,6 +19,7 @@ from nsbench.policies.records import Records, one_record
 
 LEAST_NOISE = 1e-4  # As a share of the rewards' variance.
 FEW_REWARDS = 30
+MOST_CURVES = 20  # A wider context gets no squares, which would make each round four times as costly.
 
 
 class ContextRegression(NamedTuple):
@@ -30,8 +31,8 @@ class ContextRegression(NamedTuple):
     history: History
     fit: VarianceFit
     workings: Workings
-    size: int  # The slopes and the level, which come first and have one memory.
-    first_priors: Floats  # Of a slope, [OWN or SHARED].
+    size: int  # The slopes, those of the squares and the level, which come first and have one memory.
+    first_priors: Floats  # [OWN or SHARED, term]
     looseness: float
     prior_turnover: float  # Memories a round.
     memory_strength: float
@@ -153,8 +154,10 @@ class ContextRegression(NamedTuple):
         tails, so that a variance can get near 0, or far above the others."""
         for side in range(2):
             for i in range(self.size - 1):
-                first = self.first_priors[side]
-                self.fit.priors[side, i] = first * (self.filters.variances[side, i] / (scale * first)) ** self.looseness
+                first = self.first_priors[side, i]
+                self.fit.priors[side, i] = (
+                    first * (self.filters.variances[side, i] / (scale * first)) ** self.looseness
+                )
 
     def refit_memory(self, seconds: float) -> None:
         """The same fixed point as for the variances, on the steps that the slopes and levels took."""
@@ -173,10 +176,15 @@ class ContextRegression(NamedTuple):
 def new_context_regression(
     n_arms: int, horizon: int, shape: Shape, terms: list[Term], fitted: Constants
 ) -> ContextRegression:
-    d = shape[-1]
-    slope, level = Term(1, horizon * MINUTE, fitted.slopes / d), Term(1, horizon * MINUTE, fitted.level)
+    n_curves = shape[-1] * (shape[-1] <= MOST_CURVES)
+    d = shape[-1] + n_curves
+    slope, level = (
+        Term(1, horizon * MINUTE, fitted.slopes / shape[-1]),
+        Term(1, horizon * MINUTE, fitted.level),
+    )
     drifts = [term._replace(prior=fitted.level_drift * term.prior) for term in terms[1:FIRST_OF_CALENDAR]]
-    terms = [*[slope] * d, level, *drifts, *terms[FIRST_OF_CALENDAR:]]
+    curve = slope._replace(prior=fitted.curves * slope.prior)
+    terms = [*[slope] * shape[-1], *[curve] * n_curves, level, *drifts, *terms[FIRST_OF_CALENDAR:]]
     sizes, memories, own = map(np.array, zip(*terms, strict=True))
     priors = np.array([own, fitted.shared_level * own])
     priors[SHARED, :d] = own[:d] * (fitted.shared_slopes if len(shape) == 1 else 1)
@@ -199,7 +207,7 @@ def new_context_regression(
         fit,
         Workings(features, *np.zeros((2, len(term_of)))),
         d + 1,
-        priors[:, 0].copy(),
+        priors.copy(),
         fitted.looseness,
         fitted.turnovers / horizon,
         fitted.memory_strength,

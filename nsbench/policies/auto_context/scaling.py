@@ -16,6 +16,7 @@ class Scaler(NamedTuple):
     seen: Floats
     means: Floats
     squares: Floats  # Of the differences from the mean.
+    values: Floats  # [feature, 3]: its first three different values, or NaN.
 
     def standardise(self, rows: Floats) -> None:
         """Takes in a round's rows, which lie end to end, and then turns them into standard scores."""
@@ -23,6 +24,7 @@ class Scaler(NamedTuple):
         for first in range(0, len(rows), size):
             self.seen[0] += 1
             for i in range(size):
+                self.note_value(i, rows[first + i])
                 difference = rows[first + i] - self.means[i]
                 self.means[i] += difference / self.seen[0]
                 self.squares[i] += difference * (rows[first + i] - self.means[i])
@@ -32,6 +34,16 @@ class Scaler(NamedTuple):
                 score = (rows[place] - self.means[i]) * factor
                 rows[place] = min(max(score, -MOST_DEVIATIONS), MOST_DEVIATIONS)
 
+    def note_value(self, i: int, value: float) -> None:
+        for place in range(3):
+            if math.isnan(self.values[i, place]) or self.values[i, place] == value:
+                self.values[i, place] = value
+                break
+
+    def square(self, i: int, score: float) -> float:
+        """As a standard score itself. That of a feature with two values would only repeat the feature."""
+        return 0.0 if math.isnan(self.values[i, 2]) else (score * score - 1) / math.sqrt(2)
+
 
 def new_scaler(size: int) -> Scaler:
-    return Scaler(np.zeros(1), np.zeros(size), np.zeros(size))
+    return Scaler(np.zeros(1), np.zeros(size), np.zeros(size), np.full((size, 3), np.nan))
