@@ -7,23 +7,22 @@ class Constants(NamedTuple):
     # Prior variances, as shares of the rewards' scale.
     slopes: float = 0.2  # Of all the slopes together.
     curves: float = 0.02  # Of a square's slope, as a share of its feature's.
-    level: float = 0.023
-    level_drift: float = 0.4  # As a share of the prior where there is no context.
-    shared_slopes: float = 0.3  # As shares of an arm's own.
+    level: float = 0.035
+    level_drift: float = 0.6  # As a share of the prior where there is no context.
+    shared_slopes: float = 0.6  # As shares of an arm's own.
     shared_level: float = 0.81
     own_share: float = 0.0047  # What is left of an arm's own, if it has features to stand for it.
     # How many draws each prior is worth.
-    slope_strength: float = 1.0
+    slope_strength: float = 1.5
     term_strength: float = 1.5
     memory_strength: float = 1.1
-    sparsity: float = 0.05  # A slope must explain this much more than chance would, or its variance shrinks.
-    looseness: float = 0.55  # How far a slope's prior follows its variance.
+    looseness: float = 0.8  # How far a slope's prior follows its variance.
     # What is expected within the horizon.
     turnovers: float = 0.36  # Memories of the weights.
     jumps: float = 4.7
     contagion: float = 0.16  # What a jump adds to the odds of the other arms'.
     # The index.
-    optimism: float = 0.85
+    optimism: float = 1.0
     patience: float = 0.56  # As a share of auto's.
     useful_memories: float = 0.37
     shared_doubt: float = 0.17  # The share of the shared variance that counts, as much of it cancels.

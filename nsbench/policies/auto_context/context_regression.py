@@ -48,7 +48,7 @@ class ContextRegression(NamedTuple):
         )
 
     def noise_at(self, mean: float, profile: RewardProfile) -> float:
-        """That of clicks is not learnt. Rare ones would give too low an estimate, and then look like drift."""
+        """That of clicks is not learnt: rare ones would give too low an estimate, and look like drift."""
         state = self.state[0]
         if profile.clicks:
             return max(click_variance(mean, profile), state.spread)
@@ -150,8 +150,8 @@ class ContextRegression(NamedTuple):
             self.jumps.forget_places()
 
     def loosen_priors(self, scale: float) -> None:
-        """Each slope's prior follows its variance part of the way, in the logarithm. That gives the priors long
-        tails, so that a variance can get near 0, or far above the others."""
+        """Each slope's prior follows its variance part of the way, in the logarithm. That gives the priors
+        long tails, so that a variance can get near 0, or far above the others."""
         for side in range(2):
             for i in range(self.size - 1):
                 first = self.first_priors[side, i]
@@ -198,7 +198,6 @@ def new_context_regression(
     features = (np.arange(len(term_of)) < moving).astype(float)
     fit = new_variance_fit(filters, term_of, priors)
     fit.strengths[:d], fit.strengths[d:] = fitted.slope_strength, fitted.term_strength
-    fit.penalties[:d] += fitted.sparsity
     return ContextRegression(
         filters,
         first_filters,

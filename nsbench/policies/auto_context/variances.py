@@ -14,7 +14,7 @@ CARRIED = 0.8  # The share of its evidence that outlasts a history.
 
 
 class VarianceFit(NamedTuple):
-    """Sets each term's variance to (squares + n·prior) / (penalty·draws + n), after MacKay (1992).
+    """Sets each term's variance to (squares + n·prior) / (draws + n), which is MacKay's (1992) fixed point.
 
     A weight is made of random steps. `squares` adds up the squares of their estimates from all the rewards,
     and `draws` counts how many of them the rewards have pinned down. Both come from one pass backwards
@@ -24,7 +24,6 @@ class VarianceFit(NamedTuple):
     terms: Ints  # Of each feature.
     priors: Floats  # [OWN or SHARED, term]
     strengths: Floats  # n, of each term.
-    penalties: Floats
     evidence: Floats  # [OWN or SHARED, term, kind]. The DRIFT kinds leave out fresh starts.
     earlier: Floats  # The same, from histories that were cleared.
     slopes: Floats  # r: of the later rewards' log-likelihood, in each filter's weights.
@@ -41,7 +40,7 @@ class VarianceFit(NamedTuple):
             for i, term in enumerate(self.terms):
                 evidence, strength = self.evidence[side, term], self.strengths[term]
                 squares = evidence[SQUARES] + strength * scale * self.priors[side, term]
-                filters.variances[side, i] = squares / (self.penalties[term] * evidence[DRAWS] + strength)
+                filters.variances[side, i] = squares / (evidence[DRAWS] + strength)
 
     def carry_over(self) -> None:
         copy_scaled(self.earlier, self.evidence, CARRIED)
@@ -80,7 +79,5 @@ def copy_scaled(target: Floats, source: Floats, factor: float) -> None:
 def new_variance_fit(filters: Filters, terms: Ints, priors: Floats) -> VarianceFit:
     evidence, earlier = np.zeros((2, *priors.shape, 4))
     slopes, curvatures = np.zeros(filters.weights.shape), np.zeros(filters.covariances.shape)
-    strengths, penalties = np.ones((2, priors.shape[1]))
-    return VarianceFit(
-        terms, priors, strengths, penalties, evidence, earlier, slopes, curvatures, np.zeros(len(terms))
-    )
+    strengths = np.ones(priors.shape[1])
+    return VarianceFit(terms, priors, strengths, evidence, earlier, slopes, curvatures, np.zeros(len(terms)))
