@@ -130,3 +130,15 @@ def test_a_batch_changes_no_choice_before_its_rewards_come():
     )
     assert np.array_equal(early["arm"][0, :20], late["arm"][0, :20])
     assert not np.array_equal(early["arm"], late["arm"])
+
+
+@pytest.mark.parametrize("size", [1, 1e3, 1e6])
+def test_a_solution_is_as_exact_whatever_the_units_of_one_feature(size):
+    grams, matrix, rng = new_grams(1, 3, 0.1, 0.999, TO_SOLVE), 0.1 * np.eye(3), np.random.default_rng(0)
+    solved = np.zeros(3)
+    for features in rng.normal(size=(30, 3)) * [size, 0.1, 0.1]:
+        grams.solve(0, features, solved)
+        assert solved @ features == pytest.approx(np.linalg.solve(matrix, features) @ features, rel=1e-6)
+        grams.discount()
+        grams.add(0, features, 1.0)
+        matrix = 0.999 * matrix + np.outer(features, features) + 0.001 * 0.1 * np.eye(3)

@@ -75,12 +75,13 @@ class Grams(NamedTuple):
             change[i], solution[i] = vector[i], 0.0
         for _ in range(_MOST_PASSES):
             self.solve_factors(which, change)
-            largest = left = 0.0
+            norm = left = 0.0
             for i in range(len(vector)):
                 solution[i] += change[i]
                 change[i] *= -self.shortfalls[i]
-                largest, left = max(largest, abs(vector[i])), max(left, abs(change[i]))
-            if left <= _TOLERANCE * largest:
+                norm, left = norm + solution[i] * vector[i], left + change[i] * change[i]
+            # In V's own norm, so that units do not matter, the squared error is at most left / λ.
+            if left <= _TOLERANCE**2 * self.ridge * norm:
                 break
 
     def solve_factors(self, which: int, vector: Floats) -> None:
