@@ -14,8 +14,9 @@ _MOSTLY = 0.75  # Of the traffic.
 class SegmentRanking:
     def __init__(self, model: RateModel, overall: Ranking) -> None:
         assert model.segments
-        self.segments, self.pays = model.segments, model.has_crossover
+        self.segments = model.segments
         self.rankings = [Ranking(model, segment) for segment in range(len(self.segments.names))]
+        self.pays = model.has_crossover and len({own.best for own in self.rankings}) > 1
         shares = self.segments.shares
         self.keeps_its_lead = bool(shares @ [own.best_keeps_its_lead for own in self.rankings] >= _MOSTLY)
         # What knowing every segment's best arm would gain over knowing the best single arm.

@@ -42,6 +42,15 @@ def shop(rng: Rng, rates: Floats, splits: Any = 1 / 3, late_share: float = 0.0) 
     return Case(visits(rng, day, arm, means[np.arange(VISITS), arm], device=segment), means)
 
 
+def swapping_arms(rng: Rng) -> Case:
+    """The lead changes hands halfway, in every segment, as the last segment grows."""
+    day, segment = arrivals(rng, VISITS, DAYS), rng.choice(2, VISITS)
+    segment[rng.random(VISITS) < (day / DAYS) ** 2] = 2
+    means = (BASES[::-1] + 0.05)[segment, None] * np.where(day[:, None] < DAYS / 2, [1.5, 1], [1, 1.5])
+    arm = rng.integers(2, size=VISITS)
+    return Case(visits(rng, day, arm, means[np.arange(VISITS), arm], device=segment), means)
+
+
 def with_country(rng: Rng, case: Case) -> Case:
     country = rng.choice(list("ABCDEFGH"), len(case.log), p=np.arange(8, 0, -1) / 36)
     return Case(case.log.assign(country=country), case.means, {"context": ("device", "country")})
@@ -86,6 +95,10 @@ NO_GAIN: dict[str, Callable[[Rng], Case]] = {
     "a lead in one segment, and ties": lambda rng: shop(rng, BASES[:, None] * (1 + np.diag([0, 0, 0.5]))),
     "a split that follows the segment": lambda rng: shop(rng, np.outer(BASES, np.ones(3)), UNEVEN),
     "a mix of segments that drifts": lambda rng: shop(rng, np.outer(BASES, LEADS), late_share=0.8),
+    "arms that swap as the mix drifts": swapping_arms,
+    "a best arm with 2% of the traffic": lambda rng: shop(
+        rng, BASES[:, None] * (CROSSED * [1, 1, 0] + [0, 0, 2]), [0.49, 0.49, 0.02]
+    ),
     "24 segments": lambda rng: with_country(rng, shop(rng, np.outer(BASES, np.ones(3)))),
     "revenue": lambda rng: with_prices(rng, shop(rng, np.outer(BASES, np.ones(3)))),
     "totals that scatter": scattered_totals,

@@ -69,7 +69,7 @@ def test_real_gains_are_found(kind):
     if case.best_arm is not None:
         assert (ranking.arms[ranking.best], ranking.chance_best.max() > 0.95) == (str(case.best_arm), True)
     even, best = (case.truth.rounds @ each(case.truth.means, axis=1) for each in (np.nanmean, np.nanmax))
-    reward, regret, _ = np.array([env.baselines(number, []) for number in range(200)]).T
+    reward, regret = np.array([env.baselines(number) for number in range(200)]).T
     assert np.median(regret / reward) == pytest.approx(best / even - 1, rel=0.1 if model.has_cycles else 0.4)
 
 

@@ -295,8 +295,8 @@ def test_worlds_play_the_logs_traffic_and_lifetimes():
     assert block.available.tolist() == [[True, True, False]] * 20 + [[False, True, True]] * 60
     (a, b, _), (_, c, d) = model.world(0).means
     even, best = 10 * (a + b) + 30 * (c + d), 20 * max(a, b) + 60 * max(c, d)
-    assert env.baselines(0, [0]) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
-    assert env.baselines(0, [0, 1])[2] == pytest.approx(best - 20 * a - 60 * c)
+    assert env.baselines(0, [[0]]) == pytest.approx((even, best - even, best - 20 * a - 30 * (c + d)))
+    assert env.baselines(0, [[0, 1]])[2] == pytest.approx(best - 20 * a - 60 * c)
     assert not Worlds(model, 80, "always").has_absent_arms
 
 

@@ -26,12 +26,11 @@ def totals(rates, trials=10_000):
     return pd.DataFrame(rows, columns=["device", "arm", "trials", "reward"])
 
 
-def reading_of(log, context=("device",)):
+def reading_of(log, context=("device",), **options):
     log.to_csv("log.csv", index=False)
     trials = "trials" if "trials" in log else None
-    return read(
-        [Path("log.csv")], LogFormat("arm", "reward", trials=trials, context=context, guess_time=True)
-    )
+    form = LogFormat("arm", "reward", trials=trials, context=context, guess_time=True, **options)
+    return read([Path("log.csv")], form)
 
 
 def p_value(log):
@@ -51,10 +50,32 @@ def test_the_p_value_is_that_of_the_weaker_reversal_times_the_comparisons():
         totals([[0.02, 0.02], [0.3, 0.3]], [[9000, 1000], [1000, 9000]]),
         totals([[0.10, 0.05, 0.3], [0.10, 0.05, 0.3]], [[90_000, 90_000, 200]]),  # The best has little data.
         totals([[0.10, 0.05, 0.4], [0.05, 0.10, 0.4]]),  # Only the losers change places.
+        totals([[0.06, 0.04, 0.09], [0.04, 0.05, 0.08]], [[100_000, 100_000, 500]]),  # Both at once.
     ],
 )
 def test_no_gain_where_one_arm_is_best_everywhere(log):
     assert p_value(log) > 0.5
+
+
+def daily(early, late, late_trials):
+    days = [totals(early, [[3000], [1000]])] * 14 + [totals(late, late_trials)] * 14
+    return pd.concat(one.assign(day=f"2024-01-{day:02}") for day, one in enumerate(days, 1))
+
+
+def test_arms_that_change_places_over_time_are_not_taken_for_segments_that_disagree():
+    before, after = [[0.06, 0.04], [0.072, 0.048]], [[0.04, 0.06], [0.048, 0.072]]
+    assert p_value(daily(before, after, [[1000], [3000]])) > 0.5
+    assert p_value(daily(CROSSED, CROSSED, [[1000], [3000]])) < 1e-6
+    apart = daily(before, after, 3000).query("(device == 'd0') == (day < '2024-01-15')")
+    assert p_value(apart) == 1
+
+
+def test_each_segment_has_its_own_running_totals():
+    log = daily(CROSSED, CROSSED, 500).reset_index(drop=True)
+    plain = reading_of(log).history.rows
+    log[["trials", "reward"]] = log.groupby(["device", "arm"])[["trials", "reward"]].cumsum()
+    for found, expected in zip(reading_of(log, cumulative=True).history.rows, plain, strict=True):
+        assert np.array_equal(found, expected)
 
 
 def test_arms_are_compared_within_segments():

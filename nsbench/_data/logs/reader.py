@@ -15,11 +15,13 @@ from nsbench._common.types import Floats, Ints, Mask
 from nsbench._common.wording import quoted, quoted_list
 from nsbench._data.columns import Column
 from nsbench._data.datasets import Pools
+from nsbench._data.formats.header import name_key
 from nsbench._data.formats.streams import Readable
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._data.logs.row_values import RowParser
 from nsbench._data.logs.running_totals import increments
 from nsbench._data.pool_counter import PoolCounter
+from nsbench._data.values.arms import arm_name
 from nsbench._data.values.times import show_time
 from nsbench._data.values.total_labels import is_total_word
 
@@ -90,7 +92,8 @@ class LogReader:
             def where(row: int) -> str:
                 return self._parser.where(file[row], line[row])
 
-            rows = increments(rows, time, self._form.names, self._codes.names, where, self.left_out)
+            series = [rows["arm"], *self._segment_codes()]
+            rows = increments(rows, series, time, self._form.names, self._codes.names, where, self.left_out)
         self._kept = np.isin(np.arange(count), rows.pop("row"))
         if len(rows["arm"]):
             self._parser.arms_left_out.update(self._codes.names)
@@ -98,6 +101,14 @@ class LogReader:
             if reading:
                 self._times.keep_only(rows[reading])
             yield rows
+
+    def _segment_codes(self) -> Iterator[Ints]:
+        """For each column of --context. A name that is not among them is reported later."""
+        wanted = {*map(name_key, self._form.context or ())}
+        for name, column in self._parser.others().items():
+            if name_key(name) in wanted:
+                texts, places = column.distinct
+                yield np.unique([*map(arm_name, texts)], return_inverse=True)[1][places]
 
     def _finished(self, batches: Iterator[dict[str, Floats]]) -> Iterator[dict[str, Floats]]:
         """Passes the batches on, and then settles the arms and says what was left out."""

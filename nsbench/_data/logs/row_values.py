@@ -57,10 +57,11 @@ class RowParser:
             self.codes.refuse_totals()
 
     def others(self) -> dict[str, Column]:
-        """The columns with no role that all of the files have, whole. Their parts are used up."""
-        parts, self._other_parts = self._other_parts, []
+        """The columns with no role that all of the files have, whole."""
+        parts = self._other_parts
         keys = [key for key in parts[0] if all(key in part for part in parts)] if parts else []
-        return {parts[0][key].name: joined([part[key] for part in parts]) for key in keys}
+        self._other_parts = [{key: joined([part[key] for part in parts]) for key in keys}]
+        return {column.name: column for column in self._other_parts[0].values()}
 
     def where(self, file: float, line: float) -> str:
         """The place of a row of running totals, which has these two among its values."""

@@ -1,4 +1,4 @@
-"""Logs whose counts are running totals for each arm."""
+"""Logs whose counts are running totals for each arm, or for each arm and segment."""
 
 import logging
 from collections import Counter
@@ -15,16 +15,20 @@ _log = logging.getLogger("nsbench")
 
 def increments(
     rows: dict[str, Floats],
+    series: list[np.ndarray],
     time: Floats | None,
     names: dict[str, str],
     arms: list[str],
     where: Callable[[int], str],
     left_out: Counter[str],
 ) -> dict[str, Floats]:
-    """The rows that add trials, with what each adds. `names` are the columns', and `where` places a row."""
-    order = np.lexsort([rows["arm"]] if time is None else [time, rows["arm"]])
+    """The rows that add trials, with what each adds. `names` are the columns', and `where` places a row.
+
+    Rows with the same value in each of `series` belong to one running total.
+    """
+    order = np.lexsort(series if time is None else [time, *series])
     arm, trials, clicks = (rows[role][order] for role in ("arm", "trials", "reward"))
-    follows = np.diff(arm, prepend=-1) == 0
+    follows = ~np.diff(np.array(series)[:, order], prepend=-1).any(axis=0)
 
     def added(totals: Floats) -> Floats:
         return np.where(follows, np.diff(totals, prepend=0), totals)
@@ -42,7 +46,8 @@ def increments(
         for _, row, before in first(same_time & ((added(trials) != 0) | (added(clicks) != 0))):
             raise UsageError(
                 f"{row} has other totals at the same time in {before}. --cumulative needs one row for each "
-                "arm and time: add up the rows of segments, or keep only the latest snapshot."
+                "arm and time: add up the rows of segments, or keep only the latest snapshot. "
+                "evaluate keeps apart the segments that --context names."
             )
     for role, totals in (("trials", trials), ("reward", clicks)):
         for i, row, _ in first(added(totals) < 0):

@@ -23,6 +23,10 @@ class Sample(NamedTuple):
     noise: Floats  # What the row adds to the variance of a sum, in plain trials.
     segment: Ints | None = None
 
+    def weighted(self, weight: Floats) -> "Sample":
+        total, squares, trials = weight * self.total, weight * self.squares, weight * self.trials
+        return self._replace(total=total, squares=squares, trials=trials, noise=weight**2 * self.noise)
+
 
 class Correlation(NamedTuple):
     """Between two trials of one visitor on one arm."""
@@ -46,7 +50,7 @@ def sample_of(history: LogHistory, total: Floats, kept: Mask | slice = slice(Non
     if rows.unit is not None:
         discount, excess = _discount_for_visitors(plain, numbered(rows.unit[kept], arm))
         weight, noise = weight * discount, noise * discount * excess
-    return plain._replace(total=weight * total, squares=weight * squares, trials=weight * trials, noise=noise)
+    return plain.weighted(weight)._replace(noise=noise)
 
 
 def correlation_within(sample: Sample, visitor: Ints) -> Correlation:

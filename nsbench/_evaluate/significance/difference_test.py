@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import fdtrc, gammaincc
 
 from nsbench._common.clock import DAY, HOUR, MONDAY
-from nsbench._common.types import Ints
+from nsbench._common.types import Floats, Ints
 from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.log.weighting import Sample
@@ -49,11 +49,11 @@ def difference_of(history: LogHistory) -> DifferenceTest:
     return DifferenceTest(min(1.0, min(p_values) * sum(shares)), scatter, error)
 
 
-def p_of_lead(history: LogHistory, arm: int, least_scatter: float) -> float:
-    """One-sided, for that arm's lead over the others in the whole of a history."""
-    if np.ptp(history.rows.reward / history.rows.trials) == 0:
+def p_of_lead(history: LogHistory, arm: int, least_scatter: float, weight: Floats) -> float:
+    """One-sided, for that arm's lead over the others in the whole of a history. Each row has a `weight`."""
+    if len(np.unique(history.rows.reward / history.rows.trials)) < 2:
         return 1.0
-    sample = reward_sample(history)
+    sample = reward_sample(history).weighted(weight / weight.mean())
     by_step, _, freedom = _widened(history, sample, least_scatter)
     own = Excesses._make(part[[arm]] for part in by_step.whole())
     return _one_arm(own, _tails(history, sample)[0], freedom) / 2 if own.excess[0] > 0 else 1.0
