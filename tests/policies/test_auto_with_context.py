@@ -11,7 +11,7 @@ from nsbench.policies.auto_context.scaling import new_scaler
 
 def fresh(n_arms, horizon, shape):
     builder = cell("linear_drift", "auto_context").job.policy.builder()
-    return builder(n_arms=n_arms, horizon=horizon, context_shape=shape, has_clock=False)
+    return builder(n_arms=n_arms, horizon=horizon, context_shape=shape, env_has_clock=False)
 
 
 def taught(contexts, rewards):
@@ -35,7 +35,7 @@ def test_standard_scores_use_only_the_rounds_so_far():
     rows, scaler = np.random.default_rng(0).normal(50, 7, (9, 3, 2)), new_scaler(2)
     for t, row in enumerate(rows):
         scores, seen = row.flatten(), rows[: t + 1].reshape(-1, 2)
-        scaler.standardise(scores)
+        scaler.standardise(scores, None)
         assert scores == pytest.approx(((row - seen.mean(axis=0)) / seen.std(axis=0)).ravel())
 
 
@@ -49,6 +49,37 @@ def test_neither_the_units_nor_the_origins_of_features_matter():
     )
     assert plain == moved
     assert np.mean(plain[40:] == contexts[40:].argmax(axis=1)) > 0.8
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_an_absent_arms_row_is_ignored(delay):
+    class News:
+        def __init__(self, origin):
+            self.origin = origin
+
+        def context(self, t, rng):
+            self.worth = rng.uniform(0.1, 0.9, 3)
+            return self.origin + self.worth[:, None]
+
+        def available(self, t):
+            return np.arange(3) != t % 3
+
+        def means(self, t):
+            return self.worth
+
+    near, far = (
+        play({News: {"origin": origin, "horizon": 60, "delay": delay}}, "auto_context", compiled=False)["arm"]
+        for origin in (0, 2000)
+    )
+    assert np.array_equal(near, far)
+
+
+@pytest.mark.parametrize("level", [0.5, 7e4])
+def test_it_learns_after_a_spell_of_constant_rewards(level):
+    contexts = np.random.default_rng(0).normal(size=(160, 2))
+    rewards = level * (1 + 0.01 * contexts * (np.arange(160) >= 40)[:, None])
+    played = list(choices(nsbench.make_policy("auto_context", 2, 160, compiled=False), contexts, rewards))
+    assert np.mean(played[120:] == contexts[120:].argmax(axis=1)) > 0.8
 
 
 def test_it_forecasts_a_curve_and_a_useless_feature_loses_its_variance():

@@ -14,7 +14,8 @@ POLICIES = [name for name in Catalog().files["policy"] if name != "custom"]
 @pytest.mark.parametrize("name", POLICIES)
 def test_policy_passes_the_generic_checks(name):
     # At its own rate, AdSwitch spends so short a run checking the arms that it has dropped.
-    params = {"explore_scale": 0.2} if name == "adswitch" else {}
+    # R-ed-UCB's own bonus keeps it close to uniform play for far longer than that.
+    params = {"adswitch": {"explore_scale": 0.2}, "r_ed_ucb": {"sigma": 0.01}}.get(name, {})
     nsbench.check_policy(name, learns=name != "uniform", **params)
 
 

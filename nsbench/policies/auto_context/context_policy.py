@@ -58,10 +58,19 @@ class AutoWithContext(NamedTuple):
             state.time, state.has_clock = time, 1.0
         elif not state.has_clock:
             state.time = state.seconds = t * MINUTE
+        self.standardise(None)
         self.contexts.keep(t, state.time, context)
-        self.scaler.standardise(self.contexts.pending.notes[self.contexts.present(), :-1])
+        state.unscaled = self.contexts.present()
+
+    def standardise(self, available: Mask | None) -> None:
+        """The last context, once. That waits for the mask if it can, as absent arms' rows mean nothing."""
+        state = self.state[0]
+        if state.unscaled >= 0:
+            self.scaler.standardise(self.contexts.pending.notes[int(state.unscaled), :-1], available)
+            state.unscaled = -1
 
     def select(self, t: int, rng: Rng, available: Mask | None = None) -> int:
+        self.standardise(available)
         has_scale = self.regression.state[0].next_refit > 0
         arm = self.best_arm(t, available) if has_scale else live_in_turn(available, len(self.means), t)
         self.arm_status.send(t, arm)
@@ -93,6 +102,8 @@ class AutoWithContext(NamedTuple):
     def update(self, t: int, arm: int, reward: float) -> None:
         place = self.contexts.settle(t)
         self.arm_status.receive(t)
+        if place == self.state[0].unscaled:
+            self.standardise(None)
         if place >= 0 and self.reward_range.accepts(reward):
             self.set_features(place, arm)
             self.rewards.take_in(reward)
@@ -132,6 +143,6 @@ def auto_with_context(tracker: Auto, shape: Shape, terms: list[Term]) -> AutoWit
         rule,
         fitted.useful_memories,
         fitted.shared_doubt,
-        one_record(time=0, seconds=0, has_clock=0, slot=np.nan),
+        one_record(time=0, seconds=0, has_clock=0, slot=np.nan, unscaled=-1),
         np.zeros(n_arms),
     )

@@ -63,7 +63,8 @@ class ContextRegression(NamedTuple):
         history.add_entry(self.filters.shared, time, self.workings.features)
         history.entries[first].total = reward
         self.learn_from(first, profile)
-        self.weigh_jumps(t, first, profile)
+        if state.next_refit > 0:  # Before the first fit, the variances are not in the rewards' units.
+            self.weigh_jumps(t, first, profile)
         if rewards.seen[0] >= state.next_refit or history.is_full():
             state.next_refit = GROWTH * rewards.seen[0]
             if history.is_whole[0]:

@@ -158,11 +158,12 @@ def auto_context(
     most_trust: LogOdds,
     most_doubt: LogOdds,
     context_shape: Shape = NO_CONTEXT,
-    has_clock: bool = True,
+    env_has_clock: bool = True,
 ) -> AutoContext | AutoWithContext:
     model = list(terms(prior_level, prior_drift, prior_calendar).values())
     if context_shape != NO_CONTEXT:
-        return auto_with_context(tracker, context_shape, model if has_clock else model[:FIRST_OF_CALENDAR])
+        model = model if env_has_clock else model[:FIRST_OF_CALENDAR]
+        return auto_with_context(tracker, context_shape, model)
     regression = new_regression(n_arms, model, prior_shared)
     return AutoContext(
         tracker,

@@ -5,23 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsbench._common.types import Floats
+from nsbench._common.types import Floats, Mask
+from nsbench.policies.live_arms import is_live
 
 MOST_DEVIATIONS = 4.0
 
 
 class Scaler(NamedTuple):
-    """Each feature's mean and deviation so far, over all arms."""
+    """Each feature's mean and deviation so far, over all live arms."""
 
     seen: Floats
     means: Floats
     squares: Floats  # Of the differences from the mean.
     values: Floats  # [feature, 3]: its first three different values, or NaN.
 
-    def standardise(self, rows: Floats) -> None:
+    def standardise(self, rows: Floats, available: Mask | None) -> None:
         """Takes in a round's rows, which lie end to end, and then turns them into standard scores."""
         size = len(self.means)
         for first in range(0, len(rows), size):
+            if len(rows) > size and not is_live(available, first // size):
+                continue
             self.seen[0] += 1
             for i in range(size):
                 self.note_value(i, rows[first + i])
