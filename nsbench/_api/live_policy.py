@@ -46,8 +46,8 @@ class LivePolicy:
         self._build(recipe)
 
     def _build(self, recipe: Recipe) -> None:
-        told = {"n_arms": self._n_arms, "horizon": self._horizon, "has_clock": True}
-        self._state = recipe.builder()(**told, context_shape=self._shape or NO_CONTEXT)
+        size = {"n_arms": self._n_arms, "horizon": self._horizon}
+        self._state = recipe.builder()(**size, context_shape=self._shape or NO_CONTEXT)
         self._prepare()
 
     def observe(self, t: int, time: Any, context: ArrayLike | None = None) -> None:

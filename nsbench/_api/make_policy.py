@@ -99,7 +99,7 @@ def _checked_recipe(policy: Tree, size: Tree, shape: Shape | None, catalog: Cata
     if recipe.asks_for("oracle"):
         told = prior_knowledge(variant, values, is_oracle=True).in_words
         raise UsageError(f"{name} is told {told}, which only a run knows. Use nsbench.run.")
-    can = trial_of_policy(variant.label, recipe, **size, context_shape=shape or NO_CONTEXT, has_clock=True)
+    can = trial_of_policy(variant.label, recipe, **size, context_shape=shape or NO_CONTEXT)
     if shape and not can.accepts(shape):
         raise UsageError(f"{name} needs {can.needed_context}, which context_shape={shape} is not.")
     for warning in can.warnings(size["horizon"]):

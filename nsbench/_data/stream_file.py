@@ -86,7 +86,7 @@ def _labels(column: Column) -> tuple[list[str], Ints]:
 def _clock(
     sheet: Sheet, columns: list[Column], named: Column | None, date_order: str | None
 ) -> tuple[Floats | None, list[Column]]:
-    """The rows' times, and the columns that they take, with that of the dates first."""
+    """The rows' times, and the columns that are no features: the dates, and then any times such as 14:30."""
     parts = clock_columns(columns, sheet.delimiter)
     dates = date_labels(parts if named is None else [named], sheet.delimiter)
     if named is not None and not dates:
@@ -100,9 +100,10 @@ def _clock(
         )
     parts = [column for column in parts if not date_labels([column], sheet.delimiter)]
     try:
-        return row_times(dates, parts, date_order, sheet.delimiter), [*dates, *parts]
+        times = row_times(dates, parts, date_order, sheet.delimiter)
     except UsageError as error:
         raise UsageError(f"{error} Or name the column in env.ignore, and not in env.time.") from None
+    return times, [*dates, *(column for column in parts if column.fullmatches(r".*\d:\d.*").any())]
 
 
 def _holds_numbers(column: Column) -> bool:

@@ -10,7 +10,7 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import MAX_ARMS, NO_CONTEXT, Floats, Ints, Rng
 from nsbench.envs.blocks import Block
 
-COMMON_KNOWLEDGE = ("n_arms", "horizon", "context_shape", "has_clock")
+COMMON_KNOWLEDGE = ("n_arms", "horizon", "context_shape", "env_has_clock")
 
 
 class Environment:
@@ -41,7 +41,8 @@ class Environment:
     @property
     def common_knowledge(self) -> dict[str, Any]:
         """All that a policy is told of it when it is built."""
-        return {name: getattr(self, name) for name in COMMON_KNOWLEDGE}
+        values = self.n_arms, self.horizon, self.context_shape, self.has_clock
+        return dict(zip(COMMON_KNOWLEDGE, values, strict=True))
 
     def blocks(self, rng: Rng) -> Iterator[Block]:
         """Covers the horizon in order. All randomness comes from `rng`."""

@@ -90,11 +90,19 @@ class CustomRestless(Custom):
         trial = fresh_copy(source, np.random.default_rng(0))
         self._context_arguments = _context_arguments(first := copy.deepcopy(trial))
         context = self._context(first, 0, np.random.default_rng(0)) if self._context_arguments else None
+        mask = first.available(0) if callable(getattr(source, "available", None)) else None
         super().__init__(source, np.asarray(first.means(0), dtype=float).size, horizon)
         if self._context_arguments:
-            live = self._mask(0, first.available(0)) == 1 if self.has_absent_arms else None
-            self.context_shape = checked_context(context, "context(0)", self.n_arms, live=live).shape
+            live = self._mask(0, mask) == 1 if self.has_absent_arms else None
+            try:
+                self.context_shape = checked_context(context, "context(0)", self.n_arms, live=live).shape
+            except UsageError as error:
+                raise UsageError(f"{error} If it is not meant for policies, rename it _context.") from None
         self._block(trial, 0, 1, np.random.default_rng(0))
+
+    def warnings(self) -> list[str]:
+        is_unused = callable(getattr(self._source, "context", None)) and not self._context_arguments
+        return ["its method context gives no list of numbers, so policies get no context."] * is_unused
 
     def _blocks(self, source: Any, rng: Rng) -> Iterator[Block]:
         width = self.n_arms + int(np.prod(self.context_shape))
@@ -106,12 +114,11 @@ class CustomRestless(Custom):
         contexts = np.empty((stop - start, *self.context_shape))
         draws_its_own = hasattr(source, "rewards")
         for i, t in enumerate(range(start, stop)):
-            live = None
+            live, given = None, self._context(source, t, rng) if self._context_arguments else None
             if self.has_absent_arms:
                 available[i] = self._mask(t, source.available(t))
                 live = available[i]
             if self._context_arguments:
-                given = self._context(source, t, rng)
                 contexts[i] = checked_context(given, f"context({t})", self.n_arms, self.context_shape, live)
             means[i] = self._per_arm(f"means({t})", source.means(t), live)
             if draws_its_own:

@@ -1,8 +1,10 @@
 """Finds a method of a user's environment that is meant to shape the problem, and that nothing would call."""
 
 import difflib
+import dis
 import inspect
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -50,7 +52,15 @@ def refuse_uncalled(source: Any, called: Collection[str]) -> None:
 
 
 def names_used_by(source: Any) -> set[str]:
-    return {name for method in _methods(source).values() for name in _names_in(method.__code__)}
+    """The attributes that its methods and properties take from it, less each one's own name."""
+    classes, found = type(source).__mro__, set[str]()
+    for name, member in (item for one in classes for item in vars(one).items()):
+        for holder in ("fget", "func", "__func__"):
+            member = getattr(member, holder, member)
+        if code := getattr(inspect.unwrap(member), "__code__", None):
+            owners = {*code.co_varnames[: min(code.co_argcount, 1)], *(one.__name__ for one in classes)}
+            found |= set(_attributes_in(code, owners)) - {name}
+    return found
 
 
 def _methods(source: Any) -> dict[str, FunctionType]:
@@ -62,8 +72,13 @@ def _methods(source: Any) -> dict[str, FunctionType]:
     return {name: one for name, one in members if is_installed or not is_library(one.__code__.co_filename)}
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _attributes_in(code: CodeType, owners: set[str]) -> Iterator[str]:
+    """Of the `owners`, or of what a call such as super() gives. So `counts.update` is not among them."""
+    for before, step in pairwise(one for one in dis.get_instructions(code) if one.opname != "EXTENDED_ARG"):
+        # One instruction may load two things, and the attribute is then the last one's.
+        is_own = before.opname == "CALL" or before.argrepr.rpartition(" ")[2] in owners
+        if step.opname == "LOAD_SUPER_ATTR" or (is_own and step.opname in ("LOAD_ATTR", "LOAD_METHOD")):
+            yield step.argval
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _names_in(inner)
+            yield from _attributes_in(inner, owners)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import pytest
-from support import cell, make
+from support import NEED_A_CONTEXT, cell, make
 
 import nsbench
 from nsbench._compiler.call_graph import CallGraph
@@ -205,9 +205,10 @@ def test_a_module_that_is_used_whole_keeps_code_off_the_disk(body):
 
 def test_every_built_in_policy_can_be_stored():
     for name in Catalog().files["policy"].keys() - {"custom"}:
-        found = cell({"cycles": {"days": 3}}, name)
-        policy = found.job.policy.builder()(n_arms=4, horizon=1000, oracle=Oracle(found.env, 0))
-        assert CallGraph(loop.play, (policy,)).is_complete, name
+        envs = ["linear_drift"] + [{"cycles": {"days": 3}}] * (name not in NEED_A_CONTEXT)
+        for found in (cell(env, name) for env in envs[name == "hourly_ts" :]):
+            policy = found.job.policy.builder()(**found.env.common_knowledge, oracle=Oracle(found.env, 0))
+            assert CallGraph(loop.play, (policy,)).is_complete, name
 
 
 def test_a_policy_is_keyed_on_what_it_calls_and_not_on_what_it_imports():

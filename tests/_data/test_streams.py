@@ -58,6 +58,13 @@ def test_a_column_of_dates_is_the_clock_unless_it_is_ignored():
     assert not cell(stream(text, ignore="when")).env.has_clock
 
 
+def test_the_weekday_and_the_hour_stay_features_beside_the_clock():
+    text = "day,weekday,{},bought\n2024-01-01,Monday,{},a\n2024-01-02,Tuesday,{},b\n"
+    for cells, features in ((("hour", 9, 10), 3), (("at", "09:00", "10:00"), 2)):
+        block = block_of(stream(text.format(*cells)))
+        assert (np.diff(block.times).tolist(), block.contexts.shape[2]) == ([25 * 3600], features)
+
+
 def rows(count, cells):
     return "user,bought\n" + "".join(f"{cells(row)},{'ab'[row % 2]}\n" for row in range(count))
 

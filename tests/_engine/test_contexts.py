@@ -88,6 +88,15 @@ def test_a_bad_context_is_named(context, message):
     policy.observe(0, None, [1.0])  # It is unharmed.
 
 
+def test_the_live_arms_may_depend_on_the_rounds_visitor():
+    class Eligible(Visitors):
+        def available(self, t):
+            return [True, self.liked]
+
+    (block,) = cell({Eligible: {"horizon": 30}}).env.blocks(np.random.default_rng(0))
+    assert np.array_equal(block.available[:, 1], block.contexts[:, 0, 0])
+
+
 def test_a_policy_that_needs_a_context_is_refused_without_it():
     class OfArms(Follows):
         needs_context = "arms"

@@ -63,7 +63,7 @@ def test_all_with_one_run(tmp_path, capsys):
     runs = pd.read_csv(out / "uep_baselines" / "runs.csv").set_index(["env", "policy"])
     assert cells.loc[("uep", "4", "abrupt", "moss"), "ours"] == runs.loc[("abrupt", "moss"), "regret"]
 
-    assert claims["verdict"].tolist() == ["undecided"] * 13
+    assert claims["verdict"].tolist() == ["undecided"] * 14
     assert "UEP's average rank among the 23" in printed
     page = (out / "report.html").read_text("utf-8")
     assert "fitted to its tables" in page

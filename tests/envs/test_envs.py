@@ -11,7 +11,9 @@ from nsbench._data.datasets import Pools
 from nsbench._engine.oracle import Oracle
 from nsbench.envs.pools import PoolsEnvironment
 
-ENVS = [name for name in Catalog().files["env"] if name not in ("custom", "pools", "table")]
+# Rested arms have no means until they are played. test_rested.py checks them.
+NOT_HERE = ("custom", "pools", "table", "stream", "rested_rising", "rested_rotting")
+ENVS = [name for name in Catalog().files["env"] if name not in NOT_HERE]
 
 
 def env_of(name, **params):
@@ -36,9 +38,10 @@ def test_generic_checks(name):
     means, rewards = means_of(env), rewards_of(env, 0, 1)
     assert means.shape == (2000, env.n_arms)
     assert np.array_equal(rewards, rewards_of(env, 0, 1))
-    assert not np.array_equal(rewards, rewards_of(env, 1, 1))
+    assert np.array_equal(rewards, rewards_of(env, 1, 1)) == name.startswith("context_")  # Labels are fixed.
     assert abs((rewards - means[:, 1]).mean()) < 4 * (rewards - means[:, 1]).std() / math.sqrt(2000) + 0.002
-    bounded = means if name == "autoregressive" else rewards  # Its noise is Gaussian.
+    # These have Gaussian noise, and Russac et al.'s means have either sign.
+    bounded = np.abs(means) if name in ("autoregressive", "linear_abrupt", "linear_slow") else rewards
     assert env.reward_range[0] <= bounded.min() <= bounded.max() <= env.reward_range[1]
 
     compiled, plain = (play({name: {"horizon": 300}}, "ucb1", compiled=flag) for flag in (True, False))

@@ -1,16 +1,18 @@
 """Rested arms: the best allocation against brute force, the engine's accounts, and R-ed-UCB."""
 
+import functools
 import itertools
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cell, fed, make, play
+from support import cell, fed, make, means_of, play
 
 import nsbench
 from nsbench.envs import allocations
 from nsbench.envs.allocations import best_allocation
+from nsbench.envs.custom import CustomRestless
 
 
 def earned(means, pulls):
@@ -117,6 +119,8 @@ def flat(self, t):
     ("methods", "message"),
     [
         ({"means": flat, "update": flat}, r"never calls Env.update.*rested_means\(pulls\)"),
+        ({"means": flat, "update": lambda self: self.counts.update([0])}, "never calls Env.update"),
+        ({"means": lambda self, t: {}.update() or [0, 1], "update": flat}, "never calls Env.update"),
         ({"means": flat, "step": flat}, "never calls Env.step"),
         ({"means": flat, "reward": flat}, r"give rewards\(t, rng\)"),
         ({"means": flat, "get_context": flat}, "Did you mean context"),
@@ -149,7 +153,39 @@ def test_helpers_may_have_any_name():
             self.update()
             return [self["level"], 0.2 * (self.context(t) == "weekday")]
 
-    assert cell({Walking: {"horizon": 5}}).env.context_shape == (0,)
+    env = cell({Walking: {"horizon": 5}}).env
+    assert env.context_shape == (0,) and "policies get no context" in env.warnings()[0]
+
+
+def test_a_helper_may_be_called_from_a_property_a_cached_method_or_a_subclass():
+    class Base:
+        def step(self):
+            return 0.25
+
+        @staticmethod
+        def draw():
+            return 0.5
+
+        def features(self):
+            return [Base.draw() for _ in range(2)]
+
+        @functools.cached_property
+        def first(self):
+            return self.features()[0]
+
+        def sample(self):
+            return 2
+
+    class Derived(Base):
+        @property
+        def second(self):
+            return super().step()
+
+        @functools.cache  # noqa: B019
+        def means(self, t):
+            return [self.first, self.second * self.sample()]
+
+    assert means_of(CustomRestless(Derived(), 1)).tolist() == [[0.5, 0.5]]
 
 
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=40), st.sampled_from([0.25, 0.5]))
