@@ -50,7 +50,7 @@ class LivePolicy:
         self._state = recipe.builder()(**size, context_shape=self._shape or NO_CONTEXT)
         self._prepare()
 
-    def observe(self, t: int, time: Any, context: ArrayLike | None = None) -> None:
+    def observe(self, t: int, time: Any = None, context: ArrayLike | None = None) -> None:
         """Tells it the time and the context of round `t`, before `select`. A policy may ignore either.
 
         `time` is a datetime, whose wall clock counts, the local time in seconds since 1970, or None.
@@ -137,7 +137,11 @@ class LivePolicy:
 
     def _context(self, given: Any, what: str, shape: Shape | None) -> Floats:
         if given is None or not self._can.observes or (hasattr(given, "__len__") and not len(given)):
-            given, shape = (), (shape if self._can.observes else None) or NO_CONTEXT
+            if self._can.observes and shape not in (None, NO_CONTEXT):
+                raise UsageError(
+                    f"{self._name} needs a context of shape {shape} in every round. Give {what}=."
+                )
+            given, shape = (), NO_CONTEXT
         return checked_context(given, what, self._n_arms, shape)
 
     def _contexts(self, given: Iterable[ArrayLike] | None, rounds: int) -> Floats:

@@ -16,9 +16,12 @@ from nsbench._data.table_clock import clock_columns, date_labels, row_times
 from nsbench._data.values.arms import ArmCodes, arm_name
 from nsbench._data.values.money import OneCurrency, parse_amount
 from nsbench._data.values.numbers import NumberReader, is_number
+from nsbench._data.values.total_labels import TOTALS_PROBLEM, is_total_word
 
 MOST_DEVIATIONS = 5.0
 _MOST_LABELS, _FEW_VALUES, _CELLS_TRIED = 1000, 20, 200
+
+_IGNORE = "name it in env.ignore, which takes several as [a,b]."
 
 _log = logging.getLogger("nsbench")
 
@@ -42,6 +45,12 @@ def read_stream(
         others = [p for p, name in enumerate(sheet.names) if p not in (labels, *ignored) and (p or name)]
         places = [*dict.fromkeys([labels, *others, *([] if named_time is None else [named_time])])]
         columns = dict(zip(places, map(joined, zip(*sheet.batches(places), strict=True)), strict=True))
+    for column in columns.values():
+        if (
+            is_total_word(column.text(-1).strip())
+            and (column.distinct[1] == column.distinct[1][-1]).sum() == 1
+        ):
+            raise column.error(-1, TOTALS_PROBLEM)
     arms, codes = _labels(columns[labels])
     features = [columns[place] for place in others]
     times, of_time = _clock(sheet, features, None if named_time is None else columns[named_time], date_order)
@@ -52,6 +61,12 @@ def read_stream(
     categories, n_features = _categories(texts, len(numeric), len(codes))
     if n_features > MAX_FEATURES:
         raise UsageError(f"{path} has more than {MAX_FEATURES} features. List some in env.ignore.")
+    for column in features:
+        if is_id_name(column.name) or (column in texts and date_labels([column], sheet.delimiter)):
+            _log.warning(
+                f"{path}: column {quoted(column.name)} is part of the context. "
+                f"If it holds IDs or dates, {_IGNORE}"
+            )
     if Path(path).parent != BUNDLED:
         clock = f", and {quoted(of_time[0].name)} is the clock" if of_time else ""
         _log.info(f"{path}: {len(arms)} arms and {counted(n_features, 'feature')}{clock}.")
@@ -78,8 +93,12 @@ def _labels(column: Column) -> tuple[list[str], Ints]:
     column.refuse(column.fullmatches("|nan|null|#?n/?a"), "is no class. Fill it in, or delete the row.")
     codes = ArmCodes(column.source)
     labels = codes.read(column)
-    codes.refuse_totals()
     arms, place_of_code = codes.finish()
+    if np.count_nonzero(np.diff(labels)) < len(arms) < len(labels) / _FEW_VALUES:
+        _log.warning(
+            f"{column.source} is sorted by {quoted(column.name)}, so the last row gives away the next one's "
+            "class. Put the rows in the order in which they came, or shuffle them."
+        )
     return arms, place_of_code[labels]
 
 
@@ -121,11 +140,6 @@ def _numbers(columns: list[Column], delimiter: str, rows: int) -> Floats:
         reader.learn(column)
     for place, column in enumerate(columns):
         values[:, place] = reader.read(column, money=OneCurrency())
-        if is_id_name(column.name):
-            _log.warning(
-                f"{column.source}: column {quoted(column.name)} is taken for a quantity. "
-                "If it holds IDs, name it in env.ignore."
-            )
     return values
 
 
@@ -142,7 +156,7 @@ def _categories(columns: list[Column], first: int, rows: int) -> tuple[Ints, int
         if n_features > MAX_FEATURES >= first or _is_mostly_distinct(size, widest):
             raise UsageError(
                 f"{widest.source}: column {quoted(widest.name)} has {size:,} different values, such as "
-                f"{quoted(widest.text(0))}, and each would be a feature. Name it in env.ignore."
+                f"{quoted(widest.text(0))}, and each would be a feature. Leave it out: {_IGNORE}"
             )
     return codes + first + sizes.cumsum() - sizes, n_features
 

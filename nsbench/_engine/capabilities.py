@@ -60,7 +60,7 @@ def capabilities(policy: Any) -> Capabilities:
         observes=observes,
         has_other_observe=has_other_observe,
         needs_clock=observes and any(getattr(part, "needs_clock", False) for part in fields),
-        needs_context=observes
+        needs_context=(observes or has_other_observe)
         and next(filter(None, (getattr(part, "needs_context", False) for part in fields)), False),
         has_trace=hasattr(policy, "trace"),
         longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),
@@ -111,7 +111,7 @@ def _kind_of_observe(policy: Any) -> tuple[bool, bool]:
     further = [one for one in list(arguments.values())[3:] if one.kind != one.VAR_KEYWORD]
     takes_three = len(names) >= 3 and all(one.default is not one.empty for one in further)
     is_hook = takes_three and (names[:2] == ["t", "time"] or names[2] == "context")
-    return is_hook, not is_hook and (takes_three or "time" in names)
+    return is_hook, not is_hook and (takes_three or "time" in names or "context" in names)
 
 
 def _is_built_in(part: Any) -> bool:

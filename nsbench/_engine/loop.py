@@ -9,6 +9,7 @@ from nsbench._common.types import Floats, Ints, Rng
 from nsbench.envs.blocks import NOISY_MEANS, RESTED, Block
 
 REGRET, PSEUDO_REGRET, REWARD, OPTIMAL_PULLS = range(4)
+_ROUNDING = 1e-12  # In a round. Rested arms' gaps have either sign, and cancel only so far.
 
 
 class Record(NamedTuple):
@@ -66,6 +67,8 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
             optimal += gap == 0
             reward += record.rewards[i]
             regret += block.noisy_gap(i, arm) if not is_steady and block.kind == NOISY_MEANS else gap
+        if block.kind == RESTED and regret < _ROUNDING * (block.start + last):
+            regret = pseudo_regret = 0.0
         if block.start + last == ledger.rounds[point]:
             ledger.regret[point], ledger.pseudo_regret[point] = regret, pseudo_regret
             ledger.arms[point] = record.arms[last - 1]

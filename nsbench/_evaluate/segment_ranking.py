@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from nsbench._evaluate.grouping import ratio
-from nsbench._evaluate.intervals import median_interval
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.ranking import Ranking
 
 _MOSTLY = 0.75  # Of the traffic.
+_BOUND = 0.995  # Higher than in other intervals, as it is given just when the log has understated any gain.
 
 
 class SegmentRanking:
@@ -16,14 +16,16 @@ class SegmentRanking:
         assert model.segments
         self.segments = model.segments
         self.rankings = [Ranking(model, segment) for segment in range(len(self.segments.names))]
-        self.pays = model.has_crossover and len({own.best for own in self.rankings}) > 1
         shares = self.segments.shares
         self.keeps_its_lead = bool(shares @ [own.best_keeps_its_lead for own in self.rankings] >= _MOSTLY)
         # What knowing every segment's best arm would gain over knowing the best single arm.
         rates = np.array([own.rates for own in self.rankings])  # [segment, world, arm]
         single = np.tensordot(shares, rates, 1).max(axis=1)
-        self.ceiling = median_interval(ratio(shares @ rates.max(axis=2) - single, np.abs(single)))
-        # A segment gets an arm of its own only if the test has shown that any does.
+        gains = ratio(shares @ rates.max(axis=2) - single, np.abs(single))
+        self.most_gain = float(np.quantile(gains, _BOUND, method="weibull"))
+        leads = [own.rates[:, own.best] - own.rates[:, overall.best] for own in self.rankings]
+        self.pays = model.has_crossover and bool(np.median(shares @ leads) > 0)
+        # A segment gets an arm of its own only if that is shown to pay.
         self.chosen = self.rankings if self.pays else [overall] * len(shares)
 
     def table(self) -> pd.DataFrame:

@@ -65,6 +65,7 @@ def _environment(cell: Cell) -> dict[str, Any]:
         "warnings": cell.env_warnings,
         "varies_by_seed": env.varies_by_seed,
         "reward_range": list(env.reward_range),
+        **({"deterministic": True} if env.is_deterministic else {}),
     } | ({"times": _times(env)} if env.has_clock else {})
 
 

@@ -2,11 +2,13 @@
 
 import dataclasses
 import inspect
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nsbench._common.labels import TUNED_SUFFIX
+from nsbench._common.wording import listed
 from nsbench._config.build.grid_builder import build_grid
 from nsbench._config.catalog import Catalog
 from nsbench._config.compose.template import MISSING
@@ -70,6 +72,9 @@ class TuneRequest:
             f"The policies whose labels end in _tuned were picked on seeds from {self.first_seed}, "
             "which are not reported."
         )
+        if streams := list(dict.fromkeys(c.env_label for c in self.grid.cells if c.env.is_deterministic)):
+            note += f" But every seed of {listed(streams)} plays the same rows, so that tuning is hindsight."
+            logging.getLogger("nsbench").warning(note)
         experiment = _experiment(self.grid, choices, self.per_env)
         # As with a glob, a tuned policy may have no setting where it cannot play.
         policies = Sweep(experiment["policy"], is_glob=True)

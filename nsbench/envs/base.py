@@ -35,6 +35,7 @@ class Environment:
         self.clock_problem = ""  # Why its dates give no clock. Policies that observe are refused.
         self.context_shape = NO_CONTEXT
         self.varies_by_seed = False  # Whether each seed draws another problem.
+        self.is_deterministic = False  # Whether every seed has the very same rewards and contexts.
         self.reward_range = reward_range
         self.arm_names = [str(arm) for arm in (range(n_arms) if arm_names is None else arm_names)]
 

@@ -163,4 +163,6 @@ def _context_arguments(source: Any) -> int:
             return count * (np.asarray(given, float).ndim > 0)
         except (TypeError, ValueError):
             return 0
+    if names == ["rng"]:
+        raise UsageError(f"{type(source).__name__}.context must take the round too, as context(t, rng).")
     return count

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nsbench._common.errors import UsageError
+from nsbench._common.errors import UsageError, describe
 from nsbench._common.types import Floats, Ints, Rng
 from nsbench.envs.allocations import Optimum, best_allocation, smallest_lot
 from nsbench.envs.blocks import Block
@@ -72,7 +72,7 @@ class CustomRested(Custom):
         return np.full(self.n_arms, count) if self._takes_array else count
 
     def _means(self, source: Any) -> Floats:
-        given = ((n, source.rested_means(self._pulls(n))) for n in range(self.horizon))
+        given = ((n, _means_after(source, self._pulls(n))) for n in range(self.horizon))
         means = np.array([self._per_arm(f"rested_means({n})", values) for n, values in given])
         if not hasattr(source, "rested_rewards"):
             require_chances(means, "rested_means", 0, "rested_rewards(pulls, rng)")
@@ -90,12 +90,32 @@ class CustomRested(Custom):
                 )
 
 
+def _means_after(source: Any, pulls: int | Ints) -> Any:
+    try:
+        return source.rested_means(pulls)
+    except (ArithmeticError, IndexError) as error:
+        raise UsageError(
+            f"rested_means({pulls}) failed with {describe(error)}. It must give the means for any number of "
+            "pulls from 0 to the horizon."
+        ) from None
+
+
+def _reads_other_arms(source: Any, n_arms: int) -> bool:
+    """As np.sum(pulls) does, which takes a number without complaint."""
+    with contextlib.suppress(Exception):
+        by_array = np.asarray(source.rested_means(np.ones(n_arms, np.int64)), float)
+        return by_array.shape == (n_arms,) and not np.allclose(by_array, source.rested_means(1))
+    return False
+
+
 def _count_arms(source: Any) -> tuple[int, bool]:
     """Their number, and whether `pulls` must be an array."""
     declared = len(source.arm_names) if hasattr(source, "arm_names") else getattr(source, "n_arms", None)
     try:
         if (means := np.asarray(source.rested_means(0), float)).ndim:
-            return means.size, False
+            return means.size, _reads_other_arms(source, means.size)
+    except ArithmeticError:
+        _means_after(source, 0)
     except (TypeError, IndexError, AttributeError):
         pass
     if declared:

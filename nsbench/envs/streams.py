@@ -26,7 +26,7 @@ class Stream(Environment):
     ) -> None:
         rows = len(data.labels)
         super().__init__(len(data.arms), min(horizon or rows, rows), arm_names=data.arms)
-        self._is_cut_short = (horizon or rows) > rows
+        self._is_cut_short, self.is_deterministic = (horizon or rows) > rows, True
         self._data, self.context_shape, self.has_clock = data, (data.n_features,), data.times is not None
 
     def blocks(self, rng: Rng) -> Iterator[Block]:

@@ -33,7 +33,10 @@ def refuse_uncalled(source: Any, called: Collection[str]) -> None:
     advice = _ADVICE | (
         _IF_RESTED if is_rested else dict.fromkeys(["rested_mean", "rested_rewards"], _REACTS)
     )
-    for name in _methods(source):
+    methods = _methods(source)
+    if not is_rested and "means" in methods and methods["means"].__code__.co_varnames[1:2] == ("pulls",):
+        raise UsageError(f"{type(source).__name__}.means is given the round, and not the pulls. {_REACTS}")
+    for name in methods:
         if name in called or name in helpers or name.startswith("_"):
             continue
         stem = name.removeprefix("get_")

@@ -70,6 +70,14 @@ def scattered_totals(rng: Rng) -> Case:
     return Case(log, np.outer(BASES[segment], np.ones(3)), {"trials": "trials"})
 
 
+def small_stores(rng: Rng) -> Case:
+    segment, arm = np.indices((8, 2)).reshape(2, -1)
+    means = np.where(segment[:, None] % 2 == np.arange(2), 0.11, 0.08)
+    clicks = rng.binomial(300, means[np.arange(len(arm)), arm])
+    log = pd.DataFrame({"time": START, "arm": arm, "device": segment, "trials": 300, "reward": clicks})
+    return Case(log, means, {"trials": "trials"})
+
+
 def returning_visitors(rng: Rng) -> Case:
     visitor = rng.choice(1500, VISITS)
     segment, arm, keenness = rng.choice(3, 1500)[visitor], visitor % 3, rng.gamma(1, 1, 1500)[visitor]
@@ -107,6 +115,8 @@ NO_GAIN: dict[str, Callable[[Rng], Case]] = {
 }
 GAIN: dict[str, Callable[[Rng], Case]] = {
     "favourites": lambda rng: shop(rng, BASES[:, None] * CROSSED),
+    "slight favourites": lambda rng: shop(rng, BASES[:, None] * CROSSED**0.4),
+    "slight favourites, 8 small segments": small_stores,
     "favourites, an uneven split": lambda rng: shop(rng, BASES[:, None] * CROSSED, UNEVEN),
     "favourites, 24 segments": lambda rng: with_country(rng, shop(rng, BASES[:, None] * CROSSED)),
     "favourites, revenue": lambda rng: with_prices(rng, shop(rng, BASES[:, None] * CROSSED**2)),
@@ -119,12 +129,19 @@ def trial(kind: str, seed: int) -> dict[str, Any]:
     form = LogFormat("arm", "reward", "time", **{"context": ("device",)} | case.options)
     found = evaluated(case.log, form, policy="uniform", runs=2, **{"env.horizon": 5000})
     row: dict[str, Any] = {"kind": kind, "withheld": not isinstance(found, Evaluation), "said to pay": False}
-    if isinstance(found, Evaluation) and found.segments and found.segments.pays:
-        arms = np.array(found.ranking.arms, int)
-        chosen = arms[[own.best for own in found.segments.chosen]]
-        rows = found.reading.history.rows
-        earned = case.means[rows.row, chosen[rows.segment]].sum()
-        truth = earned / case.means[rows.row, arms[found.ranking.best]].sum() - 1
+    if not isinstance(found, Evaluation) or not found.segments:
+        return row
+    rows, arms = found.reading.history.rows, np.array(found.ranking.arms, int)
+    earned = pd.DataFrame(case.means[rows.row][:, arms]).groupby(rows.segment).sum().to_numpy()
+    if not found.segments.pays:
+        most = earned.max(axis=1).sum() / earned.sum(axis=0).max() - 1
+        row |= {
+            "bound holds": float(most <= found.segments.most_gain + 1e-9),
+            "bound": found.segments.most_gain,
+        }
+    else:
+        chosen = sum(own[ranking.best] for own, ranking in zip(earned, found.segments.chosen, strict=True))
+        truth = chosen / earned[:, found.ranking.best].sum() - 1
         gain = found.settings[0].lead(SHIP_BY_SEGMENT, SHIP)
         row |= {"said to pay": True, "truth": truth, "estimate": gain.middle}
         row["covers"] = float(gain.low <= truth <= gain.high)
@@ -134,5 +151,6 @@ def trial(kind: str, seed: int) -> dict[str, Any]:
 if __name__ == "__main__":
     logs, first = (int(word) for word in [*sys.argv[1:], *["20", "0"][len(sys.argv) - 1 :]])
     trials = (joblib.delayed(trial)(kind, s) for kind in NO_GAIN | GAIN for s in range(first, first + logs))
-    how = dict.fromkeys(["withheld", "said to pay", "covers"], "sum") | {"truth": "mean", "estimate": "mean"}
+    how = dict.fromkeys(["withheld", "said to pay", "covers", "bound holds"], "sum")
+    how |= dict.fromkeys(["truth", "estimate", "bound"], "mean")
     print(pd.DataFrame(joblib.Parallel(-1)(trials)).groupby("kind", sort=False).agg(how).round(3).to_string())

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+QUIET = "--quiet --log_level off"  # Its warnings would go to the standard output.
 Player = Callable[[int], int]  # Plays a row, learns from it, and gives the arm.
 
 
@@ -28,7 +29,8 @@ def vowpal_wabbit(features: Any, labels: list[int], seed: int, explore: str, **s
     }[explore]
     rule = {"adaptive": "", "constant": "--sgd --power_t 0"}[setting["step"]]
     kind = "mtr" if explore == "squarecb" else setting["cb_type"]
-    model = Workspace(f"{how} {rule} -l {setting['rate']} --cb_type {kind} --random_seed {seed} --quiet")
+    kind = "dr" if (explore, kind) == ("cover", "dm") else kind  # It refuses that pair.
+    model = Workspace(f"{how} {rule} -l {setting['rate']} --cb_type {kind} --random_seed {seed} {QUIET}")
     rows = ["|s one " + " ".join(f"f{i}:{x:.5g}" for i, x in enumerate(row) if x) for row in features]
     rng = random.Random(seed)
 
@@ -36,7 +38,7 @@ def vowpal_wabbit(features: Any, labels: list[int], seed: int, explore: str, **s
         lines = [f"shared {rows[t]}", *(f"|a a{arm}" for arm in arms)] if explore == "squarecb" else None
         chances = model.predict(lines or rows[t])
         arm = rng.choices(arms, chances)[0]
-        outcome = f"{arm + 1}:{-float(arm == labels[t])}:{chances[arm]} "
+        outcome = f"{arm + 1}:{setting['cost_of_a_mistake'] - float(arm == labels[t])}:{chances[arm]} "
         if lines:
             lines[1 + arm] = outcome + lines[1 + arm]
         model.learn(lines or outcome + rows[t])

@@ -39,7 +39,8 @@ PEERS: dict[str, dict[str, Scale]] = {
         "amount": NumericRange(0, 1, "linear", False),
         "step": Categorical(["adaptive", "constant"]),
         "rate": NumericRange(0.001, 10, "log", False),
-        "cb_type": Categorical(["mtr", "dr", "ips"]),
+        "cb_type": Categorical(["dm", "mtr", "dr"]),
+        "cost_of_a_mistake": Categorical([1, 0]),  # A right guess costs 1 less.
     },
     "river": {
         "alpha": NumericRange(0.01, 100, "log", False),
@@ -52,6 +53,11 @@ PEERS: dict[str, dict[str, Scale]] = {
         "alpha": NumericRange(0.01, 10, "log", False),
         "ridge": NumericRange(0.01, 100, "log", False),
     },
+}
+# Most of Vowpal Wabbit's space is no better than the commonest class, so its search has a good start.
+STARTS: dict[str, dict[str, float]] = {
+    "Vowpal Wabbit": dict.fromkeys(["explore", "cb_type", "cost_of_a_mistake"], 0)
+    | {"amount": 0.4, "step": 1, "rate": 0.3}
 }
 Play = Callable[[Setting, int], tuple[float, float]]  # Gives the mistakes and the CPU seconds of a seed.
 
@@ -80,7 +86,8 @@ def save(env: Any, file: Path) -> None:
 def tuned(stream: str, name: str, scales: dict[str, Scale], play: Play) -> Setting:
     path, problem = FOLDER / f"{stream} {name}.json", SimpleNamespace(scales=scales)
     if not path.exists():
-        proposer, tried = Proposer(problem, TRIALS, None), []
+        start = {key: STARTS[name].get(key, 0) for key in scales} if name in STARTS else None
+        proposer, tried = Proposer(problem, TRIALS, start), []
         for _ in range(TRIALS):
             (proposal,) = proposer.ask(1)
             setting = setting_at(problem, proposal.params)
@@ -105,8 +112,8 @@ def table(stream: str, worker: Any) -> str:
     plays = {name: (tuned(stream, name, *entrant), entrant[1]) for name, entrant in entrants.items()}
     plays["auto_context"] = {}, functools.partial(ours, stream, "auto_context")
     # A peer's best setting may not be its fastest.
-    greedy = {"explore": "epsilon", "amount": 0.5, "step": "constant", "rate": 0.01, "cb_type": "mtr"}
-    plays["Vowpal Wabbit, untuned ε-greedy"] = greedy, plays["Vowpal Wabbit"][1]
+    greedy = setting_at(SimpleNamespace(scales=PEERS["Vowpal Wabbit"]), STARTS["Vowpal Wabbit"])
+    plays["Vowpal Wabbit, at its start"] = greedy, plays["Vowpal Wabbit"][1]
 
     runs = np.array([[play(setting, seed) for setting, play in plays.values()] for seed in SEEDS])
     speeds = dict(zip(plays, env.horizon / runs[..., 1].min(axis=0), strict=True))

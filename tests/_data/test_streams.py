@@ -10,6 +10,8 @@ from support import cell, play
 
 import nsbench
 from nsbench._data.stream_file import standardised
+from nsbench._report.analysis.comparisons import pairwise
+from nsbench._report.analysis.merged_results import MergedResults
 
 TABLE = "price,device,bought\n1,phone,hat\n3,desk,cap\n2,phone,hat\n"
 
@@ -93,6 +95,34 @@ def rows(count, cells):
 def test_a_bad_table_is_named(text, settings, message):
     with pytest.raises(nsbench.UsageError, match=message):
         cell(stream(text, **settings))
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("x,bought\n" + "1,a\n" * 30 + "2,b\n" * 30, "is sorted by 'bought'"),
+        ("user_id,bought\nu1,a\nu1,b\n", "'user_id' is part of the context"),
+    ],
+)
+def test_a_doubtful_table_gets_a_warning(text, warning, caplog):
+    cell(stream(text))
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize("last", ["Total,2", "3,Total"])
+def test_a_last_row_of_totals_is_refused(last):
+    with pytest.raises(nsbench.UsageError, match=r"line 4: 'Total' .* looks like a row of totals"):
+        cell(stream(f"x,bought\n1,a\n2,b\n{last}\n"))
+
+
+def test_copies_of_one_run_are_compared_exactly_and_their_tuning_is_called_hindsight(cli):
+    words = "env=context_rain env.horizon=200 runs=3 compiled=false n_jobs=1"
+    assert cli(f"run {words} policy=ucb1,lin_ucb,uniform out=o")[0] == 0
+    pairs = pairwise(MergedResults(["o"]), "context_rain")
+    is_random = (pairs[["policy", "against"]] == "uniform").any(axis=1)
+    assert pairs.loc[~is_random, ["test", "significant"]].values.tolist() == [["exact", True]]
+    assert set(pairs["test"][is_random]) == {"paired"}
+    assert "that tuning is hindsight" in cli(f"tune {words} policy=sw_ucb policy.window=9,50 out=t")[2]
 
 
 def test_the_bundled_streams():

@@ -105,6 +105,13 @@ def test_a_policy_that_needs_a_context_is_refused_without_it():
         cell("abrupt", "lin_ucb")
     with pytest.raises(nsbench.UsageError, match=r"features of each arm, .* has features of the visitor"):
         cell("linear_drift", lambda n_arms: OfArms(np.zeros(n_arms)))
+
+    class Timeless(OfArms):
+        def observe(self, t, context):
+            pass
+
+    with pytest.raises(nsbench.UsageError, match=r"name the arguments \(t, time, context\)"):
+        cell("linear_abrupt", lambda n_arms: Timeless(np.zeros(n_arms)))
     policy, rng = nsbench.make_policy("lin_ucb", 2, 10, compiled=False), np.random.default_rng(0)
     with pytest.raises(nsbench.UsageError, match="needs a context"):
         policy.select(0, rng)
@@ -112,7 +119,7 @@ def test_a_policy_that_needs_a_context_is_refused_without_it():
     for call, message in [
         (lambda: policy.select(1, rng), r"Call observe\(1"),
         (lambda: policy.observe(1, None, [1.0, 2.0]), r"shape \(2,\), not \(1,\)"),
-        (lambda: policy.feed([0], [1.0]), r"shape \(0,\), not \(1,\)"),
+        (lambda: policy.feed([0], [1.0]), "in every round. Give contexts="),
     ]:
         with pytest.raises(nsbench.UsageError, match=message):
             call()

@@ -86,6 +86,18 @@ def test_arms_are_compared_within_segments():
     assert table["rate"].to_dict() == pytest.approx({"a": 0.165, "b": 0.11}, rel=0.05)
 
 
+def test_no_verdict_on_an_arm_that_a_large_segment_never_saw():
+    log = totals([[0.12, 0.07], [0.06, 0.12]], [[7000, 0], [2400, 2400]]).query("trials > 0")
+    assert "arm 'b' was hardly ever shown where device is 'd0'" in reason_to_withhold(reading_of(log))
+
+
+def test_a_small_segments_interval_is_as_wide_as_its_own_counts_make_it():
+    """Wilson's interval for 24 in 1,200 is 1.35% to 2.96%."""
+    model = RateModel(reading_of(totals([[0.05, 0.05], [0.02, 0.02]], [[100_000], [600]])).history)
+    rates = Ranking(model, 1).rates.mean(axis=1)
+    assert np.quantile(rates, [0.025, 0.975]) == pytest.approx([0.0135, 0.0296], rel=0.1)
+
+
 def test_worlds_give_each_segment_its_share_and_its_rates():
     model = RateModel(reading_of(totals(CROSSED, [[30_000], [10_000]])).history)
     (block,) = Worlds(model, 1000, show_segments=True).blocks(np.random.default_rng(0))
@@ -99,6 +111,8 @@ def test_numbers_come_in_bands_and_rare_values_are_pooled():
     log = visits(rng, arrivals(rng, 400, 1), np.arange(400) % 2, 0.3, age=np.arange(400) // 4)
     log["country"] = ["DE"] * 250 + [""] * 148 + ["FR", "IT"]
     assert reading_of(log, ("age",)).history.segments.names[::3] == ["age 0 to 24", "age 75 to 99"]
+    assert "If its numbers are codes" in reading_of(log, ("age",)).notes[-1]
+    assert len(reading_of(log.assign(store=100 + log["age"] // 5), ("store",)).history.segments.names) == 20
     assert reading_of(log, ("Country",)).history.segments.names == ["DE", "(blank)", "(others)"]
     log["user_id"], log["site"] = np.arange(400), "ours"
     for column, message in {

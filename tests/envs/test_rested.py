@@ -86,7 +86,7 @@ def test_a_runs_regret_follows_from_its_counts_of_pulls_across_blocks(name):
 
 
 def test_the_best_fixed_arm_is_optimal_where_all_rise():
-    assert play({"rested_rising": {"horizon": 500}}, "best_fixed_arm", range(5))["totals"][:, 0].max() < 1e-9
+    assert not play({"rested_rising": {"horizon": 800}}, "best_fixed_arm", range(6))["totals"][:, :2].any()
 
 
 class Humped:
@@ -121,6 +121,14 @@ def flat(self, t):
         ({"means": flat, "update": flat}, r"never calls Env.update.*rested_means\(pulls\)"),
         ({"means": flat, "update": lambda self: self.counts.update([0])}, "never calls Env.update"),
         ({"means": lambda self, t: {}.update() or [0, 1], "update": flat}, "never calls Env.update"),
+        ({"means": lambda self, pulls: [0.5, 0.5]}, "is given the round, and not the pulls"),
+        ({"means": flat, "context": lambda self, rng: [1]}, r"as context\(t, rng\)"),
+        ({"rested_means": lambda self, pulls: [0.5, 1 / pulls]}, r"rested_means\(0\) failed with Zero"),
+        (
+            {"rested_means": lambda self, pulls: [[1, 0], [0, 1]][pulls]},
+            r"rested_means\(2\) failed with Index",
+        ),
+        ({"rested_means": lambda self, pulls: np.ones(2) * 0.9 ** (np.sum(pulls) - pulls)}, "other arms"),
         ({"means": flat, "step": flat}, "never calls Env.step"),
         ({"means": flat, "reward": flat}, r"give rewards\(t, rng\)"),
         ({"means": flat, "get_context": flat}, "Did you mean context"),

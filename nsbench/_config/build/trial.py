@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from nsbench._common.errors import UsageError, describe
-from nsbench._engine.capabilities import Capabilities, capabilities
+from nsbench._engine.capabilities import OTHER_OBSERVE, Capabilities, capabilities
 from nsbench._usercode.code import adopt_imports
 from nsbench._usercode.exits import try_in_worker
 from nsbench._usercode.global_generators import GlobalGenerators
@@ -53,4 +53,6 @@ def trial_of_policy(label: str, recipe: Recipe, **context: Any) -> Capabilities:
     can = capabilities(trial(f"policy={label}", recipe, lambda: recipe.builder()(**context)))
     if not can.is_policy:
         raise UsageError(f"policy={label} needs the methods select(t, rng) and update(t, arm, reward).")
+    if can.needs_context and not can.observes:
+        raise UsageError(f"policy={label} needs a context, but {OTHER_OBSERVE}")
     return can

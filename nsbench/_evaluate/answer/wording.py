@@ -65,11 +65,11 @@ def about_the_arms(evaluation: Evaluation) -> str:
 
 def about_the_segments(evaluation: Evaluation) -> str:
     assert evaluation.segments
-    by, ceiling = evaluation.segments.segments.in_words, evaluation.segments.ceiling
+    by, most = evaluation.segments.segments.in_words, evaluation.segments.most_gain
     if not evaluation.segments.pays:
         return (
             f"Choosing by {by} is not shown to pay: one arm may well be best in every segment. "
-            f"A gain of more than {percent(ceiling.high)} over the best single arm is unlikely."
+            f"A gain of more than {percent(most)} over the best single arm is unlikely."
         )
     findings = evaluation.settings[0]
     gain = findings.lead(SHIP_BY_SEGMENT, SHIP)

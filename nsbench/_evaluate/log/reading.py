@@ -85,7 +85,7 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
     place = np.zeros(len(log.arms), np.int64)
     place[order] = np.arange(len(order))
     arms = [log.arms[arm] for arm in order]
-    segments, segment = segments_of(context, rows) if context else (None, None)
+    segments, segment = segments_of(context, rows, notes) if context else (None, None)
     rows = rows._replace(arm=place[rows.arm], segment=segment)
     history = history_of(arms, rows, form.periods, log.dated, segments)
     others = {name: column for name, column in others.items() if column not in context}

@@ -15,7 +15,7 @@ from nsbench._evaluate.grouping import numbered
 from nsbench._evaluate.log.rows import LogRows
 
 MOST_SEGMENTS, _LEAST_SHARE = 24, 0.005
-_MOST_VALUES, _MOST_CODES, _BANDS = 1000, 12, 4
+_MOST_VALUES, _BANDS = 1000, 4
 _BLANK, _OTHERS = "(blank)", "(others)"
 
 
@@ -40,9 +40,9 @@ class Segments(NamedTuple):
         return np.hstack([np.eye(values.max() + 1)[values] for values in self.values.T])
 
 
-def segments_of(columns: list[Column], rows: LogRows) -> tuple[Segments, Ints]:
+def segments_of(columns: list[Column], rows: LogRows, notes: list[str]) -> tuple[Segments, Ints]:
     """With each row's segment. They come largest first, and the smallest are pooled into one."""
-    labels, codes = zip(*(_values(column, rows) for column in columns), strict=True)
+    labels, codes = zip(*(_values(column, rows, notes) for column in columns), strict=True)
     mix = numbered(*codes)
     traffic, first_rows = np.bincount(mix, rows.trials), np.unique(mix, return_index=True)[1]
     order = np.argsort(-traffic, kind="stable")
@@ -63,12 +63,16 @@ def segments_of(columns: list[Column], rows: LogRows) -> tuple[Segments, Ints]:
     return Segments([column.name for column in columns], names, values, shares), segment
 
 
-def _values(column: Column, rows: LogRows) -> tuple[list[str], Ints]:
+def _values(column: Column, rows: LogRows, notes: list[str]) -> tuple[list[str], Ints]:
     """A column's different values, and each row's. A quantity is cut into bands of equal traffic."""
     texts, places = column.distinct
-    if len(texts) > _MOST_CODES and (numbers := _quantities(column)) is not None:
+    if len(texts) > MOST_SEGMENTS and (numbers := _quantities(column)) is not None:
+        notes.append(
+            f"column {quoted(column.name)} is taken for a quantity, and cut into bands. If its numbers are "
+            "codes, the bands may hide a gain, so put a letter before each."
+        )
         return _bands(column.name, numbers[rows.row], rows.trials)
-    if len(texts) > min(_MOST_VALUES, max(rows.trials.sum() / 2, _MOST_CODES)):
+    if len(texts) > min(_MOST_VALUES, max(rows.trials.sum() / 2, MOST_SEGMENTS)):
         raise UsageError(
             f"--context: column {quoted(column.name)} has {len(texts):,} different values, such as "
             f"{quoted(column.text(0))}, and each would be a segment. For visitors, give it to --unit."

@@ -44,10 +44,20 @@ class LaplaceFit(NamedTuple):
 
 
 class Posterior:
-    """The first of the `priors` has no spread. With `trend_is_known`, draws leave out the trend's error."""
+    """The first of the `priors` has no spread. With `trend_is_known`, draws leave out the trend's error.
 
-    def __init__(self, likelihood: Likelihood, priors: list[Prior], trend_is_known: bool = False) -> None:
+    With `shrinks_trend`, the columns' levels are drawn towards each other, as far as they look alike.
+    """
+
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        priors: list[Prior],
+        trend_is_known: bool = False,
+        shrinks_trend: bool = True,
+    ) -> None:
         self._likelihood, self._priors, self._trend_is_known = likelihood, priors, trend_is_known
+        self._shrinks_trend = shrinks_trend
         self._trend = trend_of(likelihood)
         self._ordinary = self._evidence()  # [prior, arm]
 
@@ -78,7 +88,8 @@ class Posterior:
             fits.append((fit, arms, uses))
         if not self._trend_is_known:
             _draw_trend(levels, fits, rng)
-        return self._likelihood.mean(self._at_the_logs_mean(smoothed(levels, self._likelihood), rng))
+        levels = smoothed(levels, self._likelihood) if self._shrinks_trend else levels
+        return self._likelihood.mean(self._at_the_logs_mean(levels, rng))
 
     def _choose_priors(self, n_worlds: int, rng: Rng) -> Ints:
         """[world, arm]"""

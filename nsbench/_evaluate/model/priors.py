@@ -16,7 +16,8 @@ _JUMP_SPREADS = {0.15: 0.45, 0.4: 0.45, 0.9: 0.1}  # Of the levels before and af
 _JUMP_CHANCE = 0.25
 
 _CYCLE_SPREADS = {0.03: 1, 0.07: 1, 0.14: 1, 0.25: 1, 0.4: 0.7, 0.6: 0.4, 0.9: 0.2, 1.4: 0.05}
-_CYCLE_CHANCE, _SEGMENT_CHANCE = 0.3, 0.5
+_CYCLE_CHANCE = 0.3
+_SEGMENT_CHANCE = 0.99  # A test decides whether segments differ. The model says by how much they may.
 _SMOOTH_HOURS, _ROUGH_HOURS = 4.5, 3.0  # Over which a daily pattern's correlation falls to 1/e.
 _MOST_CYCLE_TERMS = 96
 

@@ -91,7 +91,7 @@ class RateModel:
         self._chances += _short_lived(counts, self._chances, chances.of_segments, arms_differ, rng)
         self._amounts = amounts.draw(arms_differ, rng) if amounts else []
         self._retired = rng.random((self.n_worlds, len(self.arms))) < rng.beta(*_RETIRED, (self.n_worlds, 1))
-        self._by_segment = [part.draw_segments(arms_differ, rng) for part in parts if self.segments]
+        self._by_segment = [part.draw_segments(self.n_worlds, rng) for part in parts if self.segments]
 
     @property
     def volume(self) -> int:

@@ -46,9 +46,9 @@ class RewardPart:
             )
             likelihood = _likelihood(kind, total / scatter, trials / scatter)
             self._by_segment = Posterior(
-                likelihood, segment_priors(self._segments.groupings), trend_is_known=True
+                likelihood, segment_priors(self._segments.groupings), shrinks_trend=False
             )
-            usual = self.draw_segments(np.ones(_WORLDS_FOR_A_MEAN, bool), rng).mean(axis=0)
+            usual = self.draw_segments(_WORLDS_FOR_A_MEAN, rng).mean(axis=0)
             known = self.of_segments = usual[sample.segment, sample.arm]
         if self._timeline.hour is not None:
             hours, slot = np.unique(self._timeline.hour, return_inverse=True)
@@ -83,12 +83,12 @@ class RewardPart:
             factors.append(factor_of(column, np.arange(len(means)), means))
         return factors
 
-    def draw_segments(self, arms_differ: Mask, rng: Rng) -> Floats:
+    def draw_segments(self, n_worlds: int, rng: Rng) -> Floats:
         """Each segment's factor, [world, segment, arm], with the trend as one more arm."""
         assert self._segments
         if self._by_segment is None:
-            return np.ones((len(arms_differ), len(self._segments.names), 1))
-        means = self._by_segment.draw(arms_differ, rng)
+            return np.ones((n_worlds, len(self._segments.names), 1))
+        means = self._by_segment.draw(np.ones(n_worlds, bool), rng)
         return (means / (means @ self._segments.shares)[..., None]).mT
 
     def _around_1(self, slot: Ints, means: Floats) -> Floats:

@@ -101,7 +101,11 @@ def gaps_table(merged: MergedResults, env: str, pairs: pd.DataFrame) -> ReportTa
             "95% interval": interval(row["ci_low"], row["ci_high"], digits),
             "gap": number(row["gap"], digits),
             "gap's interval": interval(row["gap_low"], row["gap_high"], digits),
-            "test": {"paired": f"paired, {row['shared_seeds']}", "unpaired": "unpaired"}.get(row["test"]),
+            "test": {
+                "paired": f"paired, {row['shared_seeds']}",
+                "unpaired": "unpaired",
+                "exact": "exact",
+            }.get(row["test"]),
             "p (Holm)": p_value(row["p_holm"]),
             "real gap": None if pd.isna(row["p_holm"]) else row["significant"],
         }
