@@ -38,7 +38,7 @@ PEERS: dict[str, dict[str, Scale]] = {
         "explore": Categorical(["epsilon", "squarecb", "bag", "cover"]),
         "amount": NumericRange(0, 1, "linear", False),
         "step": Categorical(["adaptive", "constant"]),
-        "rate": NumericRange(0.001, 10, "log", False),
+        "rate": NumericRange(0.0001, 10, "log", False),
         "cb_type": Categorical(["dm", "mtr", "dr"]),
         "cost_of_a_mistake": Categorical([1, 0]),  # A right guess costs 1 less.
     },
@@ -111,6 +111,7 @@ def table(stream: str, worker: Any) -> str:
         entrants[name] = scales, functools.partial(ours, stream, name)
     plays = {name: (tuned(stream, name, *entrant), entrant[1]) for name, entrant in entrants.items()}
     plays["auto_context"] = {}, functools.partial(ours, stream, "auto_context")
+    plays["d_lin_ucb, untuned"] = {}, plays["d_lin_ucb"][1]
     # A peer's best setting may not be its fastest.
     greedy = setting_at(SimpleNamespace(scales=PEERS["Vowpal Wabbit"]), STARTS["Vowpal Wabbit"])
     plays["Vowpal Wabbit, at its start"] = greedy, plays["Vowpal Wabbit"][1]
