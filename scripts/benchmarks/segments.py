@@ -74,8 +74,8 @@ def small_stores(rng: Rng) -> Case:
     segment, arm = np.indices((8, 2)).reshape(2, -1)
     means = np.where(segment[:, None] % 2 == np.arange(2), 0.11, 0.08)
     clicks = rng.binomial(300, means[np.arange(len(arm)), arm])
-    log = pd.DataFrame({"time": START, "arm": arm, "device": segment, "trials": 300, "reward": clicks})
-    return Case(log, means, {"trials": "trials"})
+    log = pd.DataFrame({"arm": arm, "device": segment, "trials": 300, "reward": clicks})
+    return Case(log, means, {"trials": "trials", "time": None})
 
 
 def returning_visitors(rng: Rng) -> Case:
@@ -126,7 +126,7 @@ GAIN: dict[str, Callable[[Rng], Case]] = {
 
 def trial(kind: str, seed: int) -> dict[str, Any]:
     case = (NO_GAIN | GAIN)[kind](np.random.default_rng(seed))
-    form = LogFormat("arm", "reward", "time", **{"context": ("device",)} | case.options)
+    form = LogFormat("arm", "reward", **{"time": "time", "context": ("device",)} | case.options)
     found = evaluated(case.log, form, policy="uniform", runs=2, **{"env.horizon": 5000})
     row: dict[str, Any] = {"kind": kind, "withheld": not isinstance(found, Evaluation), "said to pay": False}
     if not isinstance(found, Evaluation) or not found.segments:
