@@ -2,7 +2,7 @@
 
 Usage: .venv/bin/python scripts/benchmarks/contexts.py [PART ...]
 
-The parts are tuned (about 20 CPU minutes), others, scaling and rested. With no argument it runs them all.
+The parts are tuned (about 15 CPU minutes), others, scaling and rested. With no argument it runs them all.
 """
 
 import sys
