@@ -1,6 +1,6 @@
 """How often `nsbench evaluate --context` is right that choosing by segment would pay.
 
-Usage: .venv/bin/python scripts/benchmarks/segments.py [LOGS] [FIRST_SEED]    (about 12 CPU minutes)
+Usage: .venv/bin/python scripts/benchmarks/segments.py [LOGS] [FIRST_SEED]    (about 15 CPU minutes)
 
 Each kind makes a log, and the true mean of every arm for each of its rows. docs/evidence/evaluate.md has the
 results.
