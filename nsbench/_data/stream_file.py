@@ -96,7 +96,7 @@ def _labels(column: Column) -> tuple[list[str], Ints]:
     arms, place_of_code = codes.finish()
     if np.count_nonzero(np.diff(labels)) < len(arms) < len(labels) / _FEW_VALUES:
         _log.warning(
-            f"{column.source} is sorted by {quoted(column.name)}, so the last row gives away the next one's "
+            f"{column.source} is sorted by {quoted(column.name)}, so each row gives away the next one's "
             "class. Put the rows in the order in which they came, or shuffle them."
         )
     return arms, place_of_code[labels]
