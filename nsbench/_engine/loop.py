@@ -67,7 +67,7 @@ def score(block: Block, record: Record, ledger: Ledger) -> None:
             optimal += gap == 0
             reward += record.rewards[i]
             regret += block.noisy_gap(i, arm) if not is_steady and block.kind == NOISY_MEANS else gap
-        if block.kind == RESTED and regret < _ROUNDING * (block.start + last):
+        if block.kind == RESTED and abs(regret) < _ROUNDING * (block.start + last):
             regret = pseudo_regret = 0.0
         if block.start + last == ledger.rounds[point]:
             ledger.regret[point], ledger.pseudo_regret[point] = regret, pseudo_regret

@@ -111,6 +111,19 @@ def test_it_says_when_regret_is_against_something_else(monkeypatch):
     assert play({Pausing: {"horizon": 3}}, First)["regret"][0].tolist() == [0.75, 0.75, 0]
 
 
+def test_regret_against_lots_is_the_same_however_often_it_is_recorded(monkeypatch):
+    """Arm 0 is best throughout. Within a lot it is ahead of the straight line that it is measured against."""
+
+    class Saw:
+        def rested_means(self, pulls):
+            return [0.9 - 0.1 * (pulls % 5), 0.1 * (pulls % 2)]
+
+    monkeypatch.setattr(allocations, "_MOST_SUMS", 200)
+    for points in (1, 100):
+        totals = play({Saw: {"horizon": 100}}, First, curve_points=points)["totals"]
+        assert totals[0, 0] == pytest.approx(0, abs=1e-9)
+
+
 def flat(self, t):
     return [0.5, 0.5]
 
