@@ -205,8 +205,9 @@ def test_a_module_that_is_used_whole_keeps_code_off_the_disk(body):
 
 def test_every_built_in_policy_can_be_stored():
     for name in Catalog().files["policy"].keys() - {"custom"}:
-        envs = ["linear_drift"] + [{"cycles": {"days": 3}}] * (name not in NEED_A_CONTEXT)
-        for found in (cell(env, name) for env in envs[name == "hourly_ts" :]):
+        envs = [] if name == "hourly_ts" else ["linear_drift"]  # That has no clock.
+        envs += [] if name in NEED_A_CONTEXT else [{"cycles": {"days": 3}}]
+        for found in (cell(env, name) for env in envs):
             policy = found.job.policy.builder()(**found.env.common_knowledge, oracle=Oracle(found.env, 0))
             assert CallGraph(loop.play, (policy,)).is_complete, name
 

@@ -38,10 +38,11 @@ def test_generic_checks(name):
     means, rewards = means_of(env), rewards_of(env, 0, 1)
     assert means.shape == (2000, env.n_arms)
     assert np.array_equal(rewards, rewards_of(env, 0, 1))
-    assert np.array_equal(rewards, rewards_of(env, 1, 1)) == name.startswith("context_")  # Labels are fixed.
+    assert np.array_equal(rewards, rewards_of(env, 1, 1)) == env.is_deterministic
     assert abs((rewards - means[:, 1]).mean()) < 4 * (rewards - means[:, 1]).std() / math.sqrt(2000) + 0.002
-    # These have Gaussian noise, and Russac et al.'s means have either sign.
-    bounded = np.abs(means) if name in ("autoregressive", "linear_abrupt", "linear_slow") else rewards
+    bounded = means if name == "autoregressive" else rewards  # Its noise is Gaussian.
+    if name in ("linear_abrupt", "linear_slow"):  # So is theirs, and their means have either sign.
+        bounded = np.abs(means)
     assert env.reward_range[0] <= bounded.min() <= bounded.max() <= env.reward_range[1]
 
     compiled, plain = (play({name: {"horizon": 300}}, "ucb1", compiled=flag) for flag in (True, False))
