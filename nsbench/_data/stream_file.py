@@ -45,12 +45,8 @@ def read_stream(
         others = [p for p, name in enumerate(sheet.names) if p not in (labels, *ignored) and (p or name)]
         places = [*dict.fromkeys([labels, *others, *([] if named_time is None else [named_time])])]
         columns = dict(zip(places, map(joined, zip(*sheet.batches(places), strict=True)), strict=True))
-    for column in columns.values():
-        if (
-            is_total_word(column.text(-1).strip())
-            and (column.distinct[1] == column.distinct[1][-1]).sum() == 1
-        ):
-            raise column.error(-1, TOTALS_PROBLEM)
+    for column in filter(_ends_in_totals, columns.values()):
+        raise column.error(-1, TOTALS_PROBLEM)
     arms, codes = _labels(columns[labels])
     features = [columns[place] for place in others]
     times, of_time = _clock(sheet, features, None if named_time is None else columns[named_time], date_order)
@@ -81,6 +77,13 @@ def standardised(values: Floats) -> Floats:
     deviations = np.sqrt(np.maximum((shifted**2).cumsum(axis=0) / counts - means**2, 0))
     scores = np.divide(shifted - means, deviations, out=np.zeros(values.shape), where=deviations > 0)
     return scores.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+
+
+def _ends_in_totals(column: Column) -> bool:
+    if not is_total_word(column.text(-1).strip()):
+        return False
+    places = column.distinct[1]
+    return places[-1] not in places[:-1]
 
 
 def _labels(column: Column) -> tuple[list[str], Ints]:

@@ -94,10 +94,14 @@ def _means_after(source: Any, pulls: int | Ints) -> Any:
     try:
         return source.rested_means(pulls)
     except (ArithmeticError, IndexError) as error:
-        raise UsageError(
-            f"rested_means({pulls}) failed with {describe(error)}. It must give the means for any number of "
-            "pulls from 0 to the horizon."
-        ) from None
+        raise _failure(pulls, error) from None
+
+
+def _failure(pulls: int | Ints, error: Exception) -> UsageError:
+    return UsageError(
+        f"rested_means({pulls}) failed with {describe(error)}. It must give the means for any number of "
+        "pulls from 0 to the horizon."
+    )
 
 
 def _reads_other_arms(source: Any, n_arms: int) -> bool:
@@ -114,8 +118,8 @@ def _count_arms(source: Any) -> tuple[int, bool]:
     try:
         if (means := np.asarray(source.rested_means(0), float)).ndim:
             return means.size, _reads_other_arms(source, means.size)
-    except ArithmeticError:
-        _means_after(source, 0)
+    except ArithmeticError as error:
+        raise _failure(0, error) from None
     except (TypeError, IndexError, AttributeError):
         pass
     if declared:

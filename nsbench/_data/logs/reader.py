@@ -105,7 +105,7 @@ class LogReader:
     def _segment_codes(self) -> Iterator[Ints]:
         """For each column of --context. A name that is not among them is reported later."""
         wanted = {*map(name_key, self._form.context or ())}
-        for name, column in self._parser.others().items():
+        for name, column in self._parser.others.items():
             if name_key(name) in wanted:
                 texts, places = column.distinct
                 yield np.unique([*map(arm_name, texts)], return_inverse=True)[1][places]
@@ -122,7 +122,7 @@ class LogReader:
         if reasons:
             _log.warning(f"{self._name}: skipped {'cells' if form.wide else 'rows'}: {reasons}.")
         self.arms, self.place_of_code = self._codes.finish()
-        self.others = self._parser.others()
+        self.others = self._parser.others
         if self._kept is not None:
             self.others = {name: column.where(self._kept) for name, column in self.others.items()}
         if lost := sorted(self._parser.arms_left_out - {*self.arms, ""}):

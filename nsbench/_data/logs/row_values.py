@@ -1,5 +1,6 @@
 """From the text of a log's rows to their numbers."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator
 
@@ -56,12 +57,12 @@ class RowParser:
         if not self.events:
             self.codes.refuse_totals()
 
+    @functools.cached_property
     def others(self) -> dict[str, Column]:
-        """The columns with no role that all of the files have, whole."""
-        parts = self._other_parts
+        """The columns with no role that all of the files have, whole. Ask only when all are read."""
+        parts, self._other_parts = self._other_parts, []
         keys = [key for key in parts[0] if all(key in part for part in parts)] if parts else []
-        self._other_parts = [{key: joined([part[key] for part in parts]) for key in keys}]
-        return {column.name: column for column in self._other_parts[0].values()}
+        return {parts[0][key].name: joined([part[key] for part in parts]) for key in keys}
 
     def where(self, file: float, line: float) -> str:
         """The place of a row of running totals, which has these two among its values."""

@@ -44,10 +44,12 @@ def crossover_p_value(history: LogHistory, scatter: float) -> float:
         if defeats[arm].p_value >= LEVEL:
             return min(defeats[arm].p_value, 1.0)
         arm = defeats[arm].winner
-    # Segments that came at different times would seem to disagree if the arms changed places over time.
-    weights = _at_the_same_times(history, [one.group for one in defeats.values()])
-    again = map(p_of_defeat, defeats, [one.winner for one in defeats.values()], weights)
-    return min(max(*again, *(one.p_value for one in defeats.values())), 1.0)
+    p_values = [one.p_value for one in defeats.values()]
+    if history.rows.time is not None:
+        # Segments that came at different times would seem to disagree if the arms changed places over time.
+        weights = _at_the_same_times(history, [one.group for one in defeats.values()])
+        p_values += map(p_of_defeat, defeats, [one.winner for one in defeats.values()], weights)
+    return min(max(p_values), 1.0)
 
 
 def _groups(history: LogHistory) -> Iterator[Mask]:
@@ -79,8 +81,7 @@ def _likely_best(history: LogHistory) -> int:
 def _at_the_same_times(history: LogHistory, groups: list[Mask]) -> list[Floats]:
     """Weights for each group's rows, which give all the groups the same traffic in every span of time."""
     time, trials = history.rows.time, history.rows.trials
-    if time is None:
-        return [rows.astype(float) for rows in groups]
+    assert time is not None
     fewest = FEWEST_TRIALS * trials.sum() // min(trials[rows].sum() for rows in groups)
     span = strata_of(time, trials, history.dated, int(fewest))
     traffic = np.array([group_sums(span, trials * rows) for rows in groups])

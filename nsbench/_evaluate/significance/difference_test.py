@@ -51,7 +51,7 @@ def difference_of(history: LogHistory) -> DifferenceTest:
 
 def p_of_lead(history: LogHistory, arm: int, least_scatter: float, weight: Floats) -> float:
     """One-sided, for that arm's lead over the others in the whole of a history. Each row has a `weight`."""
-    if len(np.unique(history.rows.reward / history.rows.trials)) < 2:
+    if not len(weight) or np.ptp(history.rows.reward / history.rows.trials) == 0:
         return 1.0
     sample = reward_sample(history).weighted(weight / weight.mean())
     by_step, _, freedom = _widened(history, sample, least_scatter)

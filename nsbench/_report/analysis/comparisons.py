@@ -41,7 +41,7 @@ def pairwise(merged: MergedResults, env: str) -> pd.DataFrame:
             test, result = "paired", paired_test(values[behind, shared], values[ahead, shared])
             # These runs are copies of one, so their number is no evidence, and none is needed.
             if merged.envs[env].get("deterministic") and result.low == result.high:
-                test, result = "exact", result._replace(p=float(result.p == 1))
+                test, result = "exact", result._replace(p=1.0 if result.p == 1 else 0.0)
         else:
             result = welch_test(values[behind, ran[behind]], values[ahead, ran[ahead]])
             test = "none" if math.isnan(result.p) else "unpaired"
