@@ -13,6 +13,7 @@ from nsbench._common.version import VERSION as __version__
 if TYPE_CHECKING:
     from nsbench import envs as envs
     from nsbench import policies as policies
+    from nsbench._api.bandit import Bandit
     from nsbench._api.check_policy import check_policy
     from nsbench._api.make_policy import make_policy
     from nsbench._api.report import report
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from nsbench._api.run import run, tune
 
 __all__ = [
+    "Bandit",
     "Results",
     "RunError",
     "UsageError",
@@ -40,6 +42,7 @@ _MODULES = {
     "load": "_api.results",
     "check_policy": "_api.check_policy",
     "make_policy": "_api.make_policy",
+    "Bandit": "_api.bandit",
     "Results": "_api.results",
 }
 

@@ -8,7 +8,7 @@ from nsbench._common.errors import UsageError
 from nsbench._common.types import MAX_FEATURES, NO_CONTEXT, Floats, Mask, Shape
 
 CONTEXT_WORDS = {"visitor": "features of the visitor", "arms": "features of each arm"}
-_LARGEST = 1e100  # Sums of squares must stay finite.
+LARGEST_FEATURE = 1e100  # Sums of squares must stay finite.
 
 
 def kind_of_context(shape: Shape) -> str:
@@ -47,7 +47,7 @@ def checked_context(
         )
     if live is not None and context.ndim == 2:
         context[~live] = 0.0
-    if not (is_usable := np.abs(context) <= _LARGEST).all():
+    if not (is_usable := np.abs(context) <= LARGEST_FEATURE).all():
         *arm, feature = place = np.argwhere(~is_usable)[0].tolist()
         of_arm = f" of arm {arm[0]}" if arm else ""
         raise UsageError(

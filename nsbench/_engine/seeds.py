@@ -4,12 +4,12 @@ import numpy as np
 
 from nsbench._common.types import Rng
 
-ENVIRONMENT, POLICY, GLOBALS, ARM_ORDER = range(4)
+ENVIRONMENT, POLICY, GLOBALS, ARM_ORDER, EXPLORATION = range(5)
 
 
-def seed_sequence(seed: int, stream: int) -> np.random.SeedSequence:
-    return np.random.SeedSequence(seed, spawn_key=(stream,))
+def seed_sequence(seed: int, *stream: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(seed, spawn_key=stream)
 
 
-def generator(seed: int, stream: int) -> Rng:
-    return np.random.Generator(np.random.SFC64(seed_sequence(seed, stream)))
+def generator(seed: int, *stream: int) -> Rng:
+    return np.random.Generator(np.random.SFC64(seed_sequence(seed, *stream)))

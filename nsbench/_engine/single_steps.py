@@ -26,3 +26,16 @@ def feed(policy: Any, first: int, arms: Ints, rewards: Floats, rng: Rng) -> None
     for row in range(len(arms)):
         policy.select(first + row, rng)
         policy.update(first + row, int(arms[row]), float(rewards[row]))
+
+
+def choose_as_rewards_arrive(
+    policy: Any, first: int, learnt_before: Ints, learnt: int, arms: Ints, rewards: Floats, rng: Rng
+) -> int:
+    """Returns the last choice. Each comes when `learnt_before` rounds have had their updates."""
+    choice, given = -1, 0
+    for row in range(len(learnt_before)):
+        while learnt + given < learnt_before[row]:
+            policy.update(learnt + given, int(arms[given]), float(rewards[given]))
+            given += 1
+        choice = policy.select(first + row, rng)
+    return choice
