@@ -6,7 +6,7 @@ import os
 import re
 
 from nsbench._cli.arguments import add_overrides, read_overrides
-from nsbench._cli.log_options import add_log_options, column_names, log_format
+from nsbench._cli.log_options import add_log_options, column_names, journal_format, log_format
 from nsbench._common.errors import UsageError
 from nsbench._common.paths import user_path
 
@@ -20,14 +20,15 @@ _EPILOG = """keys: those of 'nsbench run' but env=, and
   env.shuffle=true         your own policies too meet the arms in a new order in each world
   runs=N                   the worlds to draw (default: fewer for a longer log)
 
-example:
+examples:
+  nsbench evaluate banners.db     the journal of an nsbench.Bandit, which needs no options
   nsbench evaluate ads.csv --arm ad --reward clicks --trials impressions --time date out=decision"""
 
 log = logging.getLogger("nsbench")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s LOG... --arm COL --reward COL [OPTIONS] [KEY=VALUE ...]"
+    parser.usage = "%(prog)s (LOG... --arm COL --reward COL | JOURNAL) [OPTIONS] [KEY=VALUE ...]"
     add_overrides(parser)
     add_log_options(parser, evaluating=True)
     parser.add_argument(
@@ -41,7 +42,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    form = log_format(args)
     words = args.overrides
     # Partitioned exports have names such as date=2024-03-01/part.csv.
     exists = os.path.exists  # Path's own raises on a name that is too long.
@@ -49,6 +49,7 @@ def execute(args: argparse.Namespace) -> int:
     sources = [user_path(word) for word in words if word not in args.overrides]
     if not sources:
         raise UsageError("name the log: nsbench evaluate LOG --arm COL --reward COL.")
+    form = journal_format(args, sources) or log_format(args)
     overrides, catalog = read_overrides(args)
     ignored = column_names(args.ignore)
 

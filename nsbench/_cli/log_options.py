@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nsbench._common.errors import UsageError
@@ -12,6 +14,10 @@ if TYPE_CHECKING:
     from nsbench._data.logs.log_format import LogFormat
 
 MAX_PERIODS = 100_000
+_FIXED_IN_A_JOURNAL = (
+    *("arm", "reward", "time", "propensity", "trials", "cumulative", "event"),
+    *("blank", "wide", "no_header", "date_order", "decimal"),
+)
 
 
 def add_log_options(parser: argparse.ArgumentParser, evaluating: bool = False) -> None:
@@ -74,6 +80,24 @@ def log_format(args: argparse.Namespace) -> LogFormat:
         context=context,
         guess_time=guess_time,
     )
+
+
+def journal_format(args: argparse.Namespace, sources: list[Path]) -> LogFormat | None:
+    """None unless the log is a Bandit's journal."""
+    from nsbench._data.formats.streams import SQLITE, signature
+
+    journals = [source for source in sources if signature(source, len(SQLITE)) == SQLITE]
+    if not journals:
+        if args.arm is None and not sources[0].exists():
+            raise UsageError(f"{sources[0]}: no such file.")
+        return None
+    if sources[1:]:
+        raise UsageError(f"{journals[0]} is a journal, and is evaluated alone. Name no other log.")
+    for option in _FIXED_IN_A_JOURNAL:
+        if getattr(args, option) not in (None, False, option, *["none"] * (option == "time")):
+            raise UsageError(f"a journal says how it is to be read. Drop --{option.replace('_', '-')}.")
+    own = argparse.Namespace(**vars(args) | {"arm": "arm", "reward": "reward"})
+    return dataclasses.replace(log_format(own), is_journal=True)
 
 
 def column_names(options: list[str]) -> list[str]:

@@ -12,6 +12,7 @@ from nsbench._config.catalog import Catalog
 from nsbench._config.grid import Cell, Grid
 from nsbench._data.logs.log_format import LogFormat
 from nsbench._evaluate.checks.withholding import reason_to_withhold
+from nsbench._evaluate.earnings import Earnings, earnings_of
 from nsbench._evaluate.log.reading import Reading, read
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.ranking import Ranking
@@ -48,6 +49,8 @@ class Evaluation(NamedTuple):
     out: Ownership
     command: str
     segments: SegmentRanking | None = None
+    earnings: Earnings | None = None
+    config_dirs: Sequence[Path] = ()  # Those of the user's that have policies.
 
 
 class Withheld(NamedTuple):
@@ -58,6 +61,7 @@ class Withheld(NamedTuple):
     cells: list[Cell]
     out: Ownership
     command: str
+    earnings: Earnings | None = None  # These rest on the journal's own exploration, and on no model.
 
 
 def evaluate(
@@ -71,17 +75,21 @@ def evaluate(
     check_keys(overrides)
     reading = read(sources, form, ignored)
     history, reason = reading.history, reason_to_withhold(reading)
+    served = reading.served
+    earnings = earnings_of(served.rows.reward, served.rows.propensity, served.n_live) if served else None
     # A withheld verdict needs the grid too, for the rows of evaluation.csv and to recognise its folder. The
     # grid's seeds depend on the model, which must not meet the propensities: they may be impossible.
-    model = RateModel(history.with_rows(propensity=None) if reason else history)
+    model = RateModel(
+        history.with_rows(propensity=None) if reason else history, bool(earnings and earnings.are_clear)
+    )
     options = {key: value for key, value in dataclasses.asdict(reading.form).items() if value is not None}
     identity = digest_of([list(map(str, sources)), options])[:12]
-    grid, trials_per_round = plan(model, identity, overrides, catalog)
+    grid, trials_per_round = plan(model, identity, overrides, catalog, served)
     if grid.options.out is not None:
-        files = [*_USUAL_FILES, *[SEGMENTS] * bool(form.context)]
+        files = [*_USUAL_FILES, *[SEGMENTS] * bool(history.segments)]
         _check_out(user_path(grid.options.out), grid.options.overwrite, sources, files)
     if reason:
-        return Withheld(reading, reason, grid.cells, _folder_without_runs(grid, command), command)
+        return Withheld(reading, reason, grid.cells, _folder_without_runs(grid, command), command, earnings)
 
     results, ranking = execute(grid, command), Ranking(model)
     segments = SegmentRanking(model, ranking) if model.segments else None
@@ -89,14 +97,18 @@ def evaluate(
     for cell in grid.cells:
         by_env.setdefault(cell.env_label, []).append(cell)
     settings = [
-        Findings(cells, results.runs, ranking, trials_per_round > 1, segments) for cells in by_env.values()
+        Findings(cells, results.runs, ranking, trials_per_round > 1, segments, earnings)
+        for cells in by_env.values()
     ]
+    if served and served.rows.propensity is not None:
+        history = history.with_rows(propensity=served.rows.propensity[history.rows.row])
     if history.rows.propensity is not None and not history.rows.are_totals:
         for findings in settings:
             cells = [cell for cell in findings.cells if can_replay(cell)]
             findings.replays = replay_all(history, cells, trials_per_round)
     out = Ownership(results.folder, grid.options.overwrite)
-    return Evaluation(reading, model, ranking, settings, out, command, segments)
+    config_dirs = [folder for folder in catalog.folders if (folder / "policy").is_dir()]
+    return Evaluation(reading, model, ranking, settings, out, command, segments, earnings, config_dirs)
 
 
 def _check_out(folder: Path, overwrite: bool, sources: Sequence[Path], files: list[str]) -> None:

@@ -69,7 +69,7 @@ Item = str | ReportTable | Picture
 
 @dataclass
 class Section:
-    """A heading and what follows it. A string is a paragraph."""
+    """A heading and what follows it. A string is a paragraph or, with several lines, code."""
 
     title: str
     items: list[Item] = field(default_factory=list)

@@ -15,6 +15,7 @@ from nsbench._common.errors import UsageError
 Readable = Path | zipfile.Path
 
 BLOCK = 1 << 20  # bytes
+SQLITE = b"SQLite format 3\0"
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip or a packed workbook. Unpack it, or save the sheet as CSV",
@@ -22,6 +23,7 @@ _OTHER_FORMATS = {
     b"BZh9": "compressed with bzip2. Unpack it, or use gzip",
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
+    SQLITE: "a SQLite database. Only 'nsbench evaluate' reads one, a Bandit's, unpacked. Export it as CSV",
     b"PAR1": "packed Parquet. Unpack it",
 }
 
@@ -40,13 +42,13 @@ def reading(source: Readable) -> Iterator[None]:
         raise UsageError(f"cannot read {source}: {cause}.") from None
 
 
-def signature(source: Readable) -> bytes:
+def signature(source: Readable, size: int = 4) -> bytes:
     """The first bytes of a file on disk. A pipe, which can be read only once, has none."""
     with reading(source):
         if not (isinstance(source, Path) and source.is_file()):
             return b""
         with source.open("rb") as file:
-            return file.read(4)
+            return file.read(size)
 
 
 @contextlib.contextmanager
@@ -56,7 +58,7 @@ def open_text(source: Readable) -> Iterator[TextIO]:
         raw: Any = stack.enter_context(source.open("rb"))
         if raw.peek(2).startswith(b"\x1f\x8b"):
             raw = stack.enter_context(gzip.open(raw))
-        start = raw.peek(8)
+        start = raw.peek(len(SQLITE))
         for magic, what in _OTHER_FORMATS.items():
             if start.startswith(magic):
                 raise UsageError(f"{source} is {what}.")

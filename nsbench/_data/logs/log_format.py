@@ -25,6 +25,7 @@ class LogFormat:
     cumulative: bool | None = None  # None where it was not said.
     context: tuple[str, ...] | None = None  # The columns that make the segments.
     guess_time: bool = False  # No --time was given, so a column of dates may be taken for it.
+    is_journal: bool | None = None  # A Bandit's, which names its own columns.
 
     @property
     def names(self) -> dict[str, str]:

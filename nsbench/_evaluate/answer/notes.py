@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsbench._common.wording import listed, quoted_list
+from nsbench._common.wording import counted, listed, quoted_list
 from nsbench._evaluate.command import Evaluation
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.simulation.plan import can_replay, is_oracle
@@ -42,7 +42,11 @@ def _on_the_log(evaluation: Evaluation) -> Iterator[str]:
             f"the arms' leads scatter {scatter:.1f} times as much as independent trials would make them, "
             "so the log counts for that much less."
         )
-    if rows.propensity is None and _misplaced_share(history) > _UNEVEN_SHARE:
+    if (
+        rows.propensity is None
+        and not evaluation.reading.served
+        and _misplaced_share(history) > _UNEVEN_SHARE
+    ):
         yield (
             "the log's split is far from even. That does no harm unless the arm depended on the visitor. "
             "If it did, give --propensity."
@@ -57,6 +61,11 @@ def _on_the_runs(evaluation: Evaluation) -> Iterator[str]:
             "batch and delay shortened to match. More traffic helps a policy to learn, so uplifts may be "
             "understated, each interval reaches up to what the best arm would gain, and the order of the "
             "policies may differ. Set env.horizon to play more."
+        )
+    if (served := evaluation.reading.served) and served.delay:
+        yield (
+            f"the journal's policy learnt a reward about {counted(served.delay, 'choice')} later. Unless you "
+            "set env.delay or env.batch, so do the policies here."
         )
     if len(first.uplifts) < _FEW_WORLDS:
         yield f"intervals from under {_FEW_WORLDS} worlds are rough. Raise runs=."

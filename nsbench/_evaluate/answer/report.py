@@ -9,7 +9,10 @@ import pandas as pd
 
 from nsbench._common.types import Floats, Ints
 from nsbench._evaluate.answer import figures, wording
+from nsbench._evaluate.answer.deployment import deployments
 from nsbench._evaluate.answer.notes import notes_on
+from nsbench._evaluate.answer.phrases import percent
+from nsbench._evaluate.answer.verdicts import verdicts
 from nsbench._evaluate.command import Evaluation, Withheld
 from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.model.rates import RateModel
@@ -37,7 +40,8 @@ _METHOD = (
 def write_evaluation(evaluation: Evaluation | Withheld) -> None:
     if isinstance(evaluation, Withheld):
         notes = (f"Note: {note}" for note in evaluation.reading.notes)
-        paragraphs: list[Item] = [wording.withheld(evaluation), *notes, f"Command: {evaluation.command}"]
+        paragraphs: list[Item] = [wording.withheld(evaluation), *wording.about_the_bandit(evaluation), *notes]
+        paragraphs.append(f"Command: {evaluation.command}")
         sections = [Section("Verdict", paragraphs)]
         arms = pd.DataFrame({"arm": evaluation.reading.history.arms}, columns=ARMS_COLUMNS)
         policies = withheld_table(evaluation.cells)
@@ -56,8 +60,10 @@ def _sections(evaluation: Evaluation) -> Iterator[Section]:
     opening = [
         wording.about_the_arms(evaluation),
         *([wording.about_the_segments(evaluation)] if evaluation.segments else []),
-        *wording.verdicts(evaluation),
+        *verdicts(evaluation),
+        *deployments(evaluation),
         wording.about_the_log(evaluation),
+        *wording.about_the_bandit(evaluation),
     ]
     yield Section("Verdict", [*opening, *(f"Note: {note}" for note in notes_on(evaluation))])
     arms = [*_ranking(evaluation, shown), *_over_time(evaluation, shown), *_cycles(evaluation, shown)]
@@ -155,7 +161,7 @@ def _uplift_section(findings: Findings, named: bool) -> Section:
     )
     drawn = (
         "Medians and 95% intervals. The dotted line is the most that a policy could expect, "
-        f"{wording.percent(findings.ceiling.middle)}, by always playing the best live arm."
+        f"{percent(findings.ceiling.middle)}, by always playing the best live arm."
     )
     section = Section(f"Uplift{f': {findings.label}' * named}", [wording.about_the_runs(findings, False)])
     section.items.append(ReportTable("uplift", caption, wording.uplift_table(findings), data=simulated))

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
 from nsbench._common.clock import DAY, HOUR, MONDAY
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
 from nsbench._evaluate.grouping import group_sums, numbered, ratio, sum_table
+from nsbench._evaluate.log.known_lifetimes import audiences, ever_live, first_rows_of_parts
 from nsbench._evaluate.log.lifetimes import lifetimes_of
 from nsbench._evaluate.log.rows import LogRows
 from nsbench._evaluate.log.segments import Segments
@@ -23,7 +25,7 @@ _REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 25, 1.5
 _MATRIX_CELLS = 100_000  # The model factorises a periods × periods matrix for each arm.
 _DAYS_FOR_A_DAILY_CYCLE, _DAYS_FOR_A_WEEKLY_CYCLE = 3, 21
 _REWARDS_PER_ARM_FOR_A_CYCLE, _MOST_ARMS_FOR_A_CYCLE = 50, 200
-_MOST_CELLS_FOR_A_CYCLE = 400_000  # Each world has a mean for every arm in every hour.
+_MOST_CELLS = 400_000  # Each world has a mean for every arm in every step.
 _WEIGHTED_STRATUM = 200  # Trials. Weights balance the visitors only over many.
 LITTLE_OVERLAP, _LARGE_ARM = 0.1, 0.1
 _STEADY_LEVEL = 0.005
@@ -96,8 +98,12 @@ def history_of(
     periods: int | None = None,
     dated: bool = False,
     segments: Segments | None = None,
+    live_arms: csr_array | None = None,
 ) -> LogHistory:
-    """`periods` are equal spans of time. Without it, they are chosen to suit the log."""
+    """`periods` are equal spans of time. Without it, they are chosen to suit the log.
+
+    `live_arms` has the lists that `rows.live` names. Without it, lifetimes are judged from the rows.
+    """
     if periods and periods > MAX_PERIODS:
         raise UsageError(f"evaluate takes at most {MAX_PERIODS} periods. Lower --periods, or leave it out.")
     time = np.zeros(len(rows.arm)) if rows.time is None else rows.time
@@ -109,13 +115,21 @@ def history_of(
     cycle = _cycle_length(time, len(arms), rewards) if dated else None
     start, period = _steps_and_periods(time, periods, _periods_for(rewards, len(arms)), cycle is not None)
     step = np.searchsorted(start, time, side="right") - 1
+    if rows.live is not None:
+        firsts, part = first_rows_of_parts(step, rows.live)
+        if len(firsts) * len(arms) <= _MOST_CELLS:
+            start, period, step = time[firsts], period[step[firsts]], part
     shape = len(start), len(arms)
     trials, totals = (sum_table(step, rows.arm, values, shape) for values in (rows.trials, rows.reward))
     hour = None if cycle is None else ((start - MONDAY) // HOUR % cycle).astype(np.int64)
     traffic, lifetimes = trials.sum(axis=1).astype(np.int64), lifetimes_of(trials, totals)
-    timeline = Timeline(traffic, period, lifetimes.live, lifetimes.starved, start, hour, dated)
+    timeline, groups = Timeline(traffic, period, *lifetimes, start, hour, dated), rows.segment
+    if rows.live is not None:
+        live = ever_live(step, rows.live, live_arms)
+        timeline = timeline._replace(live=live, starved=np.zeros_like(live))
+        groups = numbered(audiences(rows.live), *[rows.segment] * bool(segments))
     fewest = None if rows.propensity is None else _WEIGHTED_STRATUM
-    stratum = strata_in_segments(time, rows.trials, rows.segment, dated, fewest)
+    stratum = strata_in_segments(time, rows.trials, groups, dated, fewest)
     if dated and rows.propensity is None:
         stratum = cut_where_the_split_changes(stratum, rows)
     history = LogHistory(arms, rows, step, stratum, timeline, dated, segments=segments)
@@ -132,7 +146,7 @@ def _cycle_length(time: Floats, n_arms: int, rewards: float) -> int | None:
     if rewards < _REWARDS_PER_ARM_FOR_A_CYCLE * n_arms or n_arms > _MOST_ARMS_FOR_A_CYCLE:
         return None
     days, hours = (np.unique(time // unit) for unit in (DAY, HOUR))
-    if len(hours) * n_arms > _MOST_CELLS_FOR_A_CYCLE:
+    if len(hours) * n_arms > _MOST_CELLS:
         return None
     if len(days) >= _DAYS_FOR_A_WEEKLY_CYCLE and np.median(np.diff(days)) == 1:
         return 7 * 24

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from nsbench._common.clock import DAY
 from nsbench._common.errors import UsageError
@@ -18,6 +19,8 @@ from nsbench._data.logs.log_format import LogFormat
 from nsbench._data.logs.reader import LogReader, RowBatch
 from nsbench._data.time_of_day import time_of_day
 from nsbench._data.values.times import show_time
+from nsbench._evaluate.grouping import numbered
+from nsbench._evaluate.log.from_journal import Served, read_journal, usable_as_segments
 from nsbench._evaluate.log.history import LogHistory, history_of
 from nsbench._evaluate.log.outliers import clip_outliers, outlier_days, stray_times
 from nsbench._evaluate.log.rows import LogRows
@@ -37,9 +40,12 @@ class Reading(NamedTuple):
     others: dict[str, Column]  # The columns with no role, which `history.rows.row` indexes.
     notes: list[str]
     time_problem: str = ""
+    served: Served | None = None  # If it is a Bandit's journal.
 
 
 def read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str] = ()) -> Reading:
+    if form.is_journal:
+        return _read_journal(sources[0], form, ignored)
     dates = date_columns(sources[0], form) if form.time is None else []
     taken = [*ignored, *(form.context or ())]
     candidates = [name for name in dates if name not in taken] if form.guess_time else []
@@ -69,25 +75,60 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
     }
     rows = LogRows(**{name: np.concatenate(each) for name, each in parts.items() if each[0] is not None})
     rows = rows._replace(arm=log.place_of_code[rows.arm], row=np.arange(len(rows.arm)))
-    names = list(log.others)
-    dropped = {names[find_column("--ignore", names, name)] for name in ignored}
-    others = {name: log.others[name] for name in names if name not in dropped}
-    context = _context_columns(form, log.others)
-
-    notes: list[str] = []
+    others, notes = _without(log.others, ignored), list[str]()
     if log.dated and rows.time is not None:
         rows = _with_times_of_day(rows._replace(time=log.local(rows.time)), others, notes)
-    rows = _with_outliers_clipped(_without_stray_times(rows, log.dated, notes), notes)
-    if log.dated:
+    context = _context_columns(form, log.others)
+    return _reading(rows, log.arms, log.dated, form, others, context, notes)
+
+
+def _read_journal(path: Path, form: LogFormat, ignored: Sequence[str]) -> Reading:
+    notes: list[str] = []
+    served, form, rows, arms, live_arms, columns, seen_context = read_journal(path, form, notes)
+    others = _without(columns, ignored)
+    if form.unit:
+        visitors = others.pop([*others][find_column("--unit", [*others], form.unit)])
+        codes = np.where(visitors.blank, -1 - np.arange(len(rows.arm)), visitors.distinct[1])
+        rows = rows._replace(unit=numbered(codes))
+    if not form.context and (names := usable_as_segments(others, rows, live_arms)):
+        form = dataclasses.replace(form, context=names)
+        notes.append(f"the segments are by the context's {quoted_list(names)}. To have none, give --ignore.")
+    context = _context_columns(form, columns)
+    # Weights cost much precision. They are needed only if the policy told apart the visitors of a segment.
+    segment = segments_of(context, rows, [])[1] if context else np.zeros_like(seen_context)
+    if numbered(segment, seen_context).max() == segment.max():
+        rows = rows._replace(propensity=None)
+    reading = _reading(rows, arms, bool(form.time), form, others, context, notes, live_arms)
+    return reading._replace(served=served)
+
+
+def _without(columns: dict[str, Column], ignored: Sequence[str]) -> dict[str, Column]:
+    names = list(columns)
+    dropped = {names[find_column("--ignore", names, name)] for name in ignored}
+    return {name: columns[name] for name in names if name not in dropped}
+
+
+def _reading(
+    rows: LogRows,
+    arms: list[str],
+    dated: bool,
+    form: LogFormat,
+    others: dict[str, Column],
+    context: list[Column],
+    notes: list[str],
+    live_arms: csr_array | None = None,
+) -> Reading:
+    rows = _with_outliers_clipped(_without_stray_times(rows, dated, notes), notes)
+    if dated:
         rows = _without_outlier_days(rows, notes)
     _require_an_uplift(rows)
     order = _order_of_the_data(rows)
-    place = np.zeros(len(log.arms), np.int64)
+    place = np.zeros(len(arms), np.int64)
     place[order] = np.arange(len(order))
-    arms = [log.arms[arm] for arm in order]
     segments, segment = segments_of(context, rows, notes) if context else (None, None)
     rows = rows._replace(arm=place[rows.arm], segment=segment)
-    history = history_of(arms, rows, form.periods, log.dated, segments)
+    live_arms = None if live_arms is None else live_arms[:, order]
+    history = history_of([arms[arm] for arm in order], rows, form.periods, dated, segments, live_arms)
     others = {name: column for name, column in others.items() if column not in context}
     return Reading(history, form, others, notes)
 

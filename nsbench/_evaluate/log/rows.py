@@ -18,6 +18,7 @@ class LogRows(NamedTuple):
     unit: Ints | None = None
     row: Ints | None = None
     segment: Ints | None = None
+    live: Ints | None = None  # Which list of live arms the row had, in a Bandit's journal.
 
     def take(self, kept: Ints | Mask) -> "LogRows":
         return LogRows._make(None if column is None else column[kept] for column in self)

@@ -16,7 +16,7 @@ from nsbench._evaluate.log.rows import LogRows
 
 MOST_SEGMENTS, _LEAST_SHARE = 24, 0.005
 _MOST_VALUES, _BANDS = 1000, 4
-_BLANK, _OTHERS = "(blank)", "(others)"
+_BLANK, OTHERS = "(blank)", "(others)"
 
 
 class Segments(NamedTuple):
@@ -53,7 +53,7 @@ def segments_of(columns: list[Column], rows: LogRows, notes: list[str]) -> tuple
     values = np.array(codes)[:, first_rows[kept]].T
     names = [", ".join(own[value] for own, value in zip(labels, row, strict=True)) for row in values]
     if len(kept) < len(order):
-        names, values = [*names, _OTHERS], np.vstack([values, np.full(len(columns), -1)])
+        names, values = [*names, OTHERS], np.vstack([values, np.full(len(columns), -1)])
     if len(names) < 2:
         found = "the same in every row" if len(order) == 1 else "too rare, in each of its values, to measure"
         given = quoted(",".join(column.name for column in columns))

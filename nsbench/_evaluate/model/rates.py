@@ -56,14 +56,18 @@ class AmountShape(NamedTuple):
 
 
 class RateModel:
-    """A fixed set of worlds, which no seed changes. It holds no rows, so it is quick to send to a worker."""
+    """A fixed set of worlds, which no seed changes. It holds no rows, so it is quick to send to a worker.
 
-    def __init__(self, history: LogHistory) -> None:
+    `has_earned` says that the log's own bandit clearly beat an even split, which shows that the arms differ.
+    """
+
+    def __init__(self, history: LogHistory, has_earned: bool = False) -> None:
         self.arms, self.timeline, self.has_clicks = history.arms, history.timeline, history.rows.are_clicks
         self.difference, self.segments = difference_of(history), history.segments
         crossover = crossover_p_value(history, self.difference.scatter) if self.segments else 1.0
         self.has_crossover = crossover < LEVEL  # Whether segments are shown to need different arms.
-        self.difference = self.difference._replace(p_value=min(self.difference.p_value, crossover))
+        p_value = min(self.difference.p_value, crossover, LEVEL / 2 if has_earned else 1.0)
+        self.difference = self.difference._replace(p_value=p_value)
         reward, rng = history.rows.reward, np.random.default_rng(0)
         self.reward_range = (0.0, 1.0) if self.has_clicks else (float(reward.min()), float(reward.max()))
         self.shape, self._unit = AmountShape(0.0, np.ones(1), np.ones(1)), 1.0

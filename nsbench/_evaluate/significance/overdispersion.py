@@ -29,7 +29,12 @@ class Scatter(NamedTuple):
 
 
 def scatter_of(history: LogHistory, sample: Sample, by_step: Excesses) -> Scatter:
-    """Bots and returning visitors make totals scatter. It counts as noise unless it lasts or repeats."""
+    """Bots and returning visitors make totals scatter. It counts as noise unless it lasts or repeats.
+
+    A Bandit chooses afresh for each visit, so in its journal a change in the leads is real.
+    """
+    if history.rows.live is not None:
+        return Scatter()
     start, found = history.timeline.start, [Scatter()]
     # Each clock, with the ticks after which a cycle comes round.
     clocks = [(start // DAY, 7), (start // HOUR, 24)] * history.dated + [(np.arange(len(start)), 0)]

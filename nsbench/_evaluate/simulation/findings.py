@@ -10,10 +10,11 @@ import pandas as pd
 
 from nsbench._config.grid import Cell
 from nsbench._engine.seeds import ENVIRONMENT, generator
+from nsbench._evaluate.earnings import Earnings
 from nsbench._evaluate.intervals import MedianInterval, median_interval
 from nsbench._evaluate.ranking import Ranking
 from nsbench._evaluate.segment_ranking import SegmentRanking
-from nsbench._evaluate.simulation.plan import SHIP, SHIP_BY_SEGMENT, is_ab_test, is_oracle
+from nsbench._evaluate.simulation.plan import RAN, SHIP, SHIP_BY_SEGMENT, is_ab_test, is_oracle
 from nsbench._evaluate.simulation.recommendation import choose, is_sure
 from nsbench._evaluate.simulation.replay import ReplayResult
 from nsbench._evaluate.simulation.worlds import Worlds
@@ -41,6 +42,7 @@ class Findings:
         ranking: Ranking,
         is_cut_short: bool,
         segments: SegmentRanking | None = None,
+        earnings: Earnings | None = None,
     ) -> None:
         self.cells, self.ranking, self.is_cut_short = cells, ranking, is_cut_short
         self.label, self.env = cells[0].env_label, cast(Worlds, cells[0].env)
@@ -51,7 +53,7 @@ class Findings:
             shipments[SHIP_BY_SEGMENT] = [own.shipped for own in segments.chosen]
             self._still_leads[SHIP_BY_SEGMENT] = segments.keeps_its_lead
             self.told[SHIP_BY_SEGMENT] = "each segment's best arm"
-        self.segments = segments
+        self.segments, self.earned = segments, earnings.uplift if earnings else None
         self.replays: dict[str, ReplayResult] = {}
 
         # Shipping needs no runs, so it is measured in all the worlds.
@@ -86,6 +88,12 @@ class Findings:
 
     @functools.cached_property
     def choice(self) -> str | None:
+        """A journal's own bandit may have used what no world has, such as many numbers in its context."""
+        choice = self._simulated_choice()
+        to_beat = self.uplift(choice).high if choice else 0.0
+        return RAN if self.earned and self.earned.low > to_beat else choice
+
+    def _simulated_choice(self) -> str | None:
         if not self.env.model.difference.is_shown:
             return None
         options = [name for name, leads in self._still_leads.items() if leads] + self.candidates
@@ -125,6 +133,10 @@ class Findings:
             for policy in self.policies
             if (replayed := self.replays.get(policy))
         ]
+        if self.earned:
+            ran = {"policy": RAN, "method": "observed", "env": self.label, "rounds": self.env.model.volume}
+            ran |= {"runs": 1, "told": "", "recommended": self.choice == RAN}
+            rows.append(ran | _named("uplift", self.earned))
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def _row(self, policy: str, method: str, rounds: int, runs: int) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from nsbench._config.compose.entries import Entry, entries
 from nsbench._config.compose.experiment_file import read_experiment
 from nsbench._config.grid import Cell, Grid
 from nsbench._config.parse.overrides import Sweep
+from nsbench._evaluate.log.from_journal import Served
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.simulation.ab_test import ab_test
 from nsbench._evaluate.simulation.worlds import Worlds
@@ -21,7 +22,7 @@ from nsbench._evaluate.simulation.worlds import Worlds
 DEFAULT_POLICIES = ("auto", "thompson", "epsilon_greedy")
 FOR_CYCLES, FOR_A_CLOCK = "foresight", "auto_context"
 _MOST_ARMS_FOR_A_CLOCK = 200  # auto_context scores every arm in every round.
-AB_TEST, SHIP, SHIP_BY_SEGMENT = "ab_test", "ship_best_arm", "ship_by_segment"
+AB_TEST, SHIP, SHIP_BY_SEGMENT, RAN = "ab_test", "ship_best_arm", "ship_by_segment", "bandit_that_ran"
 
 MOST_ROUNDS, _COST_OF_A_CONTEXT = 3_000_000, 10
 FEWEST_RUNS, MOST_RUNS = 16, 200
@@ -39,9 +40,12 @@ def check_keys(overrides: dict[str, Any]) -> None:
             raise UsageError(f"evaluate takes no {key}=, as the log is the environment. Leave it out.")
 
 
-def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Catalog) -> Plan:
+def plan(
+    model: RateModel, identity: str, overrides: dict[str, Any], catalog: Catalog, served: Served | None = None
+) -> Plan:
     """`identity` tells this log, read in this way, from others."""
     saved, _ = read_experiment(overrides, catalog)
+    overrides = _as_served(served, saved.keys | overrides) | overrides if served else overrides
     keys = saved.keys | overrides
     defaults = [*DEFAULT_POLICIES]
     is_chosen = "policy" in overrides or "policy" in saved.entries
@@ -85,10 +89,18 @@ def plan(model: RateModel, identity: str, overrides: dict[str, Any], catalog: Ca
         raise UsageError("an interval needs many worlds, and each seed is one. Leave runs= and seed= out.")
     for variant in {id(cell.env_variant): cell.env_variant for cell in grid.cells}.values():
         variant.swept |= {key: waits[key][value] for key, value in variant.swept.items() if key in waits}
-    for name in {SHIP, SHIP_BY_SEGMENT} & {cell.policy_label for cell in grid.cells}:
+    for name in {SHIP, SHIP_BY_SEGMENT, *[RAN] * bool(served)} & {cell.policy_label for cell in grid.cells}:
         raise UsageError(f"{name} is the name of a row that evaluate adds. Give your policy another label.")
     # As with a built-in experiment, an upgrade may change what the same command plays.
     return Plan(dataclasses.replace(grid, is_built_in=True), trials_per_round)
+
+
+def _as_served(served: Served, keys: dict[str, Any]) -> dict[str, Any]:
+    """Policies get rewards as late, and on the same scale, as the journal's did, unless `keys` differ."""
+    low, high = served.settings["reward_range"]
+    own: dict[str, Any] = {"env.reward_range": [min(low, 0), max(high, 0)]}
+    own |= {"env.delay": served.delay} if served.delay and "env.batch" not in keys else {}
+    return {key: value for key, value in own.items() if key not in keys}
 
 
 def _policies(overrides: dict[str, Any], defaults: Any, catalog: Catalog) -> Sweep:

@@ -21,6 +21,7 @@ from nsbench._engine.run import explain
 from nsbench._engine.seeds import ENVIRONMENT, POLICY, generator
 from nsbench._engine.simulate import seeded_globals
 from nsbench._engine.wrappers import Checked, InvalidArm
+from nsbench._evaluate.earnings import even_split_shares
 from nsbench._evaluate.intervals import MedianInterval
 from nsbench._evaluate.log.history import LogHistory
 
@@ -141,9 +142,9 @@ def _play(cell: Cell, rows: CandidateRows, horizon: int, rows_per_round: float, 
 def _even_split(history: LogHistory) -> tuple[float, float]:
     """Its mean reward by self-normalised importance weighting, and the variance of that."""
     assert history.rows.propensity is not None
-    weights = 1 / (history.rows.propensity * history.timeline.live.sum(axis=1)[history.step])
-    shares, reward = weights / weights.sum(), history.rows.reward
-    mean = shares @ reward
+    shares = even_split_shares(history.rows.propensity, history.timeline.live.sum(axis=1)[history.step])
+    reward = history.rows.reward
+    mean = float(shares @ reward)
     return mean, (shares**2 * (reward - mean) ** 2).sum()
 
 

@@ -1,0 +1,115 @@
+"""A Bandit's journal as a log. It knows what other logs leave to options, or to guesswork."""
+
+import contextlib
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from nsbench._common.errors import UsageError
+from nsbench._common.types import Ints
+from nsbench._common.wording import counted, quoted
+from nsbench._data.columns import Column
+from nsbench._data.formats.header import name_key
+from nsbench._data.logs.log_format import LogFormat
+from nsbench._data.row_labels import is_id_name
+from nsbench._evaluate.grouping import sum_table
+from nsbench._evaluate.log.rows import LogRows
+from nsbench._evaluate.log.segments import OTHERS, segments_of
+from nsbench._store.journal import SECOND, Arm, Journal
+
+_MOST_POOLED = 0.1  # Of the traffic, in segments too small to stand alone.
+
+
+class Served(NamedTuple):
+    """What only a journal says."""
+
+    path: Path
+    settings: dict[str, Any]
+    rows: LogRows  # As they were stored, with nothing left out or cut down.
+    n_live: Ints  # For each of those rows.
+    delay: int  # The usual number of choices between one and the policy's learning its reward.
+    last_live: list[Arm]
+
+
+class JournalLog(NamedTuple):
+    served: Served
+    form: LogFormat
+    rows: LogRows
+    arms: list[str]
+    live_arms: csr_array  # [list, arm]. `rows.live` says which list a row had.
+    contexts: dict[str, Column]
+    seen_context: Ints  # For each row, which of the different contexts its policy saw.
+
+
+def read_journal(path: Path, form: LogFormat, notes: list[str]) -> JournalLog:
+    with contextlib.closing(Journal(path)) as journal:
+        if not journal.settings or (whole := journal.table()).empty:
+            raise UsageError(f"{path} has no choices yet, so there is nothing to evaluate.")
+        table, settings = whole[whole["settled"]], journal.settings
+        live, ids = pd.factorize(table["live"])
+        lists = [journal.live_arms(id) for id in ids.tolist()]
+        reads_context = journal.plan_at(len(whole)).n_features > 0
+        last_live = journal.live_arms(int(whole["live"].iloc[-1]))
+    wait = f"the wait of {settings['wait']:,g} seconds"
+    if table.empty:
+        raise UsageError(f"{path}: its first choice is still within {wait}. Let the bandit run for longer.")
+    if waiting := len(whole) - len(table):
+        notes.append(f"left out the last {counted(waiting, 'choice')}, as {wait} is not over for them all.")
+    if late := int(table["late"].sum()):
+        notes.append(f"counted {counted(late, 'reward')} as 0, for coming after {wait}.")
+
+    arm, names = pd.factorize(table["arm"].map(str))
+    if len(names) < 2:
+        raise UsageError(f"{path} has a single arm, {quoted(names[0])}. A bandit needs 2 or more.")
+    time = table["time"].to_numpy().astype(np.int64) / SECOND
+    reward, count = table["reward"].mask(table["late"], 0.0).to_numpy(), len(table)
+    # Without exploration an arm's chance is 0 or 1, which weights cannot correct for.
+    propensity = table["propensity"].to_numpy() if settings["explore"] else None
+    rows = LogRows(arm, reward, np.ones(count, np.int64), time, propensity, row=np.arange(count), live=live)
+    delay = int((table["id"] - 1 - table["learnt"]).median())
+    served = Served(path, settings, rows, np.array([*map(len, lists)])[live], delay, last_live)
+
+    form = dataclasses.replace(form, time="time" if form.guess_time else form.time)
+    rows = rows._replace(time=time if form.time else None)
+    context, texts = pd.factorize(table["context"].fillna("{}"))
+    columns = _columns(path, [*map(json.loads, texts)], context)
+    live_arms = _as_table(lists, list(names))
+    return JournalLog(served, form, rows, list(names), live_arms, columns, context * reads_context)
+
+
+def usable_as_segments(columns: dict[str, Column], rows: LogRows, live_arms: csr_array) -> tuple[str, ...]:
+    """As many columns as leave the segments large enough, and every arm live at times in each."""
+    assert rows.live is not None
+    chosen: list[str] = []
+    for name in (name for name in columns if not is_id_name(name)):
+        with contextlib.suppress(UsageError):
+            segments, segment = segments_of([columns[one] for one in (*chosen, name)], rows, [])
+            shape = len(segments.names), live_arms.shape[0]
+            offered = sum_table(segment, rows.live, rows.trials, shape) @ live_arms
+            if offered.all() and not (segments.names[-1] == OTHERS and segments.shares[-1] > _MOST_POOLED):
+                chosen.append(name)
+    return tuple(chosen)
+
+
+def _as_table(lists: list[list[Arm]], arms: list[str]) -> csr_array:
+    """An arm that was never chosen is left out."""
+    places = {name: place for place, name in enumerate(arms)}
+    cells = [
+        (row, places[name]) for row, live in enumerate(lists) for name in map(str, live) if name in places
+    ]
+    return csr_array((np.ones(len(cells)), np.transpose(cells)), (len(lists), len(arms)))
+
+
+def _columns(path: Path, contexts: list[dict[str, Any]], places: Ints) -> dict[str, Column]:
+    columns, ids = {}, np.arange(len(places)) + 1
+    for name in sorted({name for context in contexts for name in context}):
+        cells = ["" if context.get(name) is None else str(context[name]) for context in contexts]
+        label = f"context.{name}" if name_key(name) in ("arm", "reward", "time", "propensity") else name
+        columns[label] = Column(str(path), label, pa.array(cells, pa.string()).take(places), ids, "choice")
+    return columns
