@@ -2,7 +2,6 @@
 
 import copy
 import math
-import numbers
 import operator
 import pickle
 import warnings
@@ -12,9 +11,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nsbench._api.wild_rewards import largest_after
 from nsbench._common.clock import seconds_of
 from nsbench._common.contexts import checked_context
 from nsbench._common.errors import UsageError
+from nsbench._common.params import finite_or_nan
 from nsbench._common.source_digests import package_digest
 from nsbench._common.types import NO_CONTEXT, Floats, Mask, Rng, Shape
 from nsbench._compiler.numba_compiler import compile_for, returns_integers
@@ -39,6 +40,7 @@ class LivePolicy:
         self._users_digest = recipe.users_digest
         self._learnt = 0  # The number of rounds whose rewards it has had.
         self._observed = -1  # The last round whose context it has had.
+        self._largest = 0.0  # The size of the largest reward.
         self._has_warned = self._has_time = False
         self._shape = context_shape  # None until a round has shown whether there is a context.
         # A policy that is sized for its context is built again when the first one comes.
@@ -88,10 +90,12 @@ class LivePolicy:
             raise UsageError(
                 f"updates come in order, one a round: the next is for round {self._learnt}, not {t}."
             )
-        if not (isinstance(reward, numbers.Real | np.bool_) and math.isfinite(reward)):
+        if math.isnan(value := finite_or_nan(reward)):
             raise UsageError(f"reward must be a finite number, not {reward!r:.60}.")
         self._require_context(t, t <= self._observed)
-        self._call(single_steps.update, self._state, t, arm, float(reward))
+        if abs(value) > self._largest:
+            self._largest = largest_after(value, self._largest, self._name, self._can.learns_scale)
+        self._call(single_steps.update, self._state, t, arm, value)
         self._learnt += 1
 
     def feed(
@@ -104,7 +108,7 @@ class LivePolicy:
         contexts: Iterable[ArrayLike] | None = None,
     ) -> None:
         """Learns a log, from the round after its last update. Each array has a row per round."""
-        played, got = np.asarray(arms), np.asarray(rewards)
+        played, got = _array(arms, "arms"), _array(rewards, "rewards")
         if played.ndim != 1 or played.shape != got.shape:
             raise UsageError(
                 f"feed takes an arm and a reward for each round, not shapes {played.shape} and {got.shape}."
@@ -121,6 +125,7 @@ class LivePolicy:
         rng = np.random.default_rng(0) if rng is None else _generator(rng)
         features = self._contexts(contexts, len(played))
         self._settle_shape(features.shape[1:])
+        self._largest = largest_after(got, self._largest, self._name, self._can.learns_scale)
         player = self._state
         if masks is not None:
             shown = np.zeros(self._n_arms, bool)
@@ -197,7 +202,7 @@ class LivePolicy:
     def _mask(self, available: ArrayLike | None, shape: tuple[int, ...]) -> Mask | None:
         if available is None:  # A policy that takes a mask always gets one, so `select` is compiled once.
             return np.ones(self._n_arms, bool) if self._can.takes_mask else None
-        mask = np.array(available, order="C")
+        mask = _array(available, "available")
         if mask.shape != shape or mask.dtype != bool:
             raise UsageError(
                 f"available must be Booleans of shape {shape}, not {mask.dtype} of {mask.shape}."
@@ -257,15 +262,23 @@ class LivePolicy:
             )
         # Earlier releases stored none of these.
         self._users_digest, self._has_time, self._shape, self._observed = "unknown", False, None, -1
+        self._largest = 0.0
         recipe = pickle.loads(saved["_recipe"]) if "_recipe" in saved else None
         vars(self).update(saved, _state=pickle.loads(saved["_state"]), _recipe=recipe)
         self._prepare()
 
 
+def _array(values: ArrayLike, what: str) -> np.ndarray:
+    try:
+        return np.array(values, order="C")
+    except ValueError:
+        raise UsageError(f"{what} has rows of different lengths. Give them all the same.") from None
+
+
 def _seconds(times: ArrayLike | None, rounds: int) -> Floats:
     if times is None:
         return np.full(rounds, np.nan)
-    given = np.asarray(times)
+    given = _array(times, "times")
     if given.shape != (rounds,):
         raise UsageError(f"feed takes a time for each of the {rounds:,} rounds, not shape {given.shape}.")
     return np.array([seconds_of(time, "each of the times") for time in given])

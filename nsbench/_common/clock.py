@@ -1,7 +1,6 @@
 """The local clock, in seconds since 1970. It has no time zone, so every day has 24 hours."""
 
 import datetime
-import math
 import numbers
 from typing import Any
 
@@ -27,7 +26,7 @@ def seconds_of(time: Any, what: str) -> float:
     if isinstance(time, datetime.date):
         return float((time - _EPOCH.date()).days * DAY)
     is_number = isinstance(time, numbers.Real) and not isinstance(time, bool)
-    if is_number and (abs(time) < _YEAR_10000 or math.isnan(time)):
+    if is_number and (abs(time) < _YEAR_10000 or time != time):
         return float(time)
     raise UsageError(
         f"{what} must be a datetime, or local seconds (not milliseconds) since 1970, not {time!r:.60}."

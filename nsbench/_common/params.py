@@ -4,11 +4,15 @@ import contextlib
 import math
 import numbers
 import types
+from decimal import Decimal
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import numpy as np
 
 from nsbench._common.errors import UsageError
 from nsbench._common.types import PlugIn
 
+_NUMBERS = (float, int, numbers.Real, np.bool_, Decimal)  # The quick tests come first.
 _NOUNS = {
     bool: "true or false",
     int: "a whole number",
@@ -25,6 +29,14 @@ def checked(key: str, value: Any, annotation: Any) -> Any:
             return _convert(reading, annotation)
     found = f"the text '{value}'" if isinstance(_unquoted(value), str) else show(value)
     raise UsageError(f"{key} must be {_expected(annotation)}, not {found}.")
+
+
+def finite_or_nan(value: Any) -> float:
+    """NaN for anything that is not a finite number. True is 1."""
+    try:
+        return float(value) if isinstance(value, _NUMBERS) and math.isfinite(value) else math.nan
+    except (OverflowError, ValueError):
+        return math.nan
 
 
 def takes_list(annotation: Any) -> bool:

@@ -27,6 +27,7 @@ class Capabilities(NamedTuple):
     has_other_observe: bool  # It has one that may be meant as that, but is never called.
     needs_clock: bool  # A part says `needs_clock = True`.
     needs_context: bool | str  # What a part says: True for either shape, or else "visitor" or "arms".
+    learns_scale: bool  # A built-in part does, so its rewards need not be from 0 to 1.
     has_trace: bool
     longest_wait: float  # The most rounds for which every part can wait for a reward.
     extra_cost: float  # Rough nanoseconds a round that built-in parts take, beyond scoring the arms.
@@ -62,6 +63,7 @@ def capabilities(policy: Any) -> Capabilities:
         needs_clock=observes and any(getattr(part, "needs_clock", False) for part in fields),
         needs_context=(observes or has_other_observe)
         and next(filter(None, (getattr(part, "needs_context", False) for part in fields)), False),
+        learns_scale=any(_is_built_in(part) and hasattr(part, "learns_scale") for part in fields),
         has_trace=hasattr(policy, "trace"),
         longest_wait=min((getattr(part, "longest_wait", math.inf) for part in fields), default=math.inf),
         extra_cost=sum(

@@ -43,7 +43,9 @@ def earnings_of(reward: Floats, propensity: Floats | None, n_live: Ints) -> Earn
         return Earnings(None, total)
     share = even / mean
     variance = ((shares * (reward - even) - share * (reward - mean) / len(reward)) ** 2).sum() / mean**2
-    size = np.sqrt((rewarded**2).mean())
+    # The explored rows may lack the large orders, so their sizes vary at least as all the orders' do.
+    variance = max(variance, rewarded.var() * ((shares - 1 / len(reward))[reward != 0] ** 2).sum() / mean**2)
+    size = (rewarded**2).sum() / np.abs(rewarded).sum()
     least, most = (
         _gamma_quantile(share + move, variance + move**2, level)
         for extreme, level in ((min(reward.min(), 0), ALPHA / 2), (size, 1 - ALPHA / 2))

@@ -3,10 +3,8 @@
 import contextlib
 import json
 import math
-import numbers
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from decimal import Decimal
 from time import localtime, time_ns
 from typing import Any
 
@@ -15,11 +13,11 @@ import numpy as np
 from nsbench._common.clock import seconds_of
 from nsbench._common.contexts import LARGEST_FEATURE
 from nsbench._common.errors import UsageError
+from nsbench._common.params import finite_or_nan
 from nsbench._store.journal import SECOND, Arm
 
 Context = dict[str, str | float | None]
 _LARGEST_INTEGER = 2**63 - 1
-_NUMBERS = (float, int, numbers.Real, np.bool_, Decimal)  # The quick tests come first.
 
 
 def checked_arms(arms: Any) -> tuple[Arm, ...]:
@@ -55,7 +53,7 @@ def unknown_id(id: Any) -> UsageError:
 
 
 def checked_reward(reward: Any, low: float, high: float) -> float:
-    if math.isnan(number := _number(reward)):
+    if math.isnan(number := finite_or_nan(reward)):
         raise UsageError(f"reward must be a finite number, not {reward!r:.60}.")
     if not low <= number <= high:
         raise UsageError(
@@ -94,7 +92,7 @@ def _feature(name: str, value: Any) -> str | float | None:
         return _text(value, f"context[{name!r:.40}]")
     if value is None or isinstance(value, bool | np.bool_):
         return None if value is None else bool(value)
-    if not abs(number := _number(value)) <= LARGEST_FEATURE:
+    if not abs(number := finite_or_nan(value)) <= LARGEST_FEATURE:
         raise UsageError(
             f"context[{name!r:.40}] must be text, a finite number, or None if it is unknown, "
             f"not {value!r:.60}."
@@ -105,14 +103,6 @@ def _feature(name: str, value: Any) -> str | float | None:
 def _is_integer(value: Any) -> bool:
     is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
     return is_whole and abs(int(value)) <= _LARGEST_INTEGER
-
-
-def _number(value: Any) -> float:
-    """NaN for anything that is not a finite number."""
-    try:
-        return float(value) if isinstance(value, _NUMBERS) and math.isfinite(value) else math.nan
-    except (OverflowError, ValueError):
-        return math.nan
 
 
 def _text(text: str, what: str) -> str:

@@ -16,7 +16,7 @@ _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 def log_table(journal: Journal) -> pd.DataFrame:
     table = journal.table()
-    contexts = pd.DataFrame([json.loads(text) if text else {} for text in table["context"]])
+    contexts = pd.DataFrame([*map(json.loads, table["context"])])
     renamed = {name: f"context.{name}" for name in _LOG_COLUMNS}
     return table[_LOG_COLUMNS].infer_objects().join(contexts.rename(columns=renamed))
 

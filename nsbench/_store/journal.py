@@ -209,7 +209,9 @@ class Journal(Database):
         settled = self.last_settled(last)
         kinds = {"id": "int64", "time": "datetime64[us]", "arm": object, "propensity": float, "reward": float}
         kinds |= {"late": bool, "live": "int64", "context": object, "learnt": "int64"}
-        wanted = f"id, {_LOCAL_TIME}, arm, propensity, reward, late IS 1, live, context, learnt"
+        wanted = (
+            f"id, {_LOCAL_TIME}, arm, propensity, reward, late IS 1, live, ifnull(context, '{{}}'), learnt"
+        )
         batches = (self._between(wanted, *span) for span in spans(0, max(last.id, 1)))
         table = pd.concat([pd.DataFrame(rows, columns=[*kinds]).astype(kinds) for rows in batches])
         table = table[: last.id].reset_index(drop=True).assign(settled=lambda table: table["id"] <= settled)

@@ -77,6 +77,13 @@ def test_a_users_policy_is_built_by_file_or_by_name_and_pickles_without_its_file
         *((("update", t, 0, 0.5), "next is for round 1") for t in (0, 2)),
         *((("update", t, 0, 0.5), "t, the round") for t in (-1, 2**63, 1.0)),
         *((("select", 1, rng), "NumPy Generator") for rng in (None, 0, np.random, np.random.RandomState(0))),
+        (("update", 1, 0, 10**400), "finite number"),
+        (("observe", 1, 10**400), "must be a datetime"),
+        (("feed", [0], [10**400]), "finite numbers"),
+        (("select", 1, runs_generator(), [True, [True], False]), "available has rows of different lengths"),
+        (("feed", [0, 1], [1, 0], None, [[True] * 3, [True]]), "available has rows of different lengths"),
+        (("feed", [0, [1]], [1, 0]), "arms has rows of different lengths"),
+        (("feed", [0, 1], [1, 0], None, None, [0, [1]]), "times has rows of different lengths"),
         (("select", 0, runs_generator()), "has had its update"),
         (("select", -1, runs_generator()), "t, the round"),
     ],
@@ -109,6 +116,24 @@ def test_a_bad_call_is_refused_and_changes_nothing(call, message):
 def test_what_cannot_be_built_is_refused(name, params, message):
     with pytest.raises(UsageError, match=message):
         make_policy(name, **{"n_arms": 3, "horizon": 10, **params})
+
+
+@pytest.mark.parametrize(
+    ("name", "rewards", "wild"),
+    [
+        ("thompson", [0, 1, -0.4, 1.7, 50, 60, 1e6], [50, 1e6]),
+        ("auto", [0, 1, 0, 1e6], [1e6]),
+        ("auto", [1e6, 1], [1e6]),
+        ("auto_context", [0, 250, 40, 9000, 0], []),
+    ],
+)
+def test_a_wild_reward_draws_a_warning(name, rewards, wild, recwarn):
+    policy = make_policy(name, 2, 100, compiled=False)
+    for t, reward in enumerate(rewards):
+        policy.update(t, t % 2, reward)
+    make_policy(name, 2, 100, compiled=False).feed([0] * len(rewards), rewards)
+    assert [float(str(warning.message).split()[3]) for warning in recwarn] == wild + wild[:1]
+    assert {warning.filename for warning in recwarn} <= {__file__}
 
 
 def test_calls_keep_no_reference_to_the_generator():

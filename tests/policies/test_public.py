@@ -33,7 +33,7 @@ SHORT = {"switching": {"horizon": 300}}
 
 def test_the_examples_in_docstrings_hold():
     found = [module.name for module in pkgutil.walk_packages(policies.__path__, "nsbench.policies.")]
-    names = ["nsbench.policies", "nsbench.envs", "nsbench._api.make_policy", *found]
+    names = ["nsbench.policies", "nsbench.envs", "nsbench._api.make_policy", "nsbench._api.bandit", *found]
     results = [
         doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS)
         for name in names

@@ -77,7 +77,7 @@ def read_journal(path: Path, form: LogFormat, notes: list[str]) -> JournalLog:
 
     form = dataclasses.replace(form, time="time" if form.guess_time else form.time)
     rows = rows._replace(time=time if form.time else None)
-    context, texts = pd.factorize(table["context"].fillna("{}"))
+    context, texts = pd.factorize(table["context"])
     columns = _columns(path, [*map(json.loads, texts)], context)
     live_arms = _as_table(lists, list(names))
     return JournalLog(served, form, rows, list(names), live_arms, columns, context * reads_context)

@@ -29,6 +29,10 @@ class Rewards(NamedTuple):
     negative: Floats
     not_binary: Floats
 
+    @property
+    def learns_scale(self) -> bool:
+        return True
+
     def take_in(self, reward: float) -> RewardProfile:
         self.seen[0] += 1
         deviation = reward - self.mean[0]
