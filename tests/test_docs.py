@@ -29,7 +29,6 @@ GUIDES = {
     "how-to/own-policy": "avg rank",
     "how-to/rested": "best_fixed_arm *",
     "how-to/running": "short_window",
-    "how-to/service": "mostly spring",
 }
 
 
@@ -68,6 +67,16 @@ def follow(guide):
 @pytest.mark.parametrize("guide", GUIDES)
 def test_guide_runs_as_written(guide):
     assert GUIDES[guide] in follow(guide)
+
+
+@pytest.mark.slow
+def test_the_service_goes_round_the_loop_and_its_interval_covers_the_true_gain():
+    printed, guide = follow("how-to/service"), (DOCS / "how-to/service.md").read_text()
+    assert re.search(r"import nsbench\n.*?responds.\n", printed, re.DOTALL)[0] in guide
+    truth = re.search(r"The true gain is (.*)%", printed)[1]
+    line, low, high = re.search(r"(The bandit that ran.*?\((.*)% to (.*)%\).*)", printed).groups()
+    assert 0 < float(low) < float(truth) < float(high)
+    assert line in guide.replace("\n", " ")
 
 
 @pytest.mark.slow

@@ -136,6 +136,19 @@ def test_a_part_keeps_its_spelling(target):
     assert target.endswith(find_code(target, "nsbench.policies").load().__name__)
 
 
+@pytest.mark.slow
+def test_a_journal_of_format_1_opens_whole_and_goes_on_as_it_would_have(cli, blank_figures):
+    """log.csv and next.csv are what the Bandit that wrote it gave."""
+    shutil.copytree(DATA / "journal_format_1", ".", dirs_exist_ok=True, copy_function=shutil.copy)
+    status, printed, _ = cli("evaluate banners.db policy=uniform runs=10 n_jobs=1 compiled=false")
+    assert (status, "The bandit that ran, thompson, has earned" in printed) == (0, True)
+    with nsbench.Bandit("banners.db") as bandit:
+        assert bandit.log().to_csv(index=False, lineterminator="\n") == Path("log.csv").read_text("utf-8")
+        time = bandit.log()["time"].iloc[-1].tz_localize("+01:00")
+        choices = [bandit.choose(["red", "grün", 7], time) for _ in range(40)]
+    assert "".join(f"{id},{arm},{p:.6f}\n" for id, arm, p in choices) == Path("next.csv").read_text("utf-8")
+
+
 def test_the_public_names_keep_their_arguments():
     assert {"Results", "RunError", "UsageError", "__version__", "check_policy", "load", "run"} <= set(
         nsbench.__all__

@@ -103,9 +103,8 @@ def long() -> None:
             print(f"{policy}: MB after each 100,000 choices: {memory}; the longest call took {longest:.2f} s")
             began = time.perf_counter()
             subprocess.run([sys.executable, "-c", REOPEN, path], check=True)
-            print(
-                f"a new process reopens its {path.stat().st_size / 1e6:.0f} MB in {time.perf_counter() - began:.1f} s"
-            )
+            seconds = time.perf_counter() - began
+            print(f"a new process reopens its {path.stat().st_size / 1e6:.0f} MB in {seconds:.1f} s")
             with nsbench.Bandit(path) as bandit:
                 for call in ("estimates()", "log()", "choose(['a', 'new'])"):
                     began = time.perf_counter()
@@ -146,7 +145,7 @@ def regret() -> None:
     ):
         with tempfile.TemporaryDirectory() as folder:
             results = nsbench.run({env: {"delay": WAIT}}, policy, runs=SEEDS, out=folder)
-        ran = results.runs.sort_values("seed")["pseudo_regret"].to_numpy()
+            ran = results.runs.sort_values("seed")["pseudo_regret"].to_numpy()
         tasks = (
             delayed(served_regrets)(env, policy, range(s, s + 10), settings) for s in range(0, SEEDS, 10)
         )

@@ -30,15 +30,18 @@ def deployments(evaluation: Evaluation) -> list[str]:
 def _lines(evaluation: Evaluation, cell: Cell) -> list[str]:
     served, recipe = evaluation.reading.served, cell.job.policy
     imports, visit = ["import nsbench"], []
+    configs = [f"config_dir={[*map(str, evaluation.config_dirs)]}"] * bool(evaluation.config_dirs)
     if evaluation.segments and cell.observes and cell.env.context_shape != NO_CONTEXT:
         visit.append(f"context={dict.fromkeys(evaluation.segments.segments.columns, '...')}")
     if served and (served.settings["policy"], served.settings["all_params"]) == (recipe.name, recipe.params):
-        opening = [f"bandit = nsbench.Bandit({str(served.path)!r})  # It goes on with what it has learnt."]
+        where = ", ".join([repr(str(served.path)), *configs])
+        opening = [f"bandit = nsbench.Bandit({where})  # It goes on with what it has learnt."]
         visit += [f"arms={served.last_live}"] * (served.last_live != served.settings["arms"])
     else:
         arguments = {"policy": repr(_policy(cell)), "arms": _arms(evaluation), **_settings(evaluation, cell)}
         imports += ["import pandas as pd"] * arguments["arms"].startswith("pd.")
         lines = [f"    {name}={value}," for name, value in arguments.items()]
+        lines += [f"    {config}," for config in configs]
         lines[2] += "  # A choice with no reward after this many seconds counts as 0."
         opening = ["bandit = nsbench.Bandit(", f"    {_new_file(cell.policy_label)!r},", *lines, ")"]
     return [
@@ -75,8 +78,6 @@ def _settings(evaluation: Evaluation, cell: Cell) -> dict[str, str]:
         settings = {name: served.settings[name] for name in _KEPT_SETTINGS}
     elif (reward_range := tuple(cell.env.reward_range)) != (0, 1):
         settings["reward_range"] = (min(reward_range[0], 0.0), max(reward_range[1], 1.0))
-    if evaluation.config_dirs:
-        settings["config_dir"] = [*map(str, evaluation.config_dirs)]
     return {name: repr(value) for name, value in settings.items()}
 
 

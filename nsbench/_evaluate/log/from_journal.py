@@ -84,16 +84,17 @@ def read_journal(path: Path, form: LogFormat, notes: list[str]) -> JournalLog:
 
 
 def usable_as_segments(columns: dict[str, Column], rows: LogRows, live_arms: csr_array) -> tuple[str, ...]:
-    """As many columns as leave the segments large enough, and every arm live at times in each."""
+    """The columns that add segments, and leave them large enough, and every arm live at times in each."""
     assert rows.live is not None
-    chosen: list[str] = []
+    chosen, count = list[str](), 1
     for name in (name for name in columns if not is_id_name(name)):
         with contextlib.suppress(UsageError):
             segments, segment = segments_of([columns[one] for one in (*chosen, name)], rows, [])
             shape = len(segments.names), live_arms.shape[0]
             offered = sum_table(segment, rows.live, rows.trials, shape) @ live_arms
-            if offered.all() and not (segments.names[-1] == OTHERS and segments.shares[-1] > _MOST_POOLED):
-                chosen.append(name)
+            pools_much = segments.names[-1] == OTHERS and segments.shares[-1] > _MOST_POOLED
+            if len(segments.names) > count and offered.all() and not pools_much:
+                chosen, count = [*chosen, name], len(segments.names)
     return tuple(chosen)
 
 
