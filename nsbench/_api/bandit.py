@@ -69,6 +69,7 @@ class Bandit:
             require_same(settings, journal.settings, file)  # Another process may have been first.
             if settings["arms"] != journal.settings["arms"]:
                 journal.store_settings({"arms": settings["arms"]})
+            journal.settings = settings
             self._arms: tuple[Arm, ...] = tuple(settings["arms"])
             self._catch_up(journal.last_choice().id)
         except BaseException:
@@ -92,6 +93,7 @@ class Bandit:
         with self._journal.lock:
             if self._player is None:  # Rebuilding it is slow, and useless while the disk is full.
                 self._journal.require_room()
+            self._catch_up(self._journal.last_choice().id)  # Most of it, while others can still write.
             with self._journal.writing():
                 choice, player = self._choose(live, moment, utc_offset, features)
             self._player = player

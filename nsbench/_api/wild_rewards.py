@@ -13,12 +13,15 @@ def largest_after(rewards: ArrayLike, largest: float, name: str, learns_scale: b
     """`largest` is the size of the largest earlier reward."""
     sizes = np.abs(np.ravel(rewards).astype(float))
     before = np.maximum.accumulate(np.append(largest, sizes))
-    limits = (_LEAP_WITH_A_LEARNT_SCALE if learns_scale else _USUAL_LEAP) * np.clip(before[:-1], 1, 1e300)
-    limits[(before[:-1] == 0) & learns_scale] = _LARGEST_FIRST
+    usual = np.clip(before[:-1], 1, 1e300)
+    if learns_scale:
+        limits = np.where(before[:-1] > 0, _LEAP_WITH_A_LEARNT_SCALE * usual, _LARGEST_FIRST)
+    else:  # After one warning, the next needs a further leap.
+        limits = _USUAL_LEAP * np.where(usual > _USUAL_LEAP, usual, 1)
     for wild in np.ravel(rewards)[sizes > limits][:1]:
         fix = "Cap it, or check its unit." if learns_scale else "Scale the rewards to [0, 1]."
         warnings.warn(
-            f"a reward of {wild:g} is far beyond any before it, and may mislead {name} for good. {fix}",
+            f"a reward of {wild:g} is far out of scale, and may mislead {name} for good. {fix}",
             stacklevel=3,
         )
     return float(before[-1])

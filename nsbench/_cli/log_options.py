@@ -94,9 +94,9 @@ def journal_format(args: argparse.Namespace, sources: list[Path]) -> LogFormat |
     if sources[1:]:
         raise UsageError(f"{journals[0]} is a journal, and is evaluated alone. Name no other log.")
     for option in _FIXED_IN_A_JOURNAL:
-        if getattr(args, option) not in (None, False, option, *["none"] * (option == "time")):
+        if getattr(args, option) not in (None, False, option):
             raise UsageError(f"a journal says how it is to be read. Drop --{option.replace('_', '-')}.")
-    own = argparse.Namespace(**vars(args) | {"arm": "arm", "reward": "reward"})
+    own = argparse.Namespace(**vars(args) | {role: role for role in ("arm", "reward", "time")})
     return dataclasses.replace(log_format(own), is_journal=True)
 
 

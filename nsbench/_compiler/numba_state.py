@@ -116,9 +116,20 @@ register_model(_BorrowedGenerator)(NumPyRandomGeneratorTypeModel)
 
 @unbox(_BorrowedGenerator)
 def _unbox_generator(kind: Any, generator: Any, c: Any) -> Any:
+    """Reads NumPy's `bitgen_t`. Numba's way calls Python, and crashes if a signal handler raises there."""
+    builder, word = c.builder, cgutils.intp_t
     bit_generator = c.pyapi.object_getattr_string(generator, "bit_generator")
-    bits = c.unbox(_BITS, bit_generator)
+    capsule = c.pyapi.object_getattr_string(bit_generator, "capsule")
+    signature = ir.FunctionType(word.as_pointer(), [c.pyapi.pyobj, c.pyapi.cstring])
+    content_of = cgutils.get_or_insert_function(builder.module, signature, "PyCapsule_GetPointer")
+    struct = builder.call(
+        content_of, [capsule, c.context.insert_const_string(builder.module, "BitGenerator")]
+    )
+    bits = cgutils.create_struct_proxy(_BITS)(c.context, builder)
+    for place, field in enumerate(("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")):
+        setattr(bits, field, builder.load(cgutils.gep_inbounds(builder, struct, place)))
+    c.pyapi.decref(capsule)
     c.pyapi.decref(bit_generator)
-    native = cgutils.create_struct_proxy(kind)(c.context, c.builder)
-    native.bit_generator, native.parent = bits.value, generator
-    return NativeValue(native._getvalue(), is_error=bits.is_error)
+    native = cgutils.create_struct_proxy(kind)(c.context, builder)
+    native.bit_generator, native.parent = bits._getvalue(), generator
+    return NativeValue(native._getvalue())

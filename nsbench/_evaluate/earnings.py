@@ -13,8 +13,9 @@ FEWEST_REWARDS = 5
 
 
 class Earnings(NamedTuple):
-    uplift: MedianInterval | None  # None if the journal cannot say.
+    choices: int
     total: float
+    uplift: MedianInterval | None = None  # None if the journal cannot say.
     even_total: float = np.nan
 
     @property
@@ -34,13 +35,13 @@ def earnings_of(reward: Floats, propensity: Floats | None, n_live: Ints) -> Earn
     A few explored rows weigh much, so that share is skewed. As in Fay and Feuer's (1997) interval, it is
     taken to have a gamma distribution, and each end allows for one more of the heaviest rows.
     """
-    total, mean = float(reward.sum()), reward.mean()
+    untold, mean = Earnings(len(reward), float(reward.sum())), reward.mean()
     if propensity is None or mean <= 0:
-        return Earnings(None, total)
+        return untold
     shares = even_split_shares(propensity, n_live)
     even, rewarded = float(shares @ reward), reward[reward != 0]
     if even <= 0 or len(rewarded) / len(reward) / (shares @ shares) < FEWEST_REWARDS:
-        return Earnings(None, total)
+        return untold
     share = even / mean
     variance = ((shares * (reward - even) - share * (reward - mean) / len(reward)) ** 2).sum() / mean**2
     # The explored rows may lack the large orders, so their sizes vary at least as all the orders' do.
@@ -52,8 +53,9 @@ def earnings_of(reward: Floats, propensity: Floats | None, n_live: Ints) -> Earn
         for move in [shares.max() * (extreme - even) / mean]
     )
     if not least > 0:
-        return Earnings(None, total)
-    return Earnings(MedianInterval(1 / share - 1, 1 / most - 1, 1 / least - 1), total, even * len(reward))
+        return untold
+    uplift = MedianInterval(1 / share - 1, 1 / most - 1, 1 / least - 1)
+    return untold._replace(uplift=uplift, even_total=even * len(reward))
 
 
 def _gamma_quantile(mean: float, variance: float, level: float) -> float:

@@ -1,5 +1,6 @@
 """Turns contexts, which have names, into the numbers that a policy reads."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Iterator
@@ -30,9 +31,10 @@ class Features:
         new = sum(self._is_wanted(key) for key, _ in _entries(context) if key not in self._places)
         return min(len(self._places) + new, MOST_FEATURES)
 
-    def encoded(self, context: Context) -> Floats:
+    def encoded(self, context: str | None) -> Floats:
+        """From the journal's JSON."""
         row = np.zeros(self._room)
-        for key, value in _entries(context):
+        for key, value in _entries(json.loads(context or "{}")):
             if key in self._places or self._add(key):
                 row[self._places[key]] = value
         return row

@@ -21,7 +21,7 @@ _LARGEST_INTEGER = 2**63 - 1
 
 
 def checked_arms(arms: Any) -> tuple[Arm, ...]:
-    if isinstance(arms, str | bytes) or not isinstance(arms, Iterable):
+    if isinstance(arms, str | bytes | Mapping) or not isinstance(arms, Iterable):
         raise UsageError(f'arms must be a list of names, such as ["red", "green"], not {arms!r:.60}.')
     names = [*map(_arm, arms)]
     if not names:

@@ -7,17 +7,17 @@ from nsbench._service.inputs import Context
 from nsbench._service.player import Player
 from nsbench._store.journal import Arm, Journal, Plan, Progress
 
-# The last is beyond where policies need more room, and is never outgrown.
-_HORIZONS = (4_000, 16_000, 64_000, 256_000, 1_024_000)
+# Policies need no more room beyond the last. It comes early, while all the rewards can still be fed.
+_HORIZONS = (*(1000 * 2**doublings for doublings in range(9)), 1_024_000)
 FED_REWARDS = 200_000  # A caller waits while a new policy learns them.
 FEWEST_ARMS = 2
 
 
 def horizon_for(id: int, expected: int | None) -> int:
-    """Unless it was told how many choices to expect, a policy is never more than halfway through."""
+    """Unless a number of choices is expected, a policy plans for about as many again as it has made."""
     if expected and (id <= expected or expected >= _HORIZONS[-1]):
         return expected
-    return next((horizon for horizon in _HORIZONS if 2 * id <= horizon), _HORIZONS[-1])
+    return next((horizon for horizon in _HORIZONS if id <= 0.75 * horizon), _HORIZONS[-1])
 
 
 def new_plan(
@@ -28,7 +28,7 @@ def new_plan(
     if player is None:
         return Plan(now.id, 0, horizon, max(len(live), FEWEST_ARMS), Features(0).needed_with(context))
     plan, features = player.plan, player.features.needed_with(context)
-    lacks_arms = len(player.places) + sum(arm not in player.places for arm in live) > plan.n_arms
+    lacks_arms = player.places.needed_with(live) > plan.n_arms
     lacks_features = features > plan.n_features
     if not (lacks_arms or lacks_features or horizon != plan.horizon):
         return None

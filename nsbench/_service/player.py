@@ -1,16 +1,16 @@
 """The policy at one size. It takes a new choice and the journal's old ones by the same steps."""
 
 import functools
-import json
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from nsbench._common.errors import RunError
-from nsbench._common.types import Floats, Mask
 from nsbench._engine.seeds import EXPLORATION, POLICY, generator
+from nsbench._engine.wrappers import InvalidArm
 from nsbench._service.features import Features
+from nsbench._service.places import Places
 from nsbench._service.served_policy import Rounds, ServedPolicy
 from nsbench._store.journal import BATCH, SECOND, Arm, Journal, Occasion, Plan, spans
 
@@ -19,24 +19,21 @@ _REMEMBERED = 256  # Lists of live arms, and contexts.
 
 
 class Player:
-    """Arms take their places as they appear. The policy's round 0 is the first choice not forgotten."""
+    """The policy's round 0 is the first choice not forgotten."""
 
     def __init__(self, policy: ServedPolicy, plan: Plan, journal: Journal) -> None:
         self.plan, self._journal, self._name = plan, journal, policy.name
         self._policy = policy.built(plan.n_arms, plan.n_features, plan.horizon)
         self.last_id = self._learnt = plan.forgotten
         self.longest_wait = self._policy.can.longest_wait
-        self.places: dict[Arm, int] = {}
-        self._arms: list[Arm] = []
-        self.features = Features(plan.n_features)
+        self.places, self.features = Places(plan.n_arms, journal), Features(plan.n_features)
         seed, fresh = journal.settings["seed"], [plan.forgotten] * bool(plan.forgotten)
         self._rng, self._explorer = generator(seed, POLICY, *fresh), generator(seed, EXPLORATION, *fresh)
-        # A choice with no reward counts as 0, so the scale must have it.
-        low, high = journal.settings["reward_range"]
-        self._low, self._scale = min(low, 0), 1 / (max(high, 0) - min(low, 0))
+        self._low, high = journal.counted_range
+        self._scale = 1 / (high - self._low)
         self.id_of_live_arms = functools.lru_cache(_REMEMBERED)(journal.id_of_live_arms)
-        self._mask = functools.lru_cache(_REMEMBERED)(self._mask_of)
-        self._row = functools.lru_cache(_REMEMBERED)(self._row_of)
+        self._mask = functools.lru_cache(_REMEMBERED)(self.places.mask)
+        self._row = functools.lru_cache(_REMEMBERED)(self.features.encoded)
 
     def catch_up(self, last_id: int) -> None:
         size = min(BATCH, _CELLS_IN_A_BATCH // (self.plan.n_arms + 8 * self.plan.n_features) + 1)
@@ -46,10 +43,14 @@ class Player:
 
     def choose(self, occasion: Occasion, live: Sequence[Arm]) -> tuple[Arm, float]:
         """The arm, and its chance given the policy's own pick."""
-        place, explore = self._play([occasion]), self._journal.settings["explore"]
-        if not 0 <= place < len(self._arms) or self._arms[place] not in live:
+        arms, explore = self.places.arms, self._journal.settings["explore"]
+        try:
+            place = self._play([occasion])
+        except InvalidArm:
+            place = -1
+        if not 0 <= place < len(arms) or arms[place] not in live:
             raise RunError(f"{self._name}'s select returned an arm that is invalid or absent.")
-        arm = pick = self._arms[place]
+        arm = pick = arms[place]
         if (draw := self._explorer.random()) < explore:
             arm = live[int(draw / explore * len(live))]
         others = len(live) - 1
@@ -60,7 +61,7 @@ class Player:
         forgotten, masks = self.plan.forgotten, np.array([*map(self._mask, live)])
         rows = np.array([*map(self._row, contexts)]) if self.plan.n_features else np.zeros((1, 0))
         outcomes = self._journal.outcomes(self._learnt, learnt[-1]) if learnt[-1] > self._learnt else []
-        arms = np.array([self.places[arm] for arm, _ in outcomes], np.int64)
+        arms = np.array([self.places.of_arm[arm] for arm, _ in outcomes], np.int64)
         rewards = np.array([(reward - self._low) * self._scale for _, reward in outcomes], float)
         rounds = Rounds(
             self.last_id - forgotten,
@@ -74,15 +75,3 @@ class Player:
         )
         self.last_id, self._learnt = self.last_id + len(times), self._learnt + len(outcomes)
         return self._policy.play(rounds, self._rng)
-
-    def _mask_of(self, live: int) -> Mask:
-        mask = np.zeros(self.plan.n_arms, bool)
-        for arm in self._journal.live_arms(live):
-            if arm not in self.places:
-                self.places[arm] = len(self._arms)
-                self._arms.append(arm)
-            mask[self.places[arm]] = True
-        return mask
-
-    def _row_of(self, context: str | None) -> Floats:
-        return self.features.encoded(json.loads(context or "{}"))

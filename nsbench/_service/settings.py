@@ -1,10 +1,11 @@
 """What a Bandit is set up with: checked, filled in from its journal, and compared with it."""
 
 import datetime
+import difflib
 from pathlib import Path
 from typing import Annotated, Any
 
-from nsbench._common.errors import UsageError
+from nsbench._common.errors import UsageError, unknown
 from nsbench._common.params import checked, show
 from nsbench._common.types import Finite, Length, Range, Share
 from nsbench._common.wording import quoted_list
@@ -13,11 +14,11 @@ from nsbench._config.catalog import Catalog
 from nsbench._service.inputs import checked_arms
 from nsbench._service.plans import FEWEST_ARMS, horizon_for
 from nsbench._service.served_policy import ServedPolicy
+from nsbench._store.journal import DEFAULT_WAIT
 from nsbench._usercode.importer import withdraw
 from nsbench._usercode.recipe import jsonable
 
 Settings = dict[str, Any]
-DEFAULT_WAIT = 1800.0
 _DEFAULTS: Settings = {
     "policy": "auto",
     "params": {},
@@ -47,6 +48,9 @@ def checked_settings(given: Settings, params: dict[str, Any]) -> Settings:
     ends = given.get("reward_range", [0, 1])
     if len(ends) != 2 or not -_WIDEST_RANGE <= ends[0] < ends[1] <= _WIDEST_RANGE:
         raise UsageError(f"reward_range must be the lowest reward and then the highest, not {show(ends)}.")
+    for name in params:
+        if difflib.get_close_matches(name, [*_KINDS, "arms"], cutoff=0.85):
+            raise unknown("setting", name, [*_KINDS, "arms"])
     if "arms" in given:
         given["arms"] = list(checked_arms(given["arms"]))
     if isinstance(policy := given.get("policy"), dict) and len(policy) == 1:
@@ -63,6 +67,8 @@ def with_policy(
     if stored.get("is_own_code") and "policy" not in given:
         raise UsageError(f"{path} was started with your own {stored['policy']}. Give it again as policy=.")
     settings = _DEFAULTS | stored | given
+    if stored and not stored["is_own_code"] and settings["policy"] == stored["policy"]:
+        settings["params"] = stored["params"] | settings["params"]
     n_arms, horizon = max(len(settings["arms"]), FEWEST_ARMS), horizon_for(1, settings["horizon"])
     is_own_code = True
     try:
@@ -89,8 +95,9 @@ def require_same(settings: Settings, stored: Settings, path: Path | None) -> Non
     """The arms may change, but wholly new ones are more likely those of another Bandit."""
     if not stored:
         return
-    new, old = _fixed(settings), _fixed(stored)
-    for name in old | new:
+    # A setting or a parameter that is newer than the journal had its default then.
+    new, old = _fixed(settings), _fixed(_DEFAULTS | stored)
+    for name in [*old, *(f"policy.{name}" for name in settings["params"])]:
         if new.get(name) != old.get(name):
             raise UsageError(
                 f"{path} was started with {name}={show(old.get(name))}, not {show(new.get(name))}. "

@@ -27,8 +27,7 @@ def estimates_table(journal: Journal, arms: Iterable[Arm], since: int | None) ->
     for arm, *figures in journal.totals(since):
         totals[arm] = totals.get(arm, 0) + np.array(figures)
     choices, settled, sums, squares = np.array([*totals.values()]).reshape(-1, 4).T
-    low, high = journal.settings["reward_range"]
-    low, high, added = min(low, 0), max(high, 0), _Z**2 / 2
+    (low, high), added = journal.counted_range, _Z**2 / 2
     count = settled + 2 * added
     centre = (sums + added * (low + high)) / count
     reach = _Z * np.sqrt(((squares + added * (low**2 + high**2)) / count - centre**2) / count)
@@ -37,7 +36,7 @@ def estimates_table(journal: Journal, arms: Iterable[Arm], since: int | None) ->
         "choices": choices.astype(np.int64),
         "waiting": (choices - settled).astype(np.int64),
         "rate": sums / np.where(settled > 0, settled, np.nan),
-        "rate_low": np.maximum(centre - reach, low),
-        "rate_high": np.minimum(centre + reach, high),
+        "rate_low": np.where(settled > 0, np.maximum(centre - reach, low), low),
+        "rate_high": np.where(settled > 0, np.minimum(centre + reach, high), high),
     }
     return pd.DataFrame(columns)

@@ -26,10 +26,11 @@ class Database:
 
     def __init__(self, path: Path | None, fsync: bool = False) -> None:
         self.path, self.lock = path, threading.RLock()
-        self._file = path.absolute() if path else ":memory:"
+        self._file = path.resolve() if path else None
         self._sync = "FULL" if fsync else "NORMAL"
         self._connection: sqlite3.Connection | None = None
-        self._is_closed = False
+        self._log: int | None = None  # The inode of the write-ahead log.
+        self._is_closed, self._may_create = False, True
         if path:
             with _forking:
                 _on_files.add(self)
@@ -37,15 +38,17 @@ class Database:
     def rows(self, statement: str, *values: Any) -> list[Any]:
         with self.lock:
             try:
-                return (self._connection or self._connect()).execute(statement, values).fetchall()
+                return self._connected().execute(statement, values).fetchall()
             except sqlite3.DatabaseError as error:
                 raise self._explained(error) from error
 
     def changes(self, statement: str, *values: Any) -> bool:
         """Whether the statement changes any row."""
         with self.lock:
-            self.rows(statement, *values)
-            return bool(self.rows("SELECT changes()")[0][0])
+            try:
+                return self._connected().execute(statement, values).rowcount > 0
+            except sqlite3.DatabaseError as error:
+                raise self._explained(error) from error
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -74,19 +77,39 @@ class Database:
             self._is_closed = True
             self._disconnect()
 
-    def _connect(self) -> sqlite3.Connection:
-        if self._is_closed:
-            raise UsageError("this Bandit is closed. Open it again, or keep it open while you use it.")
-        connection = sqlite3.connect(self._file, _PATIENCE, isolation_level=None, check_same_thread=False)
-        self._connection = connection
-        connection.execute(f"PRAGMA synchronous = {self._sync}")
-        connection.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_IN_THE_LOG}")
-        return connection
+    def _connected(self) -> sqlite3.Connection:
+        """A process loses SQLite's locks if it opens and closes the file in any other way, as to copy it.
+
+        Another process may then take itself for the last, and remove the log once it is emptied. What this
+        connection went on to write there would be lost.
+        """
+        if self._connection and self._file and not self._connection.in_transaction:
+            known, self._log = self._log, _inode(f"{self._file}-wal")
+            if known and known != self._log:
+                self._disconnect()
+        if self._connection is None:
+            if self._is_closed:
+                raise UsageError("this Bandit is closed. Open it again, or keep it open while you use it.")
+            self._connection = sqlite3.connect(
+                self._address(), _PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+            )
+            self._may_create = False
+            self._connection.execute(f"PRAGMA synchronous = {self._sync}")
+            self._connection.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_IN_THE_LOG}")
+            self._log = _inode(f"{self._file}-wal")
+        return self._connection
+
+    def _address(self) -> str:
+        if self._file is None:
+            return ":memory:"
+        if not (os.access(self._file.parent, os.W_OK) or _inode(f"{self._file}-wal")):
+            return f"{self._file.as_uri()}?immutable=1"  # Even a reader would otherwise have to make the log.
+        return f"{self._file.as_uri()}?mode={'rwc' if self._may_create else 'rw'}"
 
     def _disconnect(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
 
     def _explained(self, error: sqlite3.DatabaseError) -> Exception:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -98,6 +121,13 @@ class Database:
         if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             return UsageError(f"cannot open {self.path} ({error}). It must be a file in a writable folder.")
         return OSError(f"cannot use {self.path} ({error}), so nothing has changed. Is its disk full?")
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino  # noqa: PTH116 (this runs at every call, and Path is slow)
+    except OSError:
+        return None
 
 
 # A connection that is carried across a fork can corrupt its file, so each process makes its own afterwards.

@@ -15,8 +15,10 @@ from nsbench._store.database import Database, NotADatabase
 
 Arm = str | int
 FORMAT, APPLICATION_ID = 1, int.from_bytes(b"nsbj")
-SECOND = 1_000_000
+SECOND, DEFAULT_WAIT = 1_000_000, 1800
 BATCH = 4_000  # The rows that are read at once. Other threads get their turn between batches.
+
+_CHOICES_FOR_A_NEW_CLOCK = 100  # Fewer that are far behind may just have stale times.
 
 _SCHEMA = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -24,7 +26,7 @@ _SCHEMA = (
     """CREATE TABLE choices (
         id INTEGER PRIMARY KEY, time INTEGER NOT NULL, utc_offset INTEGER NOT NULL,
         live INTEGER NOT NULL REFERENCES live_arms, context TEXT, arm NOT NULL, propensity REAL NOT NULL,
-        learnt INTEGER NOT NULL, stepped_back_to INTEGER, reward REAL, reward_time INTEGER, late INTEGER
+        learnt INTEGER NOT NULL, stepped_back_at INTEGER, reward REAL, reward_time INTEGER, late INTEGER
     )""",
     """CREATE TABLE plans (
         first_id INTEGER PRIMARY KEY, forgotten INTEGER NOT NULL, horizon INTEGER NOT NULL,
@@ -43,7 +45,7 @@ class Progress(NamedTuple):
     id: int
     time: int
     learnt: int  # The policy had the rewards of all choices up to this ID.
-    stepped_back_to: int | None  # Where the clock last went, when it went back by more than the wait.
+    stepped_back_at: int | None  # Where the clock last went back by over a wait, while it matters.
 
 
 class Occasion(NamedTuple):
@@ -113,25 +115,34 @@ class Journal(Database):
     def wait(self) -> int:
         return round(self.settings["wait"] * SECOND)
 
+    @property
+    def counted_range(self) -> tuple[float, float]:
+        """A choice with no reward counts as 0, whatever the rewards' range."""
+        low, high = self.settings["reward_range"]
+        return min(low, 0.0), max(high, 0.0)
+
     def last_choice(self) -> Progress:
-        rows = self.rows("SELECT id, time, learnt, stepped_back_to FROM choices ORDER BY id DESC LIMIT 1")
+        rows = self.rows("SELECT id, time, learnt, stepped_back_at FROM choices ORDER BY id DESC LIMIT 1")
         return Progress(*rows[0]) if rows else Progress(0, -(2**62), 0, None)
 
     def progress_at(self, time: int, last: Progress) -> Progress:
         """What the next choice would have. Rewards are learnt up to the first choice that is still waiting.
 
-        A choice whose time is far ahead of the clock would hold up all the later ones. So its wait is
-        counted from when the clock stepped back.
+        Once the clock is set back, the earlier choices are far ahead of it, and would hold up all the later
+        ones. So their wait ends with that of the first choice on the new clock.
         """
-        wait = self.wait
-        step = time if time < last.time - wait else last.stepped_back_to
-        latest = time + wait if step is not None and time - step > wait else 2**62
+        wait, latest = self.wait, 2**62
+        step = last.id + 1 if time < last.time - wait else last.stepped_back_at
+        if step and last.id - step >= _CHOICES_FOR_A_NEW_CLOCK:
+            [(step_time,)] = self.rows("SELECT time FROM choices WHERE id = ?", step)
+            latest = time + wait if time - step_time > wait else latest
         waiting = self.rows(
-            "SELECT id FROM choices WHERE id > ? AND reward IS NULL AND +time BETWEEN ? AND ? "
+            "SELECT id FROM choices WHERE id > ? AND reward IS NULL AND time BETWEEN ? AND ? "
             "ORDER BY id LIMIT 1",
             *(last.learnt, time - wait, latest),
         )
-        return Progress(last.id + 1, time, waiting[0][0] - 1 if waiting else last.id, step)
+        learnt = waiting[0][0] - 1 if waiting else last.id
+        return Progress(last.id + 1, time, learnt, step if step and learnt < step - 1 else None)
 
     def last_settled(self, last: Progress) -> int:
         """The ID up to which no choice is waiting, as of the latest choice or timely reward."""
@@ -143,7 +154,7 @@ class Journal(Database):
         self, now: Progress, utc_offset: int, occasion: Occasion, arm: Arm, propensity: float
     ) -> None:
         self.rows(
-            "INSERT INTO choices (id, time, learnt, stepped_back_to, utc_offset, live, context, arm, "
+            "INSERT INTO choices (id, time, learnt, stepped_back_at, utc_offset, live, context, arm, "
             "propensity) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(*now, utc_offset, occasion.live, occasion.context, arm, propensity),
         )
@@ -208,10 +219,9 @@ class Journal(Database):
         last = self.last_choice()
         settled = self.last_settled(last)
         kinds = {"id": "int64", "time": "datetime64[us]", "arm": object, "propensity": float, "reward": float}
-        kinds |= {"late": bool, "live": "int64", "context": object, "learnt": "int64"}
-        wanted = (
-            f"id, {_LOCAL_TIME}, arm, propensity, reward, late IS 1, live, ifnull(context, '{{}}'), learnt"
-        )
+        kinds |= {"late": bool, "utc_offset": "int64", "live": "int64", "context": object, "learnt": "int64"}
+        wanted = f"id, {_LOCAL_TIME}, arm, propensity, reward, late IS 1, utc_offset, live, "
+        wanted += "ifnull(context, '{}'), learnt"
         batches = (self._between(wanted, *span) for span in spans(0, max(last.id, 1)))
         table = pd.concat([pd.DataFrame(rows, columns=[*kinds]).astype(kinds) for rows in batches])
         table = table[: last.id].reset_index(drop=True).assign(settled=lambda table: table["id"] <= settled)

@@ -22,10 +22,10 @@ from nsbench._evaluate.log.reading import read
 from nsbench._evaluate.model.rates import RateModel
 from nsbench._evaluate.ranking import Ranking
 
-FORM = LogFormat("arm", "reward", guess_time=True, is_journal=True)
+FORM = LogFormat("arm", "reward", "time", is_journal=True)
 COLUMNS = (
     *("Service", "True gain", "Gain is given", "Its interval covers", "Arms are said to differ"),
-    *("`arms.csv` covers", "`estimates` covers"),
+    *("A cycle is claimed", "`arms.csv` covers", "`estimates` covers"),
 )
 
 
@@ -41,10 +41,10 @@ def measure(name: str, seed: int) -> list[float]:
     earnings = earnings_of(served.rows.reward, served.rows.propensity, served.n_live)
     gain, uplift = truth.uplift(len(served.rows.arm)), earnings.uplift
     own_rates = arms.to_frame().assign(rate=truth.chosen).groupby("arm")["rate"].mean()
-    shown, covered = np.nan, np.nan
+    shown = covered = cycles = np.nan
     if not reason_to_withhold(reading):
         model = RateModel(reading.history, earnings.are_clear)
-        shown = model.difference.is_shown
+        shown, cycles = model.difference.is_shown, model.has_cycles
         rates = [
             service.rates(time, device) for time in np.arange(0.005, 1, 0.01) for device in ("phone", "pc")
         ]
@@ -52,7 +52,15 @@ def measure(name: str, seed: int) -> list[float]:
             overall = {arm: np.mean([each[arm] for each in rates]) for arm in rates[0]}
             covered = share_covered(Ranking(model).table().set_index("arm"), overall)
     covers = uplift.low <= gain <= uplift.high if uplift else np.nan
-    return [gain, uplift is not None, covers, shown, covered, share_covered(estimates, dict(own_rates))]
+    return [
+        gain,
+        uplift is not None,
+        covers,
+        shown,
+        cycles,
+        covered,
+        share_covered(estimates, dict(own_rates)),
+    ]
 
 
 def share_covered(table, rates: dict[str, float]) -> float:  # noqa: ANN001

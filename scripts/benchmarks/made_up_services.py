@@ -31,6 +31,10 @@ def audiences(time: float, device: str) -> dict[str, float]:
     return {"a": 0.12, "b": 0.12, "app": 0.12} if device == "phone" else {"a": 0.03, "b": 0.03}
 
 
+def some_arms(time: float) -> list[str]:
+    return np.random.default_rng(round(time * 1e9)).choice([*"abcdefgh"], 3, replace=False).tolist()
+
+
 def steady(time: float, device: str) -> dict[str, float]:
     return {"a": 0.03, "b": 0.05, "c": 0.08}
 
@@ -51,6 +55,9 @@ SERVICES = {
     ),
     "Arms that come and go": Service(turnover),
     "An arm for phones only": Service(audiences),
+    "Equal arms that all fall, 3 of 8 live at random": Service(
+        lambda time, device: dict.fromkeys(some_arms(time), 0.12 - 0.1 * time)
+    ),
     "Devices disagree": Service(
         lambda time, device: {"a": 0.12, "b": 0.04} if device == "phone" else {"a": 0.02, "b": 0.06},
         {"policy": "auto_context"},

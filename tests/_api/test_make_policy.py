@@ -121,7 +121,7 @@ def test_what_cannot_be_built_is_refused(name, params, message):
 @pytest.mark.parametrize(
     ("name", "rewards", "wild"),
     [
-        ("thompson", [0, 1, -0.4, 1.7, 50, 60, 1e6], [50, 1e6]),
+        ("thompson", [0, 1, -0.4, 9, 50, 60, 1e6], [50, 1e6]),
         ("auto", [0, 1, 0, 1e6], [1e6]),
         ("auto", [1e6, 1], [1e6]),
         ("auto_context", [0, 250, 40, 9000, 0], []),

@@ -1,5 +1,6 @@
 import re
 import sqlite3
+from datetime import UTC, timedelta, timezone
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from nsbench._evaluate.log.reading import read
 from nsbench._evaluate.significance.difference_test import difference_of
 
 QUICK = "compiled=false n_jobs=1 runs=20 curve_points=20 env.horizon=600"
-FORM = LogFormat("arm", "reward", guess_time=True, is_journal=True)
+FORM = LogFormat("arm", "reward", "time", is_journal=True)
 
 
 def served(rates, visitors=1500, context=lambda device, rng: None, **settings):
@@ -35,7 +36,7 @@ def program(printed):
 def test_earnings_match_a_worked_case():
     # The even split's mean is (0.8 + 0.2) / 2, and the bandit's is (720 + 20) / 1000.
     reward, propensity = np.repeat([1.0, 0, 1, 0], [720, 180, 20, 80]), np.repeat([0.9, 0.1], [900, 100])
-    (middle, low, high), total, even = earnings_of(reward, propensity, np.full(1000, 2))
+    _, total, (middle, low, high), even = earnings_of(reward, propensity, np.full(1000, 2))
     assert (middle, total, even) == pytest.approx((0.48, 740, 500))
     # The second arm's mean has an error of 0.04, half of which is in the even split's.
     assert (low, high) == pytest.approx((0.74 / 0.54 - 1, 0.74 / 0.46 - 1), abs=0.04)
@@ -75,7 +76,7 @@ def test_a_journal_needs_no_options_while_it_serves(cli, blank_figures):
     ran = table.loc["observed", "bandit_that_ran"]
     assert 0 < ran["uplift_low"] < truth.uplift(settled) < ran["uplift_high"]
     assert ("replay", "sw_ucb") in table.index
-    assert nsbench.load("out").manifest["envs"]["log"]["settings"]["delay"] == 5
+    assert nsbench.load("out").manifest["envs"]["log"]["settings"]["delay"] in (4, 5)  # A click is sooner.
 
     assert printed.splitlines()[-1].startswith("Verdict: deploy sw_ucb.")
     exec(program(printed), names := {})
@@ -104,7 +105,7 @@ def test_the_printed_program_deploys_the_policy_that_was_tried(cli, blank_figure
     printed = cli(f"evaluate ads.csv --arm ad --reward clicks --trials shown --time day {QUICK} {keys}")[1]
     exec(program(printed), names := {})
     assert names["bandit"]._journal.settings.items() >= (stored | {"arms": ["a", "b"]}).items()
-    assert names["bandit"].log()["reward"].tolist() == [1]
+    assert names["bandit"].choose().id == 1
 
 
 @pytest.mark.slow
@@ -118,8 +119,9 @@ def test_a_bandit_that_beats_all_the_options_is_kept(cli, blank_figures):
 @pytest.mark.slow
 def test_to_deploy_the_policy_that_ran_is_to_reopen_its_journal(cli, blank_figures):
     served(swapping, policy="auto")
-    exec(program(cli(f"evaluate a.db {QUICK} policy=auto")[1]), names := {})
-    assert names["choice"].id == 1501
+    lines = program(cli(f"evaluate a.db {QUICK} policy=auto")[1])
+    exec(lines, names := {})
+    assert "choose(arms=live_arms)" in lines and names["bandit"].choose(["NA"]).id == 1501
 
 
 @pytest.mark.slow
@@ -139,14 +141,37 @@ def test_an_arm_that_was_live_and_not_chosen_is_not_absent():
 
 
 @pytest.mark.slow
-def test_an_arm_for_better_visitors_is_no_better_for_that(monkeypatch):
+def test_an_arm_for_better_visitors_is_no_better_for_that_and_cannot_be_simulated(cli, blank_figures):
     served(SERVICES["An arm for phones only"].rates, 6000, lambda device, rng: {"device": device})
+    found = read([Path("a.db")], FORM).history
+    rates = pd.Series(found.rows.reward).groupby(found.rows.arm).mean()
+    assert rates[found.arms.index("app")] > 1.5 * rates.min()
+    assert not difference_of(found).is_shown
+    printed = cli("evaluate a.db out=out")[1]
+    assert "who were offered 'app' respond unlike the others" in printed.splitlines()[-1]
+    ran = pd.read_csv("out/evaluation.csv").dropna(subset="uplift").squeeze()
+    assert ran["uplift_low"] < 0 < ran["uplift_high"] and not ran["recommended"]
+
+
+@pytest.mark.slow
+def test_arms_that_are_live_at_random_and_in_any_order_are_compared(monkeypatch):
+    rng, rates = np.random.default_rng(1), {"a": 0.1, "b": 0.1, "c": 0.1, "d": 0.1, "e": 0.3}
+    served(lambda time, device: {arm: rates[arm] for arm in rng.permutation([*rates])[:3]}, 3000)
     reading = read([Path("a.db")], FORM)
-    rates = pd.Series(reading.history.rows.reward).groupby(reading.history.rows.arm).mean()
-    assert rates[reading.history.arms.index("app")] > 1.5 * rates.min()
-    assert not (reason_to_withhold(reading) or difference_of(reading.history).is_shown)
+    assert reading.served.live_arms.shape == (10, 5)
+    assert difference_of(reading.history).is_shown and not reason_to_withhold(reading)
     monkeypatch.setattr(history, "_MOST_CELLS", 10)
-    assert "differed from one visitor to the next" in reason_to_withhold(read([Path("a.db")], FORM))
+    assert "in too many ways" in reason_to_withhold(read([Path("a.db")], FORM))
+
+
+@pytest.mark.slow
+def test_visitors_in_other_time_zones_are_not_compared():
+    rng, zones = np.random.default_rng(0), [timezone(timedelta(hours=hours)) for hours in (1, -5)]
+    with nsbench.Bandit("a.db", "auto", ["a", "b", "c"]) as bandit:
+        for visitor, zone in enumerate(rng.integers(2, size=5000)):
+            time = (START.replace(tzinfo=UTC) + timedelta(seconds=10 * visitor)).astimezone(zones[zone])
+            bandit.reward(bandit.choose(time=time).id, rng.random() < (0.3, 0.03)[zone], time)
+    assert not difference_of(read([Path("a.db")], FORM).history).is_shown
 
 
 @pytest.mark.slow
@@ -168,11 +193,14 @@ def test_what_cannot_be_evaluated_is_refused(cli):
     with nsbench.Bandit("waiting.db", "thompson") as waiting, nsbench.Bandit("one.db", "thompson") as one:
         waiting.choose(["a", "b"])
         one.reward(one.choose(["a"]).id, 1)
+    serve(Service(lambda time, device: {"a": 0, "b": 0}, {"policy": "thompson"}, 99), "silent.db", 0)
     for words, message in {
         "evaluate shop.db": "not the journal of an nsbench.Bandit",
         "evaluate empty.db": "no choices yet",
-        "evaluate waiting.db": "still within the wait of 1,800 seconds",
+        "evaluate waiting.db": "spans less than the wait of 1,800 seconds",
         "evaluate one.db": "a single arm, 'a'",
+        "evaluate silent.db": "Check that reward() is called",
+        "evaluate one.db --time none": "Drop --time",
         "evaluate none.db": "no such file",
         "evaluate one.db empty.db": "evaluated alone",
         "evaluate one.db --arm banner": "Drop --arm",

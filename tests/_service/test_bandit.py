@@ -1,4 +1,5 @@
 import math
+import os
 import pickle
 import sqlite3
 from datetime import UTC, datetime, timedelta, timezone
@@ -14,6 +15,7 @@ from nsbench._compiler import numba_compiler
 from nsbench._config.catalog import Catalog
 from nsbench._engine.seeds import ENVIRONMENT, generator
 from nsbench._service import plans, served_policy
+from nsbench._store.journal import Journal
 
 START = datetime(2025, 3, 3)
 POLICIES = sorted({*Catalog().files["policy"]} - {"custom", "best_fixed_arm", "restart_oracle"})
@@ -76,21 +78,24 @@ def test_a_late_reward_is_logged_and_a_repeated_one_is_not(spied):
     assert bandit.estimates().loc[0, ["arm", "choices", "waiting", "rate"]].tolist() == ["a", 4, 1, 0.5 / 3]
 
 
-def test_one_stale_time_ends_no_other_wait(spied):
+def test_a_few_stale_times_end_no_other_wait(spied):
     bandit, _ = spied()
-    first, stale, _ = (bandit.choose(time=at(second)).id for second in (0, -3600, 1))
+    first, stale, *_ = (bandit.choose(time=at(second)).id for second in (0, -86_400, -80_000, 1, -5, -11))
     assert bandit.reward(first, 1, at(-5))
-    assert bandit.reward(stale, 1, at(-3599))
+    assert bandit.reward(stale, 1, at(-86_399))
 
 
 def test_learning_goes_on_after_the_clock_is_set_back_for_good(spied):
     bandit, spy = spied()
     bandit.choose(time=datetime(2099, 1, 1))
-    for second in range(11):
+    for second in range(101):
         bandit.choose(time=at(second))
     assert spy().updates == []
-    bandit.choose(time=at(12))
-    assert [t for t, *_ in spy().updates] == [0, 1, 2]
+    waiting = bandit.choose(time=at(101))
+    assert len(spy().updates) == 1 + 91
+    for second in (95, 89):  # The old step has no say in these.
+        bandit.choose(time=at(second))
+    assert bandit.reward(waiting.id, 1, at(102))
 
 
 def test_the_policy_gets_the_wall_clock_and_the_wait_is_in_real_time(spied):
@@ -153,12 +158,11 @@ def test_arms_that_left_long_ago_give_up_their_places(spied, monkeypatch):
 
 
 def test_the_horizon_stays_ahead(spied):
-    assert [plans.horizon_for(id, None) for id in (1, 2000, 2001, 128_001, 10**10)] == [
-        *(4000, 4000, 16_000, 1_024_000, 1_024_000)
-    ]
+    horizons = [plans.horizon_for(id, None) for id in (1, 750, 751, 192_000, 192_001, 10**10)]
+    assert horizons == [1000, 1000, 2000, 256_000, 1_024_000, 1_024_000]
     bandit, spy = spied(horizon=3)
     horizons = [bandit.choose() and spy().size[1] for _ in range(4)]
-    assert horizons == [3, 3, 3, 4000]
+    assert horizons == [3, 3, 3, 1000]
     assert len(spy().seen) == 4
 
 
@@ -204,6 +208,7 @@ def test_estimates_match_a_worked_interval(spied):
         ("choose(time=np.datetime64('NaT'))", "must be a datetime"),
         ("choose([])", "no live arm"),
         ("choose('a')", "list of names"),
+        ("choose({'device': 'phone'})", "list of names"),
         ("choose(['a', 'b', 'a'])", "'a' twice"),
         *((f"choose([{arm}])", "arm's name") for arm in (None, "' '", True, 1.5, ["a"], r"'\ud800'")),
         *((f"choose(context={context})", "dict by name") for context in ([1.0], {1: 2})),
@@ -228,6 +233,7 @@ def test_a_bad_call_is_refused_and_changes_nothing(call, message):
         ({"policy": "best_fixed_arm"}, "only a run knows"),
         ({"policy": "exp3", "arms": ["a"]}, "two or more"),
         ({"policy": "ucb1", "wiat": 3}, "wiat"),
+        ({"explor": 0.1}, "Did you mean 'explore'"),
         ({"wait": 0}, "wait must be"),
         ({"wait": math.inf}, "wait must be"),
         ({"explore": 2}, "explore must be"),
@@ -246,7 +252,8 @@ def test_bad_settings_make_no_file(settings, message):
     ("settings", "message"),
     [
         ({"policy": "ucb1"}, "policy=thompson, not ucb1"),
-        ({"policy": "thompson"}, "policy.prior=2, not 1"),
+        ({"policy": "thompson", "prior": 1}, "policy.prior=2, not 1"),
+        ({"sharpness": 2}, "policy.sharpness=.*, not 2"),
         ({"wait": 60}, "wait=1800, not 60"),
         ({"explore": 0}, "explore=0.05, not 0"),
         ({"seed": 1}, "seed=0, not 1"),
@@ -262,6 +269,25 @@ def test_a_journal_keeps_its_settings(settings, message):
     assert Path("a.db").read_bytes() == before
     Bandit("a.db", {"thompson": {"prior": 2}}, ["b", "c"], wait=1800).close()
     assert Bandit("a.db").estimates()["arm"].tolist() == ["b", "c"]
+
+
+def test_a_journal_opens_without_the_settings_that_are_newer_than_it():
+    with Bandit("a.db", "sw_ucb", ["a", "b"], window=50, alpha=0.3) as bandit:
+        params = bandit._journal.settings["all_params"]
+        bandit._journal.store_settings({"all_params": {key: params[key] for key in ("window", "alpha")}})
+        bandit._journal.rows("DELETE FROM settings WHERE name = 'horizon'")
+    assert len(params) > 2
+    assert Bandit("a.db", window=50).choose().id == 1
+
+
+def test_a_journal_is_read_in_a_folder_that_cannot_be_written_to(monkeypatch):
+    with Bandit("a ?#%20.db", "thompson", ["a"]) as bandit:
+        bandit.choose()
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert len(Journal(Path("a ?#%20.db")).table()) == 1
+    assert os.listdir() == ["a ?#%20.db"]  # noqa: PTH208
+    with pytest.raises(UsageError, match="writable folder"):
+        Bandit("a ?#%20.db").choose()
 
 
 def test_other_files_are_refused_and_left_alone():
@@ -288,6 +314,8 @@ def test_a_users_policy_must_be_given_again_and_must_choose_a_live_arm(spied):
     bandit, _ = spied("a.db", pick=1)
     with pytest.raises(RunError, match="invalid or absent"):
         bandit.choose(["a"])
+    with pytest.raises(RunError, match="invalid or absent"):
+        spied(pick=9)[0].choose()
     assert bandit.choose() == (1, "b", 1.0)
     with pytest.raises(UsageError, match="your own Spy"):
         Bandit("a.db")

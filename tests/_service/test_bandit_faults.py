@@ -93,6 +93,30 @@ for _ in range(100):
     visit(bandit)
 """
 
+INTERRUPTS = """
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+bandit, interrupts = opened(), 0
+while interrupts < 200:
+    visit(bandit)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-6, 2e-4))
+        visit(bandit)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except KeyboardInterrupt:
+        interrupts += 1
+"""
+COPY = """
+import shutil, subprocess, sys
+bandit = opened()
+visit(bandit)
+shutil.copy("a.db", "copy.db")
+reader = "import sqlite3; c = sqlite3.connect('a.db'); c.execute('SELECT * FROM plans').fetchall(); c.close()"
+subprocess.run([sys.executable, "-c", reader], check=True)
+for _ in range(10):
+    visit(bandit)
+os._exit(0)
+"""
+
 
 def played(script):
     """The log, after checking that it has all that was acknowledged, and what one Bandit would choose."""
@@ -126,6 +150,14 @@ def test_50_kills_under_8_threads_lose_nothing_and_count_nothing_twice():
 def test_processes_share_a_journal_also_after_a_fork():
     log, _ = played(WORKERS)
     assert len(log) == 2501
+
+
+def test_an_interrupt_at_any_moment_leaves_it_usable():
+    assert len(played(INTERRUPTS)[0]) >= 200
+
+
+def test_copying_the_file_from_the_serving_process_loses_nothing():
+    assert len(played(COPY)[0]) == 11
 
 
 def test_a_full_disk_gives_errors_and_loses_nothing():

@@ -1,19 +1,21 @@
 """The lines of Python that put a recommended policy into service."""
 
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from nsbench._common.files import file_stem
+from nsbench._common.params import show
 from nsbench._common.types import NO_CONTEXT
 from nsbench._config.grid import Cell
 from nsbench._data.values.arms import in_order
 from nsbench._evaluate.command import Evaluation
 from nsbench._evaluate.simulation.plan import is_ab_test
 from nsbench._store.file_names import ARMS
+from nsbench._store.journal import DEFAULT_WAIT
 
 _MOST_ARMS_PRINTED = 100
-_KEPT_SETTINGS = ("wait", "explore", "reward_range")
 
 
 def deployments(evaluation: Evaluation) -> list[str]:
@@ -28,28 +30,34 @@ def deployments(evaluation: Evaluation) -> list[str]:
 
 
 def _lines(evaluation: Evaluation, cell: Cell) -> list[str]:
+    """The calls for a visitor are comments, so that running the lines stores no made-up visit."""
     served, recipe = evaluation.reading.served, cell.job.policy
-    imports, visit = ["import nsbench"], []
-    configs = [f"config_dir={[*map(str, evaluation.config_dirs)]}"] * bool(evaluation.config_dirs)
-    if evaluation.segments and cell.observes and cell.env.context_shape != NO_CONTEXT:
-        visit.append(f"context={dict.fromkeys(evaluation.segments.segments.columns, '...')}")
+    configs = [f"config_dir={[*map(str, evaluation.config_dirs)]},"] * bool(evaluation.config_dirs)
     if served and (served.settings["policy"], served.settings["all_params"]) == (recipe.name, recipe.params):
-        where = ", ".join([repr(str(served.path)), *configs])
-        opening = [f"bandit = nsbench.Bandit({where})  # It goes on with what it has learnt."]
-        visit += [f"arms={served.last_live}"] * (served.last_live != served.settings["arms"])
+        arguments = [f"{str(served.path)!r},  # It goes on with what it has learnt."]
     else:
-        arguments = {"policy": repr(_policy(cell)), "arms": _arms(evaluation), **_settings(evaluation, cell)}
-        imports += ["import pandas as pd"] * arguments["arms"].startswith("pd.")
-        lines = [f"    {name}={value}," for name, value in arguments.items()]
-        lines += [f"    {config}," for config in configs]
-        lines[2] += "  # A choice with no reward after this many seconds counts as 0."
-        opening = ["bandit = nsbench.Bandit(", f"    {_new_file(cell.policy_label)!r},", *lines, ")"]
+        arguments = [f"{_new_file(cell.policy_label)!r},", f"policy={_policy(cell)!r},"]
+        arguments += [f"arms={_arms(evaluation)},", *_settings(evaluation, cell)]
     return [
-        *imports,
-        *opening,
-        f"choice = bandit.choose({', '.join(visit)})  # For each visitor, show choice.arm.",
-        "bandit.reward(choice.id, 1)  # When the visitor responds.",
+        "import nsbench",
+        *["import pandas as pd"] * any(line.startswith("arms=pd.") for line in arguments),
+        "bandit = nsbench.Bandit(",
+        *(f"    {line}" for line in (*arguments, *configs)),
+        ")",
+        f"# To pick choice.arm for a visitor:  choice = bandit.choose({_known_of_a_visit(evaluation, cell)})",
+        "# When the visitor responds:         bandit.reward(choice.id, reward)",
     ]
+
+
+def _known_of_a_visit(evaluation: Evaluation, cell: Cell) -> str:
+    served, names = evaluation.reading.served, []
+    if served:
+        names = served.context_names
+    elif evaluation.segments and cell.observes and cell.env.context_shape != NO_CONTEXT:
+        names = evaluation.segments.segments.columns
+    context = ", ".join(f"{name!r}: ..." for name in names)
+    names_arms = cell.env.has_absent_arms or bool(served and not served.settings["arms"])
+    return ", ".join(["arms=live_arms"] * names_arms + [f"context={{{context}}}"] * bool(names))
 
 
 def _policy(cell: Cell) -> Any:
@@ -72,13 +80,14 @@ def _arms(evaluation: Evaluation) -> str:
     return f"pd.read_csv({str(evaluation.out.folder / ARMS)!r}, dtype=str, na_filter=False)['arm']"
 
 
-def _settings(evaluation: Evaluation, cell: Cell) -> dict[str, str]:
-    settings: dict[str, Any] = {"wait": 1800}
-    if served := evaluation.reading.served:
-        settings = {name: served.settings[name] for name in _KEPT_SETTINGS}
-    elif (reward_range := tuple(cell.env.reward_range)) != (0, 1):
-        settings["reward_range"] = (min(reward_range[0], 0.0), max(reward_range[1], 1.0))
-    return {name: repr(value) for name, value in settings.items()}
+def _settings(evaluation: Evaluation, cell: Cell) -> Iterator[str]:
+    served, (low, high) = evaluation.reading.served, cell.env.reward_range
+    wait = served.settings["wait"] if served else DEFAULT_WAIT
+    yield f"wait={show(wait)},  # A choice with no reward after this many seconds counts as 0."
+    if served:
+        yield f"explore={show(served.settings['explore'])},"
+    if (low, high) != (0, 1):
+        yield f"reward_range=({show(low)}, {show(high)}),  # A reward beyond these is refused, so cap it."
 
 
 def _new_file(label: str) -> str:

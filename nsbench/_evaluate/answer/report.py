@@ -44,7 +44,7 @@ def write_evaluation(evaluation: Evaluation | Withheld) -> None:
         paragraphs.append(f"Command: {evaluation.command}")
         sections = [Section("Verdict", paragraphs)]
         arms = pd.DataFrame({"arm": evaluation.reading.history.arms}, columns=ARMS_COLUMNS)
-        policies = withheld_table(evaluation.cells)
+        policies = withheld_table(evaluation.cells, evaluation.earnings)
     else:
         sections, arms = list(_sections(evaluation)), evaluation.ranking.table()
         policies = pd.concat(findings.table() for findings in evaluation.settings)

@@ -71,7 +71,8 @@ def about_the_segments(evaluation: Evaluation) -> str:
     if not evaluation.segments.pays:
         return (
             f"Choosing by {by} is not shown to pay: one arm may well be best in every segment. "
-            f"A gain of more than {percent(most)} over the best single arm is unlikely."
+            f"A gain of more than {percent(most)} over the best single arm is unlikely. "
+            "That is for a fixed arm in each segment."
         )
     findings = evaluation.settings[0]
     gain = findings.lead(SHIP_BY_SEGMENT, SHIP)
@@ -128,7 +129,7 @@ def about_the_bandit(evaluation: Evaluation | Withheld) -> list[str]:
     if not (served and earnings):
         return []
     text = f"The bandit that ran, {served.settings['policy']}, has earned"
-    total = f"{_amount(earnings.total)} in {len(served.rows.arm):,} choices"
+    total = f"{_amount(earnings.total)} in {earnings.choices:,} choices"
     if earnings.uplift:
         return [
             f"{text} {with_interval(earnings.uplift)} over an even split: {total}, "

@@ -6,19 +6,18 @@ import numpy as np
 
 from nsbench._common.types import Ints
 from nsbench._common.wording import quoted, quoted_list
+from nsbench._evaluate.checks.audiences import reasons_from_live_arms
 from nsbench._evaluate.checks.confounding import Leads
 from nsbench._evaluate.checks.other_columns import reasons_from_columns
 from nsbench._evaluate.checks.propensities import why_impossible
 from nsbench._evaluate.checks.running_totals import look_cumulative
 from nsbench._evaluate.grouping import numbered, sum_table
-from nsbench._evaluate.log.from_journal import Served
 from nsbench._evaluate.log.history import LITTLE_OVERLAP, LogHistory
 from nsbench._evaluate.log.reading import Reading
 from nsbench._evaluate.log.strata import FEWEST_TRIALS
 from nsbench._evaluate.significance.difference_test import difference_of
 
 _MOST_PARTS, _ROWS_IN_A_PART = 12, 100
-_OFTEN = 0.05  # Of the rows.
 _CLEARLY_DUE, _MUCH_TRAFFIC = 50, 0.1  # A number of trials, and a share of them all.
 
 
@@ -43,6 +42,8 @@ def _reasons(reading: Reading) -> Iterator[str]:
             f"the propensities cannot be right: {why}. Correct the --propensity column, "
             "which must hold each row's chance of its own arm among the arms in this log."
         )
+    if reading.served:
+        yield from reasons_from_live_arms(history, reading.served)
     if history.overlap.max() < LITTLE_OVERLAP and not difference_of(history).is_shown:
         if history.segments:
             yield (
@@ -56,11 +57,6 @@ def _reasons(reading: Reading) -> Iterator[str]:
     yield from _arms_kept_from_segments(history)
     leads = Leads(history)
     yield from reasons_from_columns(reading.others, history, leads)
-    if reading.served and _live_arms_mislead(history, reading.served, leads):
-        yield (
-            "the live arms differed from one visitor to the next in too many ways to compare the arms on "
-            "like visitors. Give each audience its own Bandit, or evaluate one audience's rows of its log()."
-        )
     time_counts = (form.guess_time or form.time) and not (history.compares_across_time or reading.served)
     if time_counts and leads.change_within(_places_in_the_file(history)):
         yield (
@@ -84,16 +80,6 @@ def _arms_kept_from_segments(history: LogHistory) -> Iterator[str]:
             f"arm {quoted(history.arms[arm])} was hardly ever shown where {segments.in_words} is {missed}, "
             "so the log cannot say how it does there. Evaluate those rows and the rest as separate logs."
         )
-
-
-def _live_arms_mislead(history: LogHistory, served: Served, leads: Leads) -> bool:
-    """The worlds would offer arms that the visitors lacked, or the rarer lists explain the arms' leads."""
-    rows, timeline = history.rows, history.timeline
-    assert rows.live is not None
-    if np.count_nonzero(np.diff(rows.live)) < _OFTEN * len(rows.live):
-        return False
-    offered = timeline.traffic @ timeline.live.sum(axis=1)
-    return offered > (1 + _MUCH_TRAFFIC) * served.n_live[rows.row].sum() or leads.change_within(rows.live)
 
 
 def _places_in_the_file(history: LogHistory) -> Ints:

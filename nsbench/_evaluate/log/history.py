@@ -12,11 +12,11 @@ from nsbench._common.clock import DAY, HOUR, MONDAY
 from nsbench._common.errors import UsageError
 from nsbench._common.types import Floats, Ints, Mask
 from nsbench._evaluate.grouping import group_sums, numbered, ratio, sum_table
-from nsbench._evaluate.log.known_lifetimes import audiences, ever_live, first_rows_of_parts
+from nsbench._evaluate.log.known_lifetimes import ever_live, first_rows_of_parts
 from nsbench._evaluate.log.lifetimes import lifetimes_of
 from nsbench._evaluate.log.rows import LogRows
 from nsbench._evaluate.log.segments import Segments
-from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_in_segments
+from nsbench._evaluate.log.strata import cut_where_the_split_changes, shares_of_strata, strata_of_rows
 
 # Lifetimes are kept to a step, and drift to a period, which is one or more steps.
 _STEPS = 256
@@ -123,13 +123,12 @@ def history_of(
     trials, totals = (sum_table(step, rows.arm, values, shape) for values in (rows.trials, rows.reward))
     hour = None if cycle is None else ((start - MONDAY) // HOUR % cycle).astype(np.int64)
     traffic, lifetimes = trials.sum(axis=1).astype(np.int64), lifetimes_of(trials, totals)
-    timeline, groups = Timeline(traffic, period, *lifetimes, start, hour, dated), rows.segment
+    timeline = Timeline(traffic, period, *lifetimes, start, hour, dated)
     if rows.live is not None:
         live = ever_live(step, rows.live, live_arms)
         timeline = timeline._replace(live=live, starved=np.zeros_like(live))
-        groups = numbered(audiences(rows.live), *[rows.segment] * bool(segments))
     fewest = None if rows.propensity is None else _WEIGHTED_STRATUM
-    stratum = strata_in_segments(time, rows.trials, groups, dated, fewest)
+    stratum = strata_of_rows(rows, dated, fewest)
     if dated and rows.propensity is None:
         stratum = cut_where_the_split_changes(stratum, rows)
     history = LogHistory(arms, rows, step, stratum, timeline, dated, segments=segments)

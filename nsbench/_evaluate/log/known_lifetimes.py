@@ -6,8 +6,6 @@ from scipy.sparse import csr_array
 from nsbench._common.types import Ints, Mask
 from nsbench._evaluate.grouping import numbered
 
-_ROWS_FOR_OWN_STRATA = 1000
-
 
 def first_rows_of_parts(step: Ints, live: Ints) -> tuple[Ints, Ints]:
     """Cuts each step by the rows' lists. Returns the parts' first rows, in order, and each row's part."""
@@ -19,8 +17,3 @@ def ever_live(step: Ints, live: Ints, live_arms: csr_array) -> Mask:
     """[step, arm]: whether any of the step's rows had the arm."""
     lists_in_steps = csr_array((np.ones(len(step)), (step, live)), (step.max() + 1, live_arms.shape[0]))
     return (lists_in_steps @ live_arms).toarray() > 0
-
-
-def audiences(live: Ints) -> Ints:
-    """Visitors who were offered other arms may be other people. The rarer lists count as one."""
-    return numbered(np.where(np.bincount(live)[live] >= _ROWS_FOR_OWN_STRATA, live, -1))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -84,21 +85,23 @@ def _read(sources: Sequence[Path], form: LogFormat, ignored: Sequence[str]) -> R
 
 def _read_journal(path: Path, form: LogFormat, ignored: Sequence[str]) -> Reading:
     notes: list[str] = []
-    served, form, rows, arms, live_arms, columns, seen_context = read_journal(path, form, notes)
-    others = _without(columns, ignored)
+    served, columns, seen_context = read_journal(path, notes)
+    rows, others = served.rows, _without(columns, ignored)
     if form.unit:
         visitors = others.pop([*others][find_column("--unit", [*others], form.unit)])
         codes = np.where(visitors.blank, -1 - np.arange(len(rows.arm)), visitors.distinct[1])
         rows = rows._replace(unit=numbered(codes))
-    if not form.context and (names := usable_as_segments(others, rows, live_arms)):
+    if not form.context and (names := usable_as_segments(others, served)):
         form = dataclasses.replace(form, context=names)
-        notes.append(f"the segments are by the context's {quoted_list(names)}. To have none, give --ignore.")
+        notes.append(
+            f"the segments are from the contexts. For none, give --ignore {shlex.quote(','.join(names))}."
+        )
     context = _context_columns(form, columns)
     # Weights cost much precision. They are needed only if the policy told apart the visitors of a segment.
     segment = segments_of(context, rows, [])[1] if context else np.zeros_like(seen_context)
     if numbered(segment, seen_context).max() == segment.max():
         rows = rows._replace(propensity=None)
-    reading = _reading(rows, arms, bool(form.time), form, others, context, notes, live_arms)
+    reading = _reading(rows, served.arms, True, form, others, context, notes, served.live_arms)
     return reading._replace(served=served)
 
 
@@ -119,9 +122,9 @@ def _reading(
     live_arms: csr_array | None = None,
 ) -> Reading:
     rows = _with_outliers_clipped(_without_stray_times(rows, dated, notes), notes)
-    if dated:
+    if dated and not form.is_journal:  # The check would take a bandit's thin arms for leaps.
         rows = _without_outlier_days(rows, notes)
-    _require_an_uplift(rows)
+    _require_an_uplift(rows, form)
     order = _order_of_the_data(rows)
     place = np.zeros(len(arms), np.int64)
     place[order] = np.arange(len(order))
@@ -193,14 +196,16 @@ def _with_outliers_clipped(rows: LogRows, notes: list[str]) -> LogRows:
     return rows._replace(reward=reward)
 
 
-def _require_an_uplift(rows: LogRows) -> None:
+def _require_an_uplift(rows: LogRows, form: LogFormat) -> None:
     rates = rows.reward / rows.trials
     if rates.min() == rates.max() and (not rows.are_totals or rates[0] in (0, 1)):
-        raise UsageError(f"every reward is {rates[0]:g}, so there is nothing to compare. Check --reward.")
+        fix = " Check --reward." * (not form.is_journal)
+        raise UsageError(f"every reward is {rates[0]:g}, so there is nothing to compare.{fix}")
     if rates.min() < 0 and rates.mean() < 4 * rates.std() / np.sqrt(len(rates)):
+        fix = "Save its log() as CSV, with rewards" if form.is_journal else "Give a column"
         raise UsageError(
             f"uplift is a ratio of rewards, and their mean, {rates.mean():.3g}, is not clearly above 0. "
-            "Give a column such as revenue, or add a constant to this one."
+            f"{fix} such as revenue, or add a constant to this one."
         )
 
 

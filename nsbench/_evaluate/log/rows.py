@@ -18,7 +18,7 @@ class LogRows(NamedTuple):
     unit: Ints | None = None
     row: Ints | None = None
     segment: Ints | None = None
-    live: Ints | None = None  # Which list of live arms the row had, in a Bandit's journal.
+    live: Ints | None = None  # In a Bandit's journal, the row's audience: its live arms and time zone.
 
     def take(self, kept: Ints | Mask) -> "LogRows":
         return LogRows._make(None if column is None else column[kept] for column in self)

@@ -14,6 +14,7 @@ FEWEST_TRIALS = 20
 FEWEST_IN_AN_HOUR = 4
 _CLOCK = (4 * WEEK, WEEK, DAY, 12 * HOUR, 6 * HOUR, 3 * HOUR, HOUR, 1800, 900, 300, 60, 15, 5, 1)
 _HALVINGS = 24
+_MOST_AUDIENCES_AT_ONCE = 10  # A longer span would let in the drift.
 _SPLIT_CHANGES = 0.001  # A p-value.
 
 
@@ -38,16 +39,18 @@ def strata_of(time: Floats, trials: Ints, dated: bool, fewest: int | None = None
     return numbered(stratum)[moment]
 
 
-def strata_in_segments(
-    time: Floats, trials: Ints, segment: Ints | None, dated: bool, fewest: int | None = None
-) -> Ints:
-    """Each segment has strata of its own, as it has its own base rate."""
-    if segment is None:
-        return strata_of(time, trials, dated, fewest)
+def strata_of_rows(rows: LogRows, dated: bool, fewest: int | None = None) -> Ints:
+    """Each segment has strata of its own, as it has its own base rate. So may each audience of a journal."""
+    time = np.zeros(len(rows.arm)) if rows.time is None else rows.time
+    if rows.live is not None and (audiences := len(np.unique(rows.live))) > 1:
+        fewest = (fewest or FEWEST_TRIALS) * min(audiences, _MOST_AUDIENCES_AT_ONCE)
+        return numbered(strata_of_rows(rows._replace(live=None), dated, fewest), rows.live)
+    if rows.segment is None:
+        return strata_of(time, rows.trials, dated, fewest)
     stratum = np.zeros(len(time), np.int64)
-    for rows in (segment == one for one in np.unique(segment)):
-        stratum[rows] = strata_of(time[rows], trials[rows], dated, fewest)
-    return numbered(segment, stratum)
+    for own in (rows.segment == one for one in np.unique(rows.segment)):
+        stratum[own] = strata_of(time[own], rows.trials[own], dated, fewest)
+    return numbered(rows.segment, stratum)
 
 
 def cut_where_the_split_changes(stratum: Ints, rows: LogRows) -> Ints:

@@ -17,7 +17,7 @@ from scipy.special import expit, logit
 from nsbench._common.types import Floats, Mask, Rng
 from nsbench._evaluate.grouping import ratio
 from nsbench._evaluate.log.history import LogHistory
-from nsbench._evaluate.log.strata import FEWEST_TRIALS, strata_in_segments
+from nsbench._evaluate.log.strata import FEWEST_TRIALS, strata_of_rows
 from nsbench._evaluate.log.weighting import Sample, sample_of
 from nsbench._evaluate.model.likelihoods import Binomial, QuasiGamma
 from nsbench._evaluate.model.pooling import pooled
@@ -157,9 +157,7 @@ def _amounts_of(history: LogHistory) -> tuple[Sample, float, AmountShape]:
     unit = float((rows.reward[rewarded] - floor).mean())
     sample = sample_of(history, (rows.reward[rewarded] - floor) / unit, rewarded)
     if rows.time is not None and not history.compares_across_time:
-        strata = strata_in_segments(
-            rows.time[rewarded], rows.trials[rewarded], sample.segment, history.dated, FEWEST_TRIALS
-        )
+        strata = strata_of_rows(rows.take(rewarded), history.dated, FEWEST_TRIALS)
         sample = sample._replace(stratum=strata)
     arm = sample.arm
     arm_mean = ratio(np.bincount(arm, sample.total), np.bincount(arm, sample.trials))[arm]

@@ -53,7 +53,8 @@ class Findings:
             shipments[SHIP_BY_SEGMENT] = [own.shipped for own in segments.chosen]
             self._still_leads[SHIP_BY_SEGMENT] = segments.keeps_its_lead
             self.told[SHIP_BY_SEGMENT] = "each segment's best arm"
-        self.segments, self.earned = segments, earnings.uplift if earnings else None
+        self.segments, self._earnings = segments, earnings
+        self.earned = earnings.uplift if earnings else None
         self.replays: dict[str, ReplayResult] = {}
 
         # Shipping needs no runs, so it is measured in all the worlds.
@@ -90,7 +91,7 @@ class Findings:
     def choice(self) -> str | None:
         """A journal's own bandit may have used what no world has, such as many numbers in its context."""
         choice = self._simulated_choice()
-        to_beat = self.uplift(choice).high if choice else 0.0
+        to_beat = self.uplift(choice).middle if choice else 0.0
         return RAN if self.earned and self.earned.low > to_beat else choice
 
     def _simulated_choice(self) -> str | None:
@@ -133,10 +134,7 @@ class Findings:
             for policy in self.policies
             if (replayed := self.replays.get(policy))
         ]
-        if self.earned:
-            ran = {"policy": RAN, "method": "observed", "env": self.label, "rounds": self.env.model.volume}
-            ran |= {"runs": 1, "told": "", "recommended": self.choice == RAN}
-            rows.append(ran | _named("uplift", self.earned))
+        rows += _observed(self._earnings, self.label, self.choice == RAN)
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def _row(self, policy: str, method: str, rounds: int, runs: int) -> dict[str, Any]:
@@ -144,11 +142,18 @@ class Findings:
         return {"policy": policy, "method": method, "env": self.label, **counts}
 
 
-def withheld_table(cells: list[Cell]) -> pd.DataFrame:
-    """The rows of evaluation.csv, with no figures."""
+def withheld_table(cells: list[Cell], earnings: Earnings | None = None) -> pd.DataFrame:
+    """The rows of evaluation.csv, with no simulated figures."""
     same = {"method": "simulation", "rounds": 0, "runs": 0, "recommended": False}
     rows = [{"policy": cell.policy_label, "env": cell.env_label, "told": cell.told, **same} for cell in cells]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return pd.DataFrame(rows + _observed(earnings, cells[0].env_label, False), columns=COLUMNS)
+
+
+def _observed(earnings: Earnings | None, env: str, recommended: bool) -> list[dict[str, Any]]:
+    if not (earnings and earnings.uplift):
+        return []
+    row = {"policy": RAN, "method": "observed", "env": env, "rounds": earnings.choices, "runs": 1, "told": ""}
+    return [row | _named("uplift", earnings.uplift) | {"recommended": recommended}]
 
 
 def _named(name: str, figures: Iterable[float]) -> dict[str, float]:

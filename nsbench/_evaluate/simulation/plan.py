@@ -97,8 +97,7 @@ def plan(
 
 def _as_served(served: Served, keys: dict[str, Any]) -> dict[str, Any]:
     """Policies get rewards as late, and on the same scale, as the journal's did, unless `keys` differ."""
-    low, high = served.settings["reward_range"]
-    own: dict[str, Any] = {"env.reward_range": [min(low, 0), max(high, 0)]}
+    own: dict[str, Any] = {"env.reward_range": list(served.counted_range)}
     own |= {"env.delay": served.delay} if served.delay and "env.batch" not in keys else {}
     return {key: value for key, value in own.items() if key not in keys}
 
