@@ -1,13 +1,16 @@
 """Services with known rates, whose visitors meet an nsbench.Bandit. Rewards come late and out of order."""
 
+import functools
 import heapq
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 import nsbench
+from nsbench._data.datasets import BUNDLED
 
 START = datetime(2025, 3, 3)
 
@@ -35,6 +38,16 @@ def some_arms(time: float) -> list[str]:
     return np.random.default_rng(round(time * 1e9)).choice([*"abcdefgh"], 3, replace=False).tolist()
 
 
+@functools.cache
+def _footfall() -> list[dict[str, float]]:
+    return pd.read_csv(BUNDLED / "melbourne_hourly.csv").drop(columns=["time", "traffic"]).to_dict("records")
+
+
+def melbourne(time: float, device: str) -> dict[str, float]:
+    """The series' first 56 hours, which is as long as 20,000 visitors take."""
+    return _footfall()[int(time * 200_000 / 3600)]
+
+
 def steady(time: float, device: str) -> dict[str, float]:
     return {"a": 0.03, "b": 0.05, "c": 0.08}
 
@@ -43,6 +56,7 @@ SERVICES = {
     "Steady rates": Service(steady),
     "The same, under thompson": Service(steady, {"policy": "thompson"}),
     "The same, with 3,000 visitors": Service(steady, visitors=3000),
+    "The same, with 100,000 visitors and `explore=0.2`": Service(steady, {"explore": 0.2}, visitors=100_000),
     "Rates near 1%": Service(lambda time, device: {"a": 0.005, "b": 0.01, "c": 0.015}),
     "Rates near 90%": Service(lambda time, device: {"a": 0.85, "b": 0.9, "c": 0.97}),
     "Equal arms": Service(lambda time, device: dict.fromkeys("abc", 0.05)),
@@ -68,6 +82,7 @@ SERVICES = {
         {"policy": "auto_context"},
         context=lambda device, rng: {"width": rng.normal(400 if device == "phone" else 1400, 100)},
     ),
+    "Melbourne's real hourly rates": Service(melbourne, {"policy": "auto_context"}),
     "Revenue": Service(steady, {"reward_range": (0, 1000)}, order=lambda rng: rng.lognormal(-0.5, 1)),
 }
 

@@ -25,6 +25,7 @@ _REWARDS_PER_PERIOD, _REWARDS_PER_ARM_AND_PERIOD = 25, 1.5
 _MATRIX_CELLS = 100_000  # The model factorises a periods × periods matrix for each arm.
 _DAYS_FOR_A_DAILY_CYCLE, _DAYS_FOR_A_WEEKLY_CYCLE = 3, 21
 _REWARDS_PER_ARM_FOR_A_CYCLE, _MOST_ARMS_FOR_A_CYCLE = 50, 200
+_CAUTION_IN_A_JOURNAL = 5
 _MOST_CELLS = 400_000  # Each world has a mean for every arm in every step.
 _WEIGHTED_STRATUM = 200  # Trials. Weights balance the visitors only over many.
 LITTLE_OVERLAP, _LARGE_ARM = 0.1, 0.1
@@ -112,7 +113,9 @@ def history_of(
     rewarded = rows.rewarded.sum()
     rewards = min(rewarded, rows.trials.sum() - rewarded) if rows.are_clicks else rewarded
 
-    cycle = _cycle_length(time, len(arms), rewards) if dated else None
+    # A bandit that keeps to one arm compares few rewards in an hour, and their noise looks like a cycle.
+    compared = 1.0 if rows.live is None else np.mean(np.diff(rows.arm) != 0) / _CAUTION_IN_A_JOURNAL
+    cycle = _cycle_length(time, len(arms), rewards * compared) if dated else None
     start, period = _steps_and_periods(time, periods, _periods_for(rewards, len(arms)), cycle is not None)
     step = np.searchsorted(start, time, side="right") - 1
     if rows.live is not None:
