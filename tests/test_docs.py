@@ -72,7 +72,7 @@ def test_guide_runs_as_written(guide):
 @pytest.mark.slow
 def test_the_service_goes_round_the_loop_and_its_interval_covers_the_true_gain():
     printed, guide = follow("how-to/service"), (DOCS / "how-to/service.md").read_text()
-    assert re.search(r"import nsbench\n.*?responds.\n", printed, re.DOTALL)[0] in guide
+    assert re.search(r"import nsbench\n.*?reward\)\n", printed, re.DOTALL)[0] in guide
     truth = re.search(r"The true gain is (.*)%", printed)[1]
     line, low, high = re.search(r"(The bandit that ran.*?\((.*)% to (.*)%\).*)", printed).groups()
     assert 0 < float(low) < float(truth) < float(high)

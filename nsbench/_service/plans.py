@@ -1,5 +1,6 @@
 """A policy has a fixed size. When the next choice would outgrow it, a larger one is fed the journal."""
 
+import bisect
 from collections.abc import Sequence
 
 from nsbench._service.features import MOST_FEATURES, Features
@@ -7,17 +8,17 @@ from nsbench._service.inputs import Context
 from nsbench._service.player import Player
 from nsbench._store.journal import Arm, Journal, Plan, Progress
 
-# Policies need no more room beyond the last. It comes early, while all the rewards can still be fed.
-_HORIZONS = (*(1000 * 2**doublings for doublings in range(9)), 1_024_000)
+# A policy explores too much for a far horizon, and too little just before it. Policies need no more room
+# beyond the last, which comes early, while all the rewards can still be fed.
+_HORIZONS, _SHARE_USED = (*(round(1000 * 2 ** (step / 2)) for step in range(16)), 1_024_000), 0.9
 FED_REWARDS = 200_000  # A caller waits while a new policy learns them.
 FEWEST_ARMS = 2
 
 
 def horizon_for(id: int, expected: int | None) -> int:
-    """Unless a number of choices is expected, a policy plans for about as many again as it has made."""
     if expected and (id <= expected or expected >= _HORIZONS[-1]):
         return expected
-    return next((horizon for horizon in _HORIZONS if id <= 0.75 * horizon), _HORIZONS[-1])
+    return _HORIZONS[min(bisect.bisect_left(_HORIZONS, id / _SHARE_USED), len(_HORIZONS) - 1)]
 
 
 def new_plan(

@@ -140,7 +140,6 @@ def regret() -> None:
         ("switching", "thompson", {}),
         ("turnover", "auto", {}),
         ("switching", "sw_ucb", {}),
-        ("switching", "sw_ucb", {"horizon": 10_000}),
         ("switching", "auto", {"explore": 0.05}),
     ):
         with tempfile.TemporaryDirectory() as folder:
@@ -152,7 +151,6 @@ def regret() -> None:
         served = np.ravel(Parallel(-1)(tasks))
         difference = "{:+.1f} ({:+.1f} to {:+.1f})".format(*paired_test(served, ran))
         rows.append([env, policy, str(settings), f"{ran.mean():.1f}", f"{served.mean():.1f}", difference])
-        print(aligned([rows[0], rows[-1]], left=3).splitlines()[-1], flush=True)
     print(aligned(rows, left=3))
 
 

@@ -158,8 +158,8 @@ def test_arms_that_left_long_ago_give_up_their_places(spied, monkeypatch):
 
 
 def test_the_horizon_stays_ahead(spied):
-    horizons = [plans.horizon_for(id, None) for id in (1, 750, 751, 192_000, 192_001, 10**10)]
-    assert horizons == [1000, 1000, 2000, 256_000, 1_024_000, 1_024_000]
+    horizons = [plans.horizon_for(id, None) for id in (1, 900, 901, 162_917, 162_918, 10**10)]
+    assert horizons == [1000, 1000, 1414, 181_019, 1_024_000, 1_024_000]
     bandit, spy = spied(horizon=3)
     horizons = [bandit.choose() and spy().size[1] for _ in range(4)]
     assert horizons == [3, 3, 3, 1000]
