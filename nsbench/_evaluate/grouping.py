@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nsbench._common.types import Floats, Ints
+from nsbench._common.types import Floats, Ints, Mask
 
 
 def numbered(*keys: Any) -> Ints:
@@ -13,6 +13,11 @@ def numbered(*keys: Any) -> Ints:
     for key in map(numbered, keys[1:]):
         numbers = np.unique(numbers * (key.max() + 1) + key, return_inverse=True)[1]
     return numbers
+
+
+def numbered_with_blanks(codes: Ints, is_blank: Mask) -> Ints:
+    """As for visitors, of whom each blank is another."""
+    return numbered(np.where(is_blank, -1 - np.arange(len(codes)), codes))
 
 
 def sum_table(rows: Ints, columns: Ints, values: Any, shape: tuple[int, int]) -> Floats:

@@ -65,7 +65,8 @@ class Database:
 
     def use_write_ahead_log(self) -> None:
         """Readers then never hold up a writer. SQLite does not wait for other processes to change this."""
-        for _ in range(round(_PATIENCE / _PAUSE)):
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
             with contextlib.suppress(TimeoutError):
                 self.rows("PRAGMA journal_mode = WAL")
                 return

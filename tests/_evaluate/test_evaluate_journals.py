@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import sqlite3
 from datetime import UTC, timedelta, timezone
@@ -185,6 +186,12 @@ def test_rows_are_weighted_if_the_policy_saw_more_than_the_segments(policy, numb
     assert reading.form.context == ("age", "device")[not numbers :]
     assert (reading.history.rows.propensity is not None) == (policy == "lin_ucb" and numbers)
     assert read([Path("a.db")], FORM, ignored=reading.form.context).history.segments is None
+
+
+def test_a_context_can_name_the_visitor():
+    served(swapping, 200, lambda device, rng: {"user_id": int(rng.integers(7)), "reward": device})
+    reading = read([Path("a.db")], dataclasses.replace(FORM, unit="user_id"))
+    assert (reading.history.rows.unit.max(), reading.form.context) == (6, ("context.reward",))
 
 
 def test_what_cannot_be_evaluated_is_refused(cli):

@@ -17,7 +17,7 @@ from nsbench._data.values.numbers import NumberReader
 from nsbench._evaluate.checks.confounding import LARGE_SHIFT, Leads
 from nsbench._evaluate.checks.propensities import why_impossible
 from nsbench._evaluate.checks.visitors import column_of_visitors
-from nsbench._evaluate.grouping import numbered
+from nsbench._evaluate.grouping import numbered, numbered_with_blanks
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.log.rows import LogRows
 
@@ -79,8 +79,7 @@ class _UnusedColumn:
 
     @property
     def visitors(self) -> Ints:
-        """Each blank is another."""
-        return numbered(np.where(self.is_blank, -1 - np.arange(len(self.codes)), self.codes))
+        return numbered_with_blanks(self.codes, self.is_blank)
 
     @property
     def chances(self) -> Floats | None:

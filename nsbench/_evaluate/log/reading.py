@@ -20,7 +20,7 @@ from nsbench._data.logs.log_format import LogFormat
 from nsbench._data.logs.reader import LogReader, RowBatch
 from nsbench._data.time_of_day import time_of_day
 from nsbench._data.values.times import show_time
-from nsbench._evaluate.grouping import numbered
+from nsbench._evaluate.grouping import numbered, numbered_with_blanks
 from nsbench._evaluate.log.from_journal import Served, read_journal, usable_as_segments
 from nsbench._evaluate.log.history import LogHistory, history_of
 from nsbench._evaluate.log.outliers import clip_outliers, outlier_days, stray_times
@@ -89,8 +89,7 @@ def _read_journal(path: Path, form: LogFormat, ignored: Sequence[str]) -> Readin
     rows, others = served.rows, _without(columns, ignored)
     if form.unit:
         visitors = others.pop([*others][find_column("--unit", [*others], form.unit)])
-        codes = np.where(visitors.blank, -1 - np.arange(len(rows.arm)), visitors.distinct[1])
-        rows = rows._replace(unit=numbered(codes))
+        rows = rows._replace(unit=numbered_with_blanks(visitors.distinct[1], visitors.blank))
     if not form.context and (names := usable_as_segments(others, served)):
         form = dataclasses.replace(form, context=names)
         notes.append(
