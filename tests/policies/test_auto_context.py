@@ -159,6 +159,7 @@ def test_it_learns_which_terms_there_are():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:a reward of .* is far out of scale")
 @pytest.mark.parametrize("wild", [{0: 1e6}, {1: -1e300}, {700: 1e6}, {0: 1e6, 700: 1e6}])
 def test_one_wild_reward_costs_little(wild):
     """Even play pays 660."""
