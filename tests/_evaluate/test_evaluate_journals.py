@@ -154,6 +154,22 @@ def test_an_arm_for_better_visitors_is_no_better_for_that_and_cannot_be_simulate
     assert ran["uplift_low"] < 0 < ran["uplift_high"] and not ran["recommended"]
 
 
+def test_an_audience_is_found_although_the_policy_keeps_it_to_its_own_arm():
+    def rates(time, device):
+        return {"a": 0.3, "b": 0.3, "app": 0.6} if device == "phone" else {"a": 0.1, "b": 0.1}
+
+    served(rates, 4000, explore=0.1)
+    assert "who were offered 'app'" in reason_to_withhold(read([Path("a.db")], FORM))
+
+
+def test_rates_that_jump_as_an_arm_arrives_are_no_audience():
+    def rates(time, device):
+        return dict.fromkeys(["a", "b", f"new {int(time * 3)}"], 0.1 if int(time * 3) % 2 else 0.9)
+
+    served(rates, 3000, policy="uniform")
+    assert not reason_to_withhold(read([Path("a.db")], FORM))
+
+
 @pytest.mark.slow
 def test_arms_that_are_live_at_random_and_in_any_order_are_compared(monkeypatch):
     rng, rates = np.random.default_rng(1), {"a": 0.1, "b": 0.1, "c": 0.1, "d": 0.1, "e": 0.3}

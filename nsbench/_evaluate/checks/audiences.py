@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from nsbench._common.wording import quoted
@@ -13,6 +14,7 @@ from nsbench._evaluate.log.strata import strata_of
 
 _OFTEN, _MUCH = 0.05, 0.1  # Shares of the rows, and of a total.
 _FALSE_ALARM, _REWARDS_EXPECTED, _STRATUM = 0.001, 10, 200
+_FEW_CHANGES, _UNCAPPED = 2, 0.9  # Of the live arms in a stratum, and a share of the rewards that are not 0.
 _FIX = "Give each audience its own Bandit, or evaluate one audience's rows of its log()."
 
 
@@ -31,14 +33,23 @@ def reasons_from_live_arms(history: LogHistory, served: Served) -> Iterator[str]
 
 
 def _arm_with_its_own_audience(served: Served) -> str | None:
-    """Rewards are set against those of the same chosen arm at the same time."""
+    """Rewards are set against those of the same chosen arm at the same time, as in Mantel's (1963) test."""
     rows = served.rows
     assert rows.live is not None
-    cell = numbered(strata_of(np.arange(len(rows.arm), dtype=float), rows.trials, False, _STRATUM), rows.arm)
-    residual = rows.reward - group_sums(cell, rows.reward) / group_sums(cell, rows.trials)
-    excess, count = (np.bincount(rows.live, part) @ served.live_arms for part in (residual, rows.trials))
-    information = count * (1 - count / len(residual))
-    errors = np.abs(ratio(excess, residual.std() * np.sqrt(information)))
+    stratum = strata_of(np.arange(len(rows.arm), dtype=float), rows.trials, False, _STRATUM)
+    # Where an arm merely arrives or leaves, a change in the rates would pass for an audience.
+    is_mixed = group_sums(stratum, np.diff(rows.live, prepend=rows.live[0]) != 0) > _FEW_CHANGES
+    cap = np.quantile(np.abs(rows.reward[rows.reward != 0]), _UNCAPPED)  # One large order is no audience.
+    reward, cell = rows.reward.clip(-cap, cap), numbered(stratum, rows.arm)
+    size = np.bincount(cell)
+    residual = is_mixed * (reward - group_sums(cell, reward) / size[cell])
+    excess = np.bincount(rows.live, residual) @ served.live_arms
+    # A cell compares only if some of its rows were offered the arm and some were not.
+    offered = (csr_array((is_mixed * 1.0, (cell, rows.live))) @ served.live_arms).tocoo()
+    compared = offered.data * (1 - offered.data / size[offered.row])
+    spread = ratio(np.bincount(cell, residual**2), size - 1)[offered.row]
+    information, variance = (np.bincount(offered.col, compared * by, len(excess)) for by in (1, spread))
+    errors = np.abs(ratio(excess, np.sqrt(variance)))
     errors *= information * rows.rewarded.mean() >= _REWARDS_EXPECTED
-    errors *= np.abs(excess) > _MUCH * information * abs(rows.reward.mean())
+    errors *= np.abs(excess) > _MUCH * information * abs(reward.mean())
     return served.arms[errors.argmax()] if errors.max() > -ndtri(_FALSE_ALARM / 2 / len(errors)) else None
