@@ -162,9 +162,22 @@ def test_an_audience_is_found_although_the_policy_keeps_it_to_its_own_arm():
     assert "who were offered 'app'" in reason_to_withhold(read([Path("a.db")], FORM))
 
 
-def test_rates_that_jump_as_an_arm_arrives_are_no_audience():
+def test_an_audience_that_clicks_as_often_but_buys_more_is_found():
+    rng = np.random.default_rng(0)
+    with nsbench.Bandit("a.db", policy="uniform", wait=1, reward_range=(0, 50)) as bandit:
+        for visitor, is_member in enumerate(rng.random(6000) < 0.5):
+            time = START + timedelta(seconds=10 * visitor)
+            choice = bandit.choose(["a", "b", "app"] if is_member else ["a", "b"], time)
+            if rng.random() < 0.3:
+                bandit.reward(choice.id, 50 if rng.random() < (0.14 if is_member else 0.01) else 1, time)
+    assert "who were offered 'app'" in reason_to_withhold(read([Path("a.db")], FORM))
+
+
+@pytest.mark.parametrize("on_phones", [[], ["app"]])
+def test_rates_that_jump_as_an_arm_arrives_are_no_audience(on_phones):
     def rates(time, device):
-        return dict.fromkeys(["a", "b", f"new {int(time * 3)}"], 0.1 if int(time * 3) % 2 else 0.9)
+        arms = ["a", "b", f"new {int(time * 3)}", *(on_phones if device == "phone" else [])]
+        return dict.fromkeys(arms, 0.1 if int(time * 3) % 2 else 0.9)
 
     served(rates, 3000, policy="uniform")
     assert not reason_to_withhold(read([Path("a.db")], FORM))

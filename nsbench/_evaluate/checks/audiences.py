@@ -1,20 +1,21 @@
 """Whether a journal's lists of live arms, which may differ by visitor, can be played in its worlds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import ndtri
+from scipy.special import kl_div, ndtri
 
+from nsbench._common.types import Floats, Ints
 from nsbench._common.wording import quoted
-from nsbench._evaluate.grouping import group_sums, numbered, ratio
+from nsbench._evaluate.grouping import numbered, ratio
 from nsbench._evaluate.log.from_journal import Served
 from nsbench._evaluate.log.history import LogHistory
 from nsbench._evaluate.log.strata import strata_of
 
 _OFTEN, _MUCH = 0.05, 0.1  # Shares of the rows, and of a total.
-_FALSE_ALARM, _REWARDS_EXPECTED, _STRATUM = 0.001, 10, 200
-_FEW_CHANGES, _UNCAPPED = 2, 0.9  # Of the live arms in a stratum, and a share of the rewards that are not 0.
+_FALSE_ALARM, _STRATUM = 0.001, 200
+_ARRIVING_AND_LEAVING = 2  # Changes in whether an arm is live.
 _FIX = "Give each audience its own Bandit, or evaluate one audience's rows of its log()."
 
 
@@ -33,23 +34,45 @@ def reasons_from_live_arms(history: LogHistory, served: Served) -> Iterator[str]
 
 
 def _arm_with_its_own_audience(served: Served) -> str | None:
-    """Rewards are set against those of the same chosen arm at the same time, as in Mantel's (1963) test."""
+    """A cell is the choices of one arm in one stratum of time. Rewards are compared only within cells."""
     rows = served.rows
-    assert rows.live is not None
     stratum = strata_of(np.arange(len(rows.arm), dtype=float), rows.trials, False, _STRATUM)
-    # Where an arm merely arrives or leaves, a change in the rates would pass for an audience.
-    is_mixed = group_sums(stratum, np.diff(rows.live, prepend=rows.live[0]) != 0) > _FEW_CHANGES
-    cap = np.quantile(np.abs(rows.reward[rows.reward != 0]), _UNCAPPED)  # One large order is no audience.
-    reward, cell = rows.reward.clip(-cap, cap), numbered(stratum, rows.arm)
+    cell = numbered(stratum, rows.arm)
+    is_compared = _comes_and_goes(served, stratum)[stratum[np.unique(cell, return_index=True)[1]]]
+
+    def sum_where_offered(values: Floats) -> csr_array:
+        return (csr_array((values, (cell, rows.live))) @ served.live_arms).multiply(is_compared)
+
+    # A few large orders can hide a difference in how often the visitors respond.
+    z = np.maximum(*(_z_scores(reward, cell, sum_where_offered) for reward in (rows.reward, rows.rewarded)))
+    return served.arms[z.argmax()] if z.max() > -ndtri(_FALSE_ALARM / 2 / len(z)) else None
+
+
+def _comes_and_goes(served: Served, stratum: Ints) -> csr_array:
+    """[stratum, arm]. Where an arm only arrives or leaves, a change of rates would pass for an audience."""
+    live, live_arms = served.rows.live, served.live_arms
+    assert live is not None
+    last = np.flatnonzero(np.diff(live))
+    changes = abs(live_arms[live[last + 1]] - live_arms[live[last]])
+    in_stratum = csr_array(
+        (np.ones(len(last)), (stratum[last], np.arange(len(last)))), (stratum.max() + 1, len(last))
+    )
+    return in_stratum @ changes > _ARRIVING_AND_LEAVING
+
+
+def _z_scores(reward: Floats, cell: Ints, sum_where_offered: Callable[[Floats], csr_array]) -> Floats:
+    """Mantel's (1963) test for each arm, or 0 where the difference is small."""
     size = np.bincount(cell)
-    residual = is_mixed * (reward - group_sums(cell, reward) / size[cell])
-    excess = np.bincount(rows.live, residual) @ served.live_arms
-    # A cell compares only if some of its rows were offered the arm and some were not.
-    offered = (csr_array((is_mixed * 1.0, (cell, rows.live))) @ served.live_arms).tocoo()
-    compared = offered.data * (1 - offered.data / size[offered.row])
-    spread = ratio(np.bincount(cell, residual**2), size - 1)[offered.row]
-    information, variance = (np.bincount(offered.col, compared * by, len(excess)) for by in (1, spread))
-    errors = np.abs(ratio(excess, np.sqrt(variance)))
-    errors *= information * rows.rewarded.mean() >= _REWARDS_EXPECTED
-    errors *= np.abs(excess) > _MUCH * information * abs(reward.mean())
-    return served.arms[errors.argmax()] if errors.max() > -ndtri(_FALSE_ALARM / 2 / len(errors)) else None
+    mean = np.bincount(cell, reward) / size
+    residual = reward - mean[cell]
+    excess = np.abs(sum_where_offered(residual).sum(axis=0))
+    # If m of a cell's n rows were offered the arm, their sum has m (1 - m / n) times the variance of one.
+    offered = sum_where_offered(np.ones(len(cell)))
+    weight = offered - offered.multiply(sum_where_offered(1 / size[cell]))
+    variance = ratio(np.bincount(cell, residual**2), size - 1) @ weight
+    # Rare rewards are skewed, so the tail is that of a Poisson count of rewards of this size.
+    unit = ratio((np.abs(residual) ** 3).sum(), (residual**2).sum())
+    expected = ratio(variance, unit**2)
+    deviance = 2 * kl_div(expected + ratio(excess, unit), expected)
+    is_large = (variance > 0) & (excess > _MUCH * (np.abs(mean) @ weight))
+    return np.sqrt(np.where(is_large, deviance, 0).clip(0))
