@@ -61,7 +61,7 @@ def _comes_and_goes(served: Served, stratum: Ints) -> csr_array:
 
 
 def _z_scores(reward: Floats, cell: Ints, sum_where_offered: Callable[[Floats], csr_array]) -> Floats:
-    """Mantel's (1963) test for each arm, or 0 where the difference is small."""
+    """For each arm, how far the rewards where it was offered are from their cells' means, or 0 if little."""
     size = np.bincount(cell)
     mean = np.bincount(cell, reward) / size
     residual = reward - mean[cell]
