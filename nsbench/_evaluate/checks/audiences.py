@@ -1,6 +1,6 @@
 """Whether a journal's lists of live arms, which may differ by visitor, can be played in its worlds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -43,8 +43,21 @@ def _arm_with_its_own_audience(served: Served) -> str | None:
     def sum_where_offered(values: Floats) -> csr_array:
         return (csr_array((values, (cell, rows.live))) @ served.live_arms).multiply(is_compared)
 
+    # If m of a cell's n rows were offered the arm, their sum has m (1 - m / n) times the variance of one.
+    offered, size = sum_where_offered(np.ones(len(cell))), np.bincount(cell)
+    weight = offered - offered.multiply(sum_where_offered(1 / size[cell]))
+
+    def z_scores(reward: Floats) -> Floats:
+        """For each arm, how far the rewards where it was offered are from their cells' means, if far."""
+        mean = np.bincount(cell, reward) / size
+        residual = reward - mean[cell]
+        excess = np.abs(sum_where_offered(residual).sum(axis=0))
+        variance = ratio(np.bincount(cell, residual**2), size - 1) @ weight
+        is_large = (variance > 0) & (excess > _MUCH * (np.abs(mean) @ weight))
+        return np.where(is_large, _poisson_z(excess, variance, residual), 0)
+
     # A few large orders can hide a difference in how often the visitors respond.
-    z = np.maximum(*(_z_scores(reward, cell, sum_where_offered) for reward in (rows.reward, rows.rewarded)))
+    z = np.maximum(z_scores(rows.reward), z_scores(rows.rewarded))
     return served.arms[z.argmax()] if z.max() > -ndtri(_FALSE_ALARM / 2 / len(z)) else None
 
 
@@ -60,19 +73,8 @@ def _comes_and_goes(served: Served, stratum: Ints) -> csr_array:
     return in_stratum @ changes > _ARRIVING_AND_LEAVING
 
 
-def _z_scores(reward: Floats, cell: Ints, sum_where_offered: Callable[[Floats], csr_array]) -> Floats:
-    """For each arm, how far the rewards where it was offered are from their cells' means, or 0 if little."""
-    size = np.bincount(cell)
-    mean = np.bincount(cell, reward) / size
-    residual = reward - mean[cell]
-    excess = np.abs(sum_where_offered(residual).sum(axis=0))
-    # If m of a cell's n rows were offered the arm, their sum has m (1 - m / n) times the variance of one.
-    offered = sum_where_offered(np.ones(len(cell)))
-    weight = offered - offered.multiply(sum_where_offered(1 / size[cell]))
-    variance = ratio(np.bincount(cell, residual**2), size - 1) @ weight
-    # Rare rewards are skewed, so the tail is that of a Poisson count of rewards of this size.
+def _poisson_z(excess: Floats, variance: Floats, residual: Floats) -> Floats:
+    """Rare rewards are skewed, so the tail is that of a Poisson count of rewards of their usual size."""
     unit = ratio((np.abs(residual) ** 3).sum(), (residual**2).sum())
     expected = ratio(variance, unit**2)
-    deviance = 2 * kl_div(expected + ratio(excess, unit), expected)
-    is_large = (variance > 0) & (excess > _MUCH * (np.abs(mean) @ weight))
-    return np.sqrt(np.where(is_large, deviance, 0).clip(0))
+    return np.sqrt(2 * kl_div(expected + ratio(excess, unit), expected).clip(0))
